@@ -1,0 +1,1 @@
+"""Records, protocols, the result store and errors: what every other package shares."""

@@ -1,0 +1,60 @@
+"""Versioned, typed Parquet tables."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Literal, TypeVar, get_args, get_origin
+
+import polars as pl
+
+from tomflow_core.errors import TomflowError
+from tomflow_core.records import Record
+
+FORMAT = 1
+_FORMAT_KEY = "tomflow.format"
+_SCALARS: dict[object, pl.DataType] = {str: pl.String(), int: pl.Int64(), float: pl.Float64(), bool: pl.Boolean()}
+
+R = TypeVar("R", bound=Record)
+
+
+def write_table(path: Path, table: pl.DataFrame) -> None:
+    table.write_parquet(path, metadata={_FORMAT_KEY: str(FORMAT)})
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    # A file object, since polars reads brackets in a path as a glob.
+    with path.open("rb") as file:
+        version = pl.read_parquet_metadata(file).get(_FORMAT_KEY)
+        if version != str(FORMAT):
+            raise TomflowError(f"{path} has table format {version}, and this tomflow reads {FORMAT}. Upgrade tomflow.")
+        file.seek(0)
+        return pl.read_parquet(file)
+
+
+def write_records(path: Path, kind: type[R], records: Sequence[R]) -> None:
+    """Write one column for each field. A mapping is stored as JSON text."""
+    mappings = _mappings(kind)
+    columns = {name: [getattr(record, name) for record in records] for name in kind.model_fields}
+    columns |= {name: [json.dumps(value) for value in columns[name]] for name in mappings}
+    schema = {name: _dtype(field.annotation) for name, field in kind.model_fields.items()}
+    write_table(path, pl.DataFrame(columns, schema=schema))
+
+
+def read_records(path: Path, kind: type[R]) -> list[R]:
+    mappings = _mappings(kind)
+    rows = read_table(path).iter_rows(named=True)
+    return [kind.model_validate(row | {name: json.loads(row[name]) for name in mappings}) for row in rows]
+
+
+def _mappings(kind: type[Record]) -> list[str]:
+    return [name for name, field in kind.model_fields.items() if get_origin(field.annotation) is dict]
+
+
+def _dtype(annotation: object) -> pl.DataType:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is UnionType:
+        return _dtype(next(argument for argument in arguments if argument is not NoneType))
+    if origin is list:
+        return pl.List(_dtype(arguments[0]))
+    return pl.String() if origin in (dict, Literal) else _SCALARS[annotation]
