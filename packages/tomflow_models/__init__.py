@@ -1,0 +1,1 @@
+"""Token ids, prefix sharing, the call cache and the engines."""

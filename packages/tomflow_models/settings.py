@@ -1,0 +1,50 @@
+"""Which model, and how to run it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tomflow_core.settings import NOT_HASHED, Settings
+
+TINY = "tiny-random"
+
+Dtype = Literal["float32", "bfloat16", "float16"]
+PromptFormat = Literal["plain", "chat"]
+
+
+class ModelSettings(Settings):
+    source: str = Field(min_length=1)
+    """A Hub id, a folder (starting with `.`, `/` or `~`), or `tiny-random`."""
+    revision: str = "main"
+    """A Hub commit, tag or branch. It is resolved once, and the commit is recorded."""
+    format: PromptFormat = "plain"
+    """`chat` wraps each prompt in the model's chat template. A model and its trained arms share one format."""
+    dtype: Dtype = "float32"
+
+    @property
+    def is_folder(self) -> bool:
+        return self.source.startswith((".", "/", "~"))
+
+
+class InferenceSettings(Settings):
+    engine: Literal["transformers", "vllm"] = "transformers"
+    batch_tokens: Annotated[int, Field(ge=16), NOT_HASHED] = 2048
+    """The most tokens in one pass of the transformers engine. A longer prompt runs alone."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Files on this machine, with the hash of their content."""
+
+    path: Path
+    content: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    base: Weights
+    adapter: Weights | None = None
+    format: PromptFormat = "plain"
+    dtype: Dtype = "float32"

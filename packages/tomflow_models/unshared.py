@@ -1,0 +1,62 @@
+"""Running any causal language model the ordinary way, with each prompt read whole."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from transformers import GenerationConfig
+
+from tomflow_models.encoding import Span
+from tomflow_models.sharing import Finished
+
+
+def score(model: Any, spans: Sequence[Span], budget: int) -> list[float]:
+    totals = [0.0] * len(spans)
+    for indices, inputs in _batches([span.ids[:-1] for span in spans], budget, model.device):
+        logits = model(**inputs, use_cache=False).logits
+        for row, index in enumerate(indices):
+            span = spans[index]
+            totals[index] = total_logprob(logits[row, span.start - 1 : len(span.ids) - 1], span.ids[span.start :])
+    return totals
+
+
+def total_logprob(logits: torch.Tensor, targets: list[int]) -> float:
+    return float(logits.float().log_softmax(-1)[range(len(targets)), targets].double().sum())
+
+
+def last_token_states(model: Any, prompts: Sequence[list[int]], budget: int) -> Iterator[tuple[int, torch.Tensor]]:
+    for indices, inputs in _batches(prompts, budget, model.device):
+        layers = model.base_model(**inputs, use_cache=False, output_hidden_states=True).hidden_states
+        for row, index in enumerate(indices):
+            yield index, torch.stack([layer[row, len(prompts[index]) - 1] for layer in layers])
+
+
+def generate(model: Any, prompts: Sequence[list[int]], finished: Finished) -> list[list[int]]:
+    """One prompt at a time: a batch would need left padding, which recurrent layers read as text."""
+    return [_generate_one(model, index, prompt, finished) for index, prompt in enumerate(prompts)]
+
+
+def _generate_one(model: Any, index: int, prompt: list[int], finished: Finished) -> list[int]:
+    def over(ids: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
+        return torch.tensor([finished(index, ids[0, len(prompt) :].tolist())], device=ids.device)
+
+    # A model's own generation config may sample or penalise repetition.
+    model.generation_config = GenerationConfig(do_sample=False, max_new_tokens=2**30)
+    ids = torch.tensor([prompt], device=model.device)
+    output = model.generate(ids, attention_mask=torch.ones_like(ids), stopping_criteria=[over])
+    return list(output[0, len(prompt) :].tolist())
+
+
+def _batches(
+    sequences: Sequence[list[int]], budget: int, device: torch.device
+) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
+    """Pad on the right whatever the tokenizer prefers: no real token of a causal model can see that padding."""
+    waiting = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
+    while waiting:
+        width = len(sequences[waiting[0]])
+        count = max(1, budget // width)
+        indices, waiting = waiting[:count], waiting[count:]
+        rows = [sequences[index] for index in indices]
+        ids = torch.tensor([row + [0] * (width - len(row)) for row in rows], device=device)
+        mask = torch.tensor([[1] * len(row) + [0] * (width - len(row)) for row in rows], device=device)
+        yield indices, {"input_ids": ids, "attention_mask": mask}
