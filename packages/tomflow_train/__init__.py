@@ -1,0 +1,1 @@
+"""SFT and DPO with LoRA, on trl and peft."""

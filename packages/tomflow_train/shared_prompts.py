@@ -1,0 +1,46 @@
+"""Lets trl's trainers read each story of a batch once, with their losses unchanged.
+
+trl is given rows whose prompt is only its last token. The rest travels beside the batch as `context_ids`, to a
+backbone that runs the token tree of the whole sequences and returns the states of the tokens that trl knows of.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers.modeling_outputs import BaseModelOutputWithPast
+
+from tomflow_models.sharing import final_states
+
+Collator = Callable[[list[dict[str, Any]]], dict[str, Any]]
+
+_PAD = -1
+_TREE_TOKENS = 4096
+"""Bounds a tree's attention mask, which grows with the square of its size."""
+
+
+def with_contexts(collate: Collator) -> Collator:
+    def collate_with_contexts(rows: list[dict[str, Any]]) -> dict[str, Any]:
+        batch = collate(rows)
+        contexts = [torch.tensor(row["context_ids"], dtype=torch.long) for row in rows]
+        # A DPO batch holds all the chosen answers, then all the rejected ones.
+        contexts *= len(batch["input_ids"]) // len(rows)
+        return batch | {"context_ids": pad_sequence(contexts, batch_first=True, padding_value=_PAD)}
+
+    return collate_with_contexts
+
+
+def accept_contexts(model: Any) -> None:
+    """Make a causal language model's backbone take `context_ids`."""
+    backbone, plain = model.base_model, model.base_model.forward
+
+    def forward(input_ids: torch.Tensor, attention_mask: torch.Tensor, context_ids: torch.Tensor, **_: object) -> Any:
+        contexts = [row[row != _PAD].tolist() for row in context_ids]
+        tails = [row[mask.bool()].tolist() for row, mask in zip(input_ids, attention_mask, strict=True)]
+        sequences = [context + tail for context, tail in zip(contexts, tails, strict=True)]
+        like = model.get_input_embeddings().weight
+        states = final_states(plain, like, sequences, [len(context) for context in contexts], _TREE_TOKENS)
+        return BaseModelOutputWithPast(last_hidden_state=pad_sequence(states, batch_first=True))
+
+    backbone.forward = forward

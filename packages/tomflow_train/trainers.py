@@ -1,0 +1,158 @@
+"""trl's SFT and DPO trainers, set up so that nothing is left to a default that could change a result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import Dataset
+from peft import LoraConfig, PeftModel, get_peft_model
+from transformers import set_seed
+from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
+from trl.trainer.dpo_trainer import DataCollatorForPreference
+from trl.trainer.sft_trainer import DataCollatorForLanguageModeling
+
+from tomflow_models.encoding import Encoder
+from tomflow_models.loading import load_base
+from tomflow_models.settings import Checkpoint
+from tomflow_models.sharing import can_share
+from tomflow_train.order import StorySampler
+from tomflow_train.rows import Row
+from tomflow_train.settings import DpoSettings, LoraSettings, SftSettings, StageSettings
+from tomflow_train.shared_prompts import Collator, accept_contexts, with_contexts
+
+_IGNORED = -100
+
+
+@dataclass(frozen=True)
+class Setup:
+    start: Checkpoint
+    """The base model for SFT, and the SFT checkpoint for DPO."""
+    encoder: Encoder
+    rows: Sequence[Row]
+    seed: int
+    state: Path
+    """Where the trainer saves the state that it resumes from."""
+    share: bool = True
+    """Read each story of a batch once, if the architecture allows. The result is the same either way."""
+
+
+def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
+    base, shared = _load(setup)
+    adapter = LoraConfig(
+        task_type="CAUSAL_LM", r=lora.rank, lora_alpha=lora.alpha, lora_dropout=0.0, target_modules="all-linear"
+    )
+    records = []
+    for row in setup.rows:
+        context, prompt = _split(row.prompt, shared)
+        labels = [_IGNORED] * len(prompt) + row.answers[0]
+        records.append({"context_ids": context, "input_ids": prompt + row.answers[0], "labels": labels})
+    # Labels are given, so padding with the stop token cannot mask it.
+    collate: Collator = DataCollatorForLanguageModeling(pad_token_id=setup.encoder.stop_id)
+    return _SftTrainer(
+        sampler=_sampler(setup, settings),
+        model=get_peft_model(base, adapter),
+        args=SFTConfig(**_arguments(setup, settings), packing=False, loss_type="nll"),
+        train_dataset=Dataset.from_list(records),
+        data_collator=with_contexts(collate) if shared else collate,
+        processing_class=setup.encoder.tokenizer,
+    )
+
+
+def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
+    """Continues the SFT adapter, against reference log-probabilities that it computes once from that adapter."""
+    assert setup.start.adapter
+    base, shared = _load(setup)
+    records = []
+    for row in setup.rows:
+        context, prompt = _split(row.prompt, shared)
+        chosen, rejected = row.answers
+        records.append({"context_ids": context, "prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected})
+    collate: Collator = DataCollatorForPreference(pad_token_id=setup.encoder.stop_id)
+    trainer = _DpoTrainer(
+        sampler=_sampler(setup, settings),
+        model=PeftModel.from_pretrained(base, setup.start.adapter.path, is_trainable=True),
+        args=DPOConfig(
+            **_arguments(setup, settings),
+            beta=settings.beta,
+            loss_type=["sigmoid"],
+            precompute_ref_log_probs=True,
+            disable_dropout=True,
+        ),
+        train_dataset=Dataset.from_list(records),
+        data_collator=with_contexts(collate) if shared else collate,
+        processing_class=setup.encoder.tokenizer,
+    )
+    # trl's frozen copy of the adapter has done its work. Left in, it is saved too, and a resumed run loads only it.
+    trainer.model.delete_adapter("ref")
+    return trainer
+
+
+class _OnOurRows:
+    """Trains on the rows as they are given, in the sampler's order. trl's own preparation cuts and drops rows."""
+
+    def __init__(self, sampler: StorySampler, **arguments: Any) -> None:
+        self._sampler = sampler
+        super().__init__(**arguments)
+
+    def _prepare_dataset(self, dataset: Any, *_: object, **__: object) -> Any:
+        return dataset
+
+    def _get_train_sampler(self, *_: object) -> StorySampler:
+        return self._sampler
+
+
+class _SftTrainer(_OnOurRows, SFTTrainer):
+    pass
+
+
+class _DpoTrainer(_OnOurRows, DPOTrainer):
+    pass
+
+
+def _load(setup: Setup) -> tuple[Any, bool]:
+    base = load_base(setup.start)
+    shared = setup.share and can_share(base)
+    if shared:
+        accept_contexts(base)
+    set_seed(setup.seed)  # LoRA's first weights are drawn before the trainer seeds anything.
+    return base, shared
+
+
+def _split(prompt: list[int], shared: bool) -> tuple[list[int], list[int]]:
+    return (prompt[:-1], prompt[-1:]) if shared else ([], prompt)
+
+
+def _sampler(setup: Setup, settings: StageSettings) -> StorySampler:
+    return StorySampler([row.cluster for row in setup.rows], settings.group_size, setup.seed)
+
+
+def _arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
+    warm_constant = settings.schedule == "constant" and settings.warmup_steps
+    return {
+        "output_dir": str(setup.state),
+        "seed": setup.seed,
+        "num_train_epochs": settings.epochs,
+        "per_device_train_batch_size": settings.batch_size,
+        "gradient_accumulation_steps": settings.accumulation,
+        "learning_rate": settings.learning_rate,
+        "lr_scheduler_type": "constant_with_warmup" if warm_constant else settings.schedule,
+        "warmup_steps": settings.warmup_steps,
+        "optim": "adamw_torch",
+        "weight_decay": 0.0,
+        "max_grad_norm": 1.0,
+        "max_length": None,
+        "bf16": setup.start.dtype == "bfloat16",
+        "fp16": setup.start.dtype == "float16",
+        "use_cpu": not torch.cuda.is_available(),
+        "gradient_checkpointing": settings.gradient_checkpointing,
+        "dataloader_drop_last": False,
+        "remove_unused_columns": False,
+        "logging_steps": 1,
+        "logging_nan_inf_filter": False,
+        "save_steps": settings.save_steps,
+        "save_total_limit": 2,
+        "report_to": "none",
+        "disable_tqdm": True,
+    }
