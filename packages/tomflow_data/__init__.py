@@ -1,0 +1,1 @@
+"""Pinned sources, their download, and their rows as items."""

@@ -1,0 +1,48 @@
+"""Fetching a pinned file, from a mirror or from its publisher."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pooch
+
+from tomflow_core.errors import TomflowError
+from tomflow_core.hashing import file_digest
+from tomflow_data.sources import PinnedFile
+
+
+def fetch(file: PinnedFile, folder: Path) -> Path:
+    """Put the file under `folder`, at its path. `TOMFLOW_MIRROR` is searched before the network."""
+    target = folder / file.path
+    target.parent.mkdir(parents=True, exist_ok=True)
+    mirrored = _in_mirror(file)
+    if mirrored and mirrored.is_file():
+        shutil.copyfile(mirrored, target)
+        origin, remedy = str(mirrored), f"Replace it with {file.url}"
+    else:
+        _download(file, target, mirrored)
+        origin, remedy = file.url, "Try again, in case the download broke, or put the pinned file in TOMFLOW_MIRROR"
+    if (found := file_digest(target)) != file.sha256:
+        target.unlink()
+        raise TomflowError(f"{origin} has the wrong checksum: its SHA-256 is {found}, not {file.sha256}. {remedy}.")
+    return target
+
+
+def _in_mirror(file: PinnedFile) -> Path | None:
+    if not (mirror := os.environ.get("TOMFLOW_MIRROR")):
+        return None
+    folder = Path(mirror).expanduser()
+    if not folder.is_dir():
+        raise TomflowError(f"TOMFLOW_MIRROR is {mirror}, but {folder.absolute()} is not a folder. Correct or unset it.")
+    return folder / file.source / file.path
+
+
+def _download(file: PinnedFile, target: Path, mirrored: Path | None) -> None:
+    try:
+        pooch.HTTPDownloader(timeout=60)(file.url, str(target), None)
+    except OSError as error:  # The errors of `requests` are OSErrors.
+        target.unlink(missing_ok=True)
+        place = mirrored or f"DIR/{file.source}/{file.path} and set TOMFLOW_MIRROR=DIR"
+        raise TomflowError(
+            f"Could not download {file.url} ({error}). Run with internet access, or save that file as {place}."
+        ) from error

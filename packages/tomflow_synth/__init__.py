@@ -1,0 +1,1 @@
+"""Generators of items with exact answers. Each is seeded, and its train and test splits share no story."""
