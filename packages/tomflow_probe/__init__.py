@@ -1,0 +1,1 @@
+"""Hidden states, and linear probes on them."""

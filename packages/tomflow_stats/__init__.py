@@ -1,0 +1,1 @@
+"""Intervals and contrasts for scores that are clustered by story and by seed."""

@@ -1,0 +1,44 @@
+"""The interval of a mean score, clustered by story."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    ci_low: float | None
+    ci_high: float | None
+    n_items: int
+    n_clusters: int
+
+
+def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float) -> Estimate:
+    """The mean of scores from 0 to 1, with Wilson's interval at the effective sample size.
+
+    That size is the number of independent 0/1 items whose mean would have the cluster-robust variance (the design
+    effect of Kish, 1965). Unlike a t interval, this stays within 0 and 1 and has a width when all scores are equal.
+    """
+    values = np.asarray(scores, dtype=float)
+    _, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
+    n_items, n_clusters = len(values), len(sizes)
+    mean = float(values.mean()) if n_items else None
+    if mean is None or n_clusters < 2:
+        return Estimate(mean, None, None, n_items, n_clusters)
+
+    if np.ptp(values) == 0:
+        # Nothing shows how alike the questions of a story are, so each story counts as one item.
+        size = n_items**2 / float(np.sum(sizes**2))
+    else:
+        clustered = np.sum(np.bincount(story, values - mean) ** 2) * n_clusters / (n_clusters - 1) / n_items**2
+        # Clustering may widen the interval but not narrow it, and no more items count than there are.
+        size = min(mean * (1 - mean) / max(clustered, values.var(ddof=1) / n_items), n_items)
+
+    ratio = float(stdtrit(n_clusters - 1, (1 + confidence) / 2)) ** 2 / size
+    centre = (mean + ratio / 2) / (1 + ratio)
+    half = np.sqrt(ratio * mean * (1 - mean) + ratio**2 / 4) / (1 + ratio)
+    low, high = float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1))
+    return Estimate(mean, low, high, n_items, n_clusters)
