@@ -1,0 +1,28 @@
+# The study is in params.yaml. Run it with `snakemake all`, or `snakemake --profile slurm all`.
+from tomflow.workflow import start
+
+plan = start(config, remote=workflow.remote_exec)
+
+
+wildcard_constraints:
+    name="[^/]+",
+    fingerprint="[0-9a-f]+",
+
+
+include: "workflow/rules/data.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/probe.smk"
+include: "workflow/rules/infer.smk"
+include: "workflow/rules/grade.smk"
+include: "workflow/rules/stats.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    """Run the whole study."""
+    input:
+        results=plan.results(),
+        publication=plan.publication(),
+        recording=plan.recording(),
+    localrule: True

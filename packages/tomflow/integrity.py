@@ -1,0 +1,37 @@
+"""Finding results that are damaged, or that were made from inputs which have since been made again differently."""
+
+from pathlib import Path
+
+from tomflow.plan.graph import Job, Plan
+from tomflow_core.errors import TomflowError
+from tomflow_core.store import Manifest, NewerFormatError, read_intact
+
+
+def find_faults(plan: Plan) -> dict[str, str]:
+    """Why each of the plan's finished results cannot be trusted, by job id. What descends from a fault is one too."""
+    faults: dict[str, str] = {}
+    manifests: dict[Path, Manifest] = {}
+    for job in plan.jobs.values():
+        if not job.manifest.exists():
+            continue
+        try:
+            manifests[job.directory] = read_intact(job.directory)
+        except NewerFormatError:
+            raise
+        except TomflowError as error:
+            faults[job.id] = str(error).partition(" Run `")[0]
+            continue
+        if reason := _stale(plan, job, manifests, faults):
+            faults[job.id] = reason
+    return faults
+
+
+def _stale(plan: Plan, job: Job, manifests: dict[Path, Manifest], faults: dict[str, str]) -> str | None:
+    read = manifests[job.directory].inputs
+    for role, source in job.inputs.items():
+        if source in faults:
+            return f"{job.directory} was made from {source}."
+        current = manifests.get(plan.jobs[source].directory)
+        if current and current.content != read[role]:
+            return f"{job.directory} was made from other bytes than {source} now holds."
+    return None

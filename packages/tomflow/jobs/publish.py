@@ -1,0 +1,29 @@
+"""The steps after the report: the fixed names, MLflow and DVC."""
+
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from tomflow import layout
+from tomflow.integrity import find_faults
+from tomflow.plan.graph import Plan
+from tomflow_core.errors import TomflowError
+from tomflow_core.files import write_atomically
+
+
+def publish(plan: Plan) -> None:
+    if faults := find_faults(plan):
+        raise TomflowError(
+            f"{next(iter(faults.values()))} Nothing was published. "
+            "Run `tomflow verify --repair`, then the workflow again."
+        )
+    for name, path in layout.PUBLISHED.items():
+        write_atomically(path, (plan.page.directory / name).read_bytes())
+
+
+def record(say: Callable[[str], None]) -> None:
+    """`dvc exp run` and `dvc checkout` delete results that DVC has not recorded."""
+    if not Path(".dvc").is_dir():
+        say("WARNING: this folder is not a DVC repository, so its results are not versioned.")
+    elif subprocess.run(["dvc", "commit", "--force"], check=False).returncode:
+        say("WARNING: DVC could not record the results. Run `dvc commit` before `dvc exp run` or `dvc checkout`.")

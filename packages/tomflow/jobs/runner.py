@@ -1,0 +1,66 @@
+"""Running one job of the plan, and storing its result."""
+
+import os
+import platform
+import shutil
+import sys
+import time
+from datetime import UTC, datetime
+from importlib import import_module, metadata
+from pathlib import Path
+
+from tomflow.jobs.task import Task
+from tomflow.plan.graph import Job, Plan
+from tomflow_core import store
+from tomflow_core.errors import TomflowError
+from tomflow_core.protocols import Progress
+
+_LIBRARIES = {"sklearn": "scikit-learn"} | {
+    name: name for name in ("tomflow", "torch", "transformers", "tokenizers", "trl", "peft", "polars", "numpy", "scipy")
+}
+# A job's function has the name of its kind, in the module of its stage, with these exceptions.
+_MODULES = {"download": "data", "requests": "infer"}
+
+
+def find_job(plan: Plan, manifest: Path) -> Job:
+    job = plan.jobs.get(manifest.parent.parent.name)
+    if job is None or job.manifest != manifest:
+        raise TomflowError(f"{manifest} is not a result of the saved plan.")
+    return job
+
+
+def run_job(plan: Plan, job: Job, progress: Progress) -> None:
+    started, clock = datetime.now(UTC), time.monotonic()
+    inputs = {role: store.read_intact(plan.jobs[source].directory).content for role, source in job.inputs.items()}
+    if job.download:
+        store.read_intact(plan.jobs[job.download].directory)
+    # Imported only now: most jobs need neither torch nor scikit-learn.
+    function = getattr(import_module(f"tomflow.jobs.{_MODULES.get(job.kind, job.stage)}"), job.kind)
+    with store.staging(job.directory) as staged:
+        task = Task(plan, job, staged, progress)
+        function(task)
+        manifest = store.Manifest(
+            kind=job.kind,
+            name=job.name,
+            fingerprint=job.fingerprint,
+            version=job.version,
+            settings=job.settings,
+            inputs=inputs,
+            outputs=store.hash_files(staged),
+            facts=task.facts,
+            dropped={reason: count for reason, count in task.dropped.items() if count},
+            libraries={name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules},
+            hardware=_hardware(),
+            started=started,
+            seconds=round(time.monotonic() - clock, 2),
+        )
+        store.commit(staged, job.directory, manifest)
+    for leftover in task.leftovers:
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _hardware() -> dict[str, str]:
+    hardware = {"platform": platform.platform(), "python": platform.python_version(), "cpus": str(os.cpu_count())}
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
+        hardware["gpu"] = torch.cuda.get_device_name()
+    return hardware

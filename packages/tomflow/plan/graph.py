@@ -1,0 +1,127 @@
+"""Jobs and their fingerprints."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tomflow import layout
+from tomflow.bundle import PACKAGES
+from tomflow.study import Study
+from tomflow_core.errors import TomflowError
+from tomflow_core.hashing import digest
+from tomflow_core.records import Record
+from tomflow_core.settings import Settings
+from tomflow_core.store import MANIFEST
+
+STAGE_OF = {
+    "download": None,
+    "model": "data",
+    "items": "data",
+    "requests": "data",
+    "examples": "data",
+    "sft": "train",
+    "dpo": "train",
+    "states": "probe",
+    "probes": "probe",
+    "replies": "infer",
+    "judgments": "grade",
+    "verdicts": "grade",
+    "estimates": "stats",
+    "page": "report",
+}
+"""The stage of each kind of job. Downloads have none: they stay out of results/, which DVC shares."""
+
+
+class Job(Record):
+    kind: str
+    """The rule that runs it."""
+    name: str
+    version: str
+    settings: dict[str, Any]
+    """All that the job may know of the study. Nothing can therefore change its result and not its fingerprint."""
+    inputs: dict[str, str]
+    """The results that it reads, as job ids by role. Several in one role are `role/name`."""
+    download: str | None
+    """The id of a download that it reads. Its settings hold the checksums, so a finished job no longer needs that."""
+    fingerprint: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}.{self.kind}"
+
+    @property
+    def stage(self) -> str | None:
+        return STAGE_OF[self.kind]
+
+    @property
+    def directory(self) -> Path:
+        return (layout.RESULTS / self.stage if self.stage else layout.DOWNLOADS) / self.id / self.fingerprint
+
+    @property
+    def manifest(self) -> Path:
+        return self.directory / MANIFEST
+
+
+class Plan(Record):
+    format: int = 1
+    study: Study
+    jobs: dict[str, Job]
+    """By id, each after its inputs."""
+
+    def of_kind(self, *kinds: str) -> list[Job]:
+        return [job for job in self.jobs.values() if job.kind in kinds]
+
+    def inputs(self, job: Job, role: str) -> dict[str, Job]:
+        """A job's inputs in one role, by name."""
+        named = {key.partition("/")[2]: id_ for key, id_ in job.inputs.items() if key.partition("/")[0] == role}
+        return {name: self.jobs[id_] for name, id_ in named.items()}
+
+    @property
+    def page(self) -> Job:
+        return self.of_kind("page")[0]
+
+
+class Graph:
+    """Collects the jobs of a plan."""
+
+    def __init__(self) -> None:
+        self.jobs: dict[str, Job] = {}
+
+    def add(
+        self,
+        kind: str,
+        name: str,
+        version: str,
+        settings: Settings,
+        *,
+        download: Job | None = None,
+        **inputs: Job | Mapping[str, Job] | None,
+    ) -> Job:
+        roles: dict[str, Job] = {}
+        for role, given in inputs.items():
+            if isinstance(given, Job):
+                roles[role] = given
+            elif given:
+                roles |= {f"{role}/{key}": job for key, job in given.items()}
+        fingerprints = {role: job.fingerprint for role, job in roles.items()}
+        job = Job(
+            kind=kind,
+            name=name,
+            version=version,
+            settings=settings.model_dump(mode="json"),
+            inputs={role: job.id for role, job in roles.items()},
+            download=download.id if download else None,
+            fingerprint=digest([kind, version, settings.hashed(), fingerprints])[:16],
+        )
+        if self.jobs.setdefault(job.id, job) != job:
+            raise TomflowError(f"params.yaml: two different things would both be named {name}. Rename one of them.")
+        return job
+
+
+@cache
+def source_version(*paths: str) -> str:
+    """The version of a cheap step: a hash of the files and folders of source that it runs."""
+    found = [file for path in paths for file in (PACKAGES / path, *(PACKAGES / path).rglob("*"))]
+    files = sorted(file for file in found if not file.is_dir() and file.suffix in (".py", ".jinja", ".css"))
+    return digest([file.read_text(encoding="utf-8") for file in files])[:16]

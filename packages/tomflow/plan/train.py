@@ -1,0 +1,101 @@
+"""The checkpoints of a study: each model as it is, then after SFT and DPO for each arm and seed."""
+
+from dataclasses import dataclass
+
+from tomflow.plan.data import plan_examples, plan_model
+from tomflow.plan.graph import Graph, Job
+from tomflow.study import Stage, Study, Training
+from tomflow_core.settings import Settings
+from tomflow_models.settings import Dtype, PromptFormat
+from tomflow_train.settings import DpoSettings, LoraSettings, SftSettings
+
+# Raise a version when the step's output changes.
+SFT_VERSION = 1
+DPO_VERSION = 1
+
+
+class Loading(Settings):
+    """How a job loads its model."""
+
+    format: PromptFormat
+    dtype: Dtype
+
+
+class SftSpec(Loading):
+    seed: int
+    lora: LoraSettings
+    sft: SftSettings
+
+
+class DpoSpec(Loading):
+    seed: int
+    dpo: DpoSettings
+
+
+class Label(Settings):
+    """Where a checkpoint stands in its study."""
+
+    model: str
+    stage: Stage = "base"
+    arm: str | None = None
+    seed: int | None = None
+
+    @property
+    def condition(self) -> str:
+        """The name that the checkpoint shares with its other seeds."""
+        return ".".join(part for part in (self.model, self.arm, self.stage) if part)
+
+    @property
+    def name(self) -> str:
+        return self.condition if self.seed is None else f"{self.condition}.seed{self.seed}"
+
+    @property
+    def parent(self) -> "Label | None":
+        if self.stage == "dpo":
+            return self.model_copy(update={"stage": "sft"})
+        return Label(model=self.model) if self.stage == "sft" else None
+
+
+@dataclass(frozen=True)
+class PlannedCheckpoint:
+    label: Label
+    format: PromptFormat
+    dtype: Dtype
+    model: Job
+    adapter: Job | None = None
+
+
+def plan_checkpoints(graph: Graph, study: Study) -> list[PlannedCheckpoint]:
+    checkpoints = []
+    for name, model in study.models.items():
+        base = PlannedCheckpoint(Label(model=name), model.format, model.dtype, plan_model(graph, name, model))
+        checkpoints.append(base)
+        if training := study.training:
+            for arm in training.arms:
+                for seed in training.seeds:
+                    checkpoints += _plan_arm(graph, training, base, arm, seed)
+    return checkpoints
+
+
+def _plan_arm(
+    graph: Graph, training: Training, base: PlannedCheckpoint, name: str, seed: int
+) -> list[PlannedCheckpoint]:
+    arm, model = training.arms[name], base.model
+    job_name = f"{base.label.model}.{name}.seed{seed}"
+    examples = plan_examples(graph, name, arm, "sft", training.sft.examples)
+    sft_spec = SftSpec(format=base.format, dtype=base.dtype, seed=seed, lora=training.lora, sft=training.sft)
+    adapters: dict[Stage, Job] = {
+        "sft": graph.add("sft", job_name, str(SFT_VERSION), sft_spec, model=model, examples=examples)
+    }
+    if training.dpo and arm.dpo:
+        pairs = plan_examples(graph, name, arm, "dpo", training.dpo.examples)
+        dpo_spec = DpoSpec(format=base.format, dtype=base.dtype, seed=seed, dpo=training.dpo)
+        adapters["dpo"] = graph.add(
+            "dpo", job_name, str(DPO_VERSION), dpo_spec, model=model, adapter=adapters["sft"], examples=pairs
+        )
+    return [
+        PlannedCheckpoint(
+            Label(model=base.label.model, stage=stage, arm=name, seed=seed), base.format, base.dtype, model, adapter
+        )
+        for stage, adapter in adapters.items()
+    ]

@@ -1,0 +1,47 @@
+"""Reading a finished study."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tomflow import layout
+from tomflow_core.errors import TomflowError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_TEXT = {"checkpoint", "model", "arm", "stage", "benchmark", "metric", "condition", "baseline", "task", "tag", "level"}
+
+
+@dataclass(frozen=True)
+class Results:
+    """The tables of the last completed study in a folder. docs/outputs.md describes their columns."""
+
+    scores: "pl.DataFrame"
+    breakdowns: "pl.DataFrame"
+    effects: "pl.DataFrame"
+    probes: "pl.DataFrame"
+    report: Path
+
+
+def load_results(folder: str | Path = ".") -> Results:
+    root = Path(folder)
+    if missing := [path for path in layout.PUBLISHED.values() if not (root / path).is_file()]:
+        raise TomflowError(f"{root / missing[0]} does not exist. Run `snakemake all` there, or `dvc pull`.")
+    tables = {name: _read(root / layout.TABLES / f"{name}.csv") for name in layout.TABLE_NAMES}
+    return Results(**tables, report=(root / layout.REPORT).absolute())
+
+
+def _read(path: Path) -> "pl.DataFrame":
+    """Types are not inferred: an arm may be named 1, and a column may be empty."""
+    import polars as pl
+
+    table = pl.read_csv(path.read_bytes(), infer_schema=False)
+    whole = [name for name in table.columns if name.startswith("n_") or name in ("seed", "layer")]
+    flags = [name for name in table.columns if name == "same_source"]
+    real = [name for name in table.columns if name not in {*_TEXT, *whole, *flags}]
+    return table.with_columns(
+        *(pl.col(name).cast(pl.Int64) for name in whole),
+        *(pl.col(name).cast(pl.Float64) for name in real),
+        *(pl.col(name) == "true" for name in flags),
+    )

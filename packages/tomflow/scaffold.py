@@ -1,0 +1,52 @@
+"""Making a study's folder."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tomflow import bundle, layout
+from tomflow_core.errors import TomflowError, suggest
+
+_SNAKEFILE = """# The rules are tomflow's own, so upgrading tomflow upgrades them. The study is in params.yaml.
+import tomflow
+
+
+include: tomflow.snakefile()
+"""
+_GITIGNORE = """# DVC versions results/.
+/results/*
+!/results/metrics.json
+/work/
+/logs/
+/.snakemake/
+/mlflow.db
+/mlruns/
+"""
+
+
+def create_study(folder: Path, study: str) -> None:
+    studies = bundle.studies()
+    if study not in studies:
+        raise TomflowError(f"There is no study named {study}. {suggest(study, studies)}")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise TomflowError(f"{folder} already exists and is not an empty folder. Name a new one.")
+    if not shutil.which("git"):
+        raise TomflowError("A study is versioned with git, which is not installed. Install it, and try again.")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(studies[study], folder / layout.PARAMS)
+    shutil.copyfile(bundle.ROOT / "dvc.yaml", folder / "dvc.yaml")
+    for profiles in ("profiles", "slurm"):
+        shutil.copytree(bundle.ROOT / profiles, folder / profiles, copy_function=shutil.copyfile)
+    (folder / "Snakefile").write_text(_SNAKEFILE)
+    (folder / ".gitignore").write_text(_GITIGNORE)
+    _run(folder, "git", "init", "--quiet")
+    _run(folder, sys.executable, "-m", "dvc", "init", "--quiet")
+    (folder / ".dvc" / "config").write_text("[core]\n    analytics = false\n    check_update = false\n")
+    _run(folder, "git", "add", "--all")
+
+
+def _run(folder: Path, *command: str) -> None:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise TomflowError(f"`{' '.join(command)}` failed in {folder}: {done.stderr.strip()}")

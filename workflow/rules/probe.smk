@@ -1,0 +1,36 @@
+rule probe:
+    """Probe the checkpoints."""
+    input:
+        results=plan.results("probe"),
+    localrule: True
+
+
+rule states:
+    """Store each layer's hidden state at the end of each prompt."""
+    input:
+        model=plan.input("states", "model"),
+        adapter=plan.input("states", "adapter"),
+        benchmarks=plan.input("states", "items"),
+        ready=plan.ready("states"),
+    output:
+        "results/probe/{name}.states/{fingerprint}/manifest.json",
+    log:
+        "logs/states/{name}.{fingerprint}.log",
+    threads: workflow.cores
+    resources:
+        gpu=1,
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule probes:
+    """Fit a linear probe and its shuffled-label control to each layer."""
+    input:
+        benchmarks=plan.input("probes", "items"),
+        states=plan.input("probes", "states"),
+    output:
+        "results/probe/{name}.probes/{fingerprint}/manifest.json",
+    log:
+        "logs/probes/{name}.{fingerprint}.log",
+    shell:
+        "tomflow job {output:q} --log {log:q}"

@@ -1,0 +1,63 @@
+rule report:
+    """Write the report, and show it under the fixed names and in MLflow."""
+    input:
+        results=plan.results("report"),
+        publication=plan.publication(),
+    localrule: True
+
+
+rule page:
+    """Write the HTML page and the tables."""
+    input:
+        estimates=plan.input("page", "estimates"),
+        benchmarks=plan.input("page", "items"),
+        verdicts=plan.input("page", "verdicts"),
+        adapters=plan.input("page", "adapters"),
+        examples=plan.input("page", "examples"),
+        models=plan.input("page", "models"),
+    output:
+        "results/report/{name}.page/{fingerprint}/manifest.json",
+    log:
+        "logs/page/{name}.{fingerprint}.log",
+    localrule: True
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule publish:
+    """Verify every result, then copy the page and the tables to their fixed names."""
+    input:
+        results=plan.results(),
+    output:
+        temp(touch(plan.marker("published"))),
+    log:
+        "logs/publish.log",
+    localrule: True
+    shell:
+        "tomflow step publish --log {log:q}"
+
+
+rule track:
+    """Sync the checkpoints to MLflow. This is its only writer."""
+    input:
+        published=plan.marker("published"),
+    output:
+        temp(touch(plan.marker("tracked"))),
+    log:
+        "logs/track.log",
+    localrule: True
+    shell:
+        "tomflow step track --log {log:q}"
+
+
+rule record:
+    """Record the results in DVC."""
+    input:
+        published=plan.marker("published"),
+    output:
+        temp(touch(plan.marker("recorded"))),
+    log:
+        "logs/record.log",
+    localrule: True
+    shell:
+        "tomflow step record --log {log:q}"

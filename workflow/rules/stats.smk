@@ -1,0 +1,20 @@
+rule stats:
+    """Estimate scores and effects."""
+    input:
+        results=plan.results("stats"),
+    localrule: True
+
+
+rule estimates:
+    """Compute scores, paired effects and probe accuracies, with their intervals."""
+    input:
+        benchmarks=plan.input("estimates", "items"),
+        verdicts=plan.input("estimates", "verdicts"),
+        probes=plan.input("estimates", "probes"),
+    output:
+        "results/stats/{name}.estimates/{fingerprint}/manifest.json",
+    log:
+        "logs/estimates/{name}.{fingerprint}.log",
+    localrule: True
+    shell:
+        "tomflow job {output:q} --log {log:q}"

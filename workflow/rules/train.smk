@@ -1,0 +1,40 @@
+rule train:
+    """Train every arm with every seed."""
+    input:
+        results=plan.results("train"),
+    localrule: True
+
+
+rule sft:
+    """Train a LoRA adapter on an arm's examples."""
+    input:
+        model=plan.input("sft", "model"),
+        examples=plan.input("sft", "examples"),
+        ready=plan.ready("sft"),
+    output:
+        "results/train/{name}.sft/{fingerprint}/manifest.json",
+    log:
+        "logs/sft/{name}.{fingerprint}.log",
+    threads: workflow.cores
+    resources:
+        gpu=1,
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule dpo:
+    """Continue an arm's SFT adapter on its preference pairs."""
+    input:
+        model=plan.input("dpo", "model"),
+        adapter=plan.input("dpo", "adapter"),
+        examples=plan.input("dpo", "examples"),
+        ready=plan.ready("dpo"),
+    output:
+        "results/train/{name}.dpo/{fingerprint}/manifest.json",
+    log:
+        "logs/dpo/{name}.{fingerprint}.log",
+    threads: workflow.cores
+    resources:
+        gpu=1,
+    shell:
+        "tomflow job {output:q} --log {log:q}"
