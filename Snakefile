@@ -19,8 +19,8 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
+    # Runs the whole study. snakefmt would move `default_target` above a docstring, which Snakemake rejects.
     default_target: True
-    """Run the whole study."""
     input:
         results=plan.results(),
         publication=plan.publication(),

@@ -45,10 +45,12 @@ def load(folder: Path, split: Literal["train", "test"]) -> ItemSet:
 def _fault(row: dict[str, Any], item: Item, split: str) -> str | None:
     if row["golds"] > 1:
         return "the question has two gold answers"
-    if not row["first"]:
-        return "the question is repeated"
     if item.tags["kind"] == "location" and item.answer.lower() not in item.context.lower():
         return "the prose does not name the gold place"
+    if " before While this action " in item.question:
+        return "the question is garbled"
+    if not row["first"]:
+        return "the question is repeated"
     if split == "test" and not item.options:
         return "the story has only one place, so there is no choice"
     return None

@@ -1,6 +1,7 @@
 """Text to token ids. Training, inference and probing all get their ids here."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -17,6 +18,7 @@ from tomflow_models.trees import common_length
 _SLOT = "TOMFLOWSLOT"
 # Some chat templates write today's date, which would make each day's prompts differ.
 _TEMPLATE_DATE = date(2024, 7, 26)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 @dataclass(frozen=True)
@@ -112,9 +114,16 @@ class Encoder:
         encoded = self.tokenizer(text, add_special_tokens=False, split_special_tokens=not markup, verbose=False)
         return list(encoded["input_ids"])
 
-    def _render(self, turns: list[dict[str, str]], *, opening: bool = True) -> str:
-        return str(
-            self.tokenizer.apply_chat_template(
-                turns, tokenize=False, add_generation_prompt=opening, strftime_now=_TEMPLATE_DATE.strftime
+    @cached_property
+    def _template(self) -> str:
+        template = _TODAY.sub(lambda call: repr(_TEMPLATE_DATE.strftime(call[2])), self.tokenizer.get_chat_template())
+        if "strftime_now(" in template:
+            raise TomflowError(
+                f"The chat template in {self._folder} writes today's date in a way that tomflow cannot fix. "
+                "Use a copy of the model whose template states a date."
             )
-        )
+        return template
+
+    def _render(self, turns: list[dict[str, str]], *, opening: bool = True) -> str:
+        options = {"chat_template": self._template, "tokenize": False, "add_generation_prompt": opening}
+        return str(self.tokenizer.apply_chat_template(turns, **options))

@@ -65,7 +65,7 @@ def _decode(model: Any, trees: list[Tree], replies: list[list[int]], finished: F
     head = model.get_output_embeddings()
     inputs, ancestors = _inputs(trees, head.weight)
     cache = DynamicCache()
-    hidden = model.base_model(**inputs, past_key_values=cache, use_cache=True).last_hidden_state
+    hidden = model.base_model(**inputs, cache=cache, use_cache=True).last_hidden_state
     rows, indices, paths = (list(column) for column in zip(*_paths(trees), strict=True))
     lengths = {index: len(path) for index, path in zip(indices, paths, strict=True)}
     leaves = [path[-1] for path in paths]
@@ -94,7 +94,7 @@ def _decode(model: Any, trees: list[Tree], replies: list[list[int]], finished: F
             input_ids=tokens,
             position_ids=positions,
             attention_mask=_additive(mask, head.weight.dtype),
-            past_key_values=cache,
+            cache=cache,
             use_cache=True,
         ).last_hidden_state[rows, slots]
 

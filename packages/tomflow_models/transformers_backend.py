@@ -46,7 +46,7 @@ class TransformersBackend:
         contexts, starts = [span.ids[:-1] for span in spans], [span.start - 1 for span in spans]
         states = torch.cat(sharing.final_states(self._model.base_model, head.weight, contexts, starts, self._budget))
         targets = torch.tensor([token for span in spans for token in span.ids[span.start :]], device=states.device)
-        pieces = zip(states.split(_LOGIT_ROWS), targets[:, None].split(_LOGIT_ROWS), strict=True)
+        pieces = zip(torch.split(states, _LOGIT_ROWS), torch.split(targets[:, None], _LOGIT_ROWS), strict=True)
         logprobs = torch.cat([head(rows).float().log_softmax(-1).gather(1, ids) for rows, ids in pieces])
         values = logprobs.flatten().tolist()
         bounds = accumulate((len(span.ids) - span.start for span in spans), initial=0)

@@ -2,6 +2,7 @@
 
 import io
 from itertools import cycle
+from typing import Any
 
 import matplotlib as mpl
 import polars as pl
@@ -9,17 +10,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import LineStyleType
 
 from tomflow_report.content import TrainingRun
 from tomflow_report.wording import metric_name
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-_DASHES = ["-", "--", "-.", ":"]
+_DASHES: list[LineStyleType] = ["-", "--", "-.", ":"]
 _GREY = "#6b7280"
 _WIDTH = 10.0
 _PANELS_IN_A_ROW = 3
-_STYLE = {
+_STYLE: dict[Any, object] = {
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,11 @@ class Estimate:
 
 
 def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float) -> Estimate:
-    """The mean of scores from 0 to 1, with Wilson's interval at the effective sample size.
+    """The mean of scores from 0 to 1, with the interval of Korn and Graubard (1998).
 
-    That size is the number of independent 0/1 items whose mean would have the cluster-robust variance (the design
-    effect of Kish, 1965). Unlike a t interval, this stays within 0 and 1 and has a width when all scores are equal.
+    That is Clopper and Pearson's, at the number of independent 0/1 items whose mean would have the cluster-robust
+    variance. Unlike a t interval, it stays within 0 and 1 and has a width when all scores are equal. Wilson's is
+    narrower, but covers too seldom when a few stories hold all the errors.
     """
     values = np.asarray(scores, dtype=float)
     _, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
@@ -37,8 +38,9 @@ def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float) -> Est
         # Clustering may widen the interval but not narrow it, and no more items count than there are.
         size = min(mean * (1 - mean) / max(clustered, values.var(ddof=1) / n_items), n_items)
 
-    ratio = float(stdtrit(n_clusters - 1, (1 + confidence) / 2)) ** 2 / size
-    centre = (mean + ratio / 2) / (1 + ratio)
-    half = np.sqrt(ratio * mean * (1 - mean) + ratio**2 / 4) / (1 + ratio)
-    low, high = float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1))
+    tail = (1 - confidence) / 2
+    size *= float(stdtrit(n_items - 1, tail) / stdtrit(n_clusters - 1, tail)) ** 2
+    right, wrong = mean * size, (1 - mean) * size
+    low = float(betaincinv(right, wrong + 1, tail)) if right else 0.0
+    high = float(betaincinv(right + 1, wrong, 1 - tail)) if wrong else 1.0
     return Estimate(mean, low, high, n_items, n_clusters)

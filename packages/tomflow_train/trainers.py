@@ -146,7 +146,7 @@ def _arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
         "bf16": setup.start.dtype == "bfloat16",
         "fp16": setup.start.dtype == "float16",
         "use_cpu": not torch.cuda.is_available(),
-        "gradient_checkpointing": settings.gradient_checkpointing,
+        "activation_checkpointing": settings.gradient_checkpointing,
         "dataloader_drop_last": False,
         "remove_unused_columns": False,
         "logging_steps": 1,
