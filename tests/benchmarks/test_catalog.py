@@ -1,0 +1,65 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tomflow_benchmarks.benchmark import select
+from tomflow_benchmarks.catalog import BENCHMARKS
+from tomflow_benchmarks.settings import Selection
+from tomflow_core.errors import TomflowError
+
+
+@pytest.fixture(scope="module")
+def stories():
+    return BENCHMARKS["belief_stories"].load(Path()).items
+
+
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_every_benchmark_has_what_it_declares(name, request):
+    benchmark = BENCHMARKS[name]
+    folder = request.getfixturevalue("mirror") / name if benchmark.source.repository else Path()
+    items = benchmark.load(folder).items
+    assert len({item.item_id for item in items}) == len(items) >= 24
+    for item in items:
+        assert set(benchmark.breakdowns) <= set(item.tags)
+        if benchmark.options:
+            assert len(item.options) >= 2
+            assert all(option.strip() for option in item.options)
+        else:
+            assert [line[:2] for line in item.rubric.splitlines()] == ["2:", "1:", "0:"]
+
+
+def test_tombench_is_read_whole(mirror):
+    items = BENCHMARKS["tombench"].load(mirror / "tombench").items
+    tasks = Counter(item.tags["task"] for item in items)
+    assert (len(items), len(tasks), tasks["Strange Story Task"], tasks["False Belief Task"]) == (2860, 20, 407, 600)
+    assert Counter(len(item.options) for item in items) == {2: 483, 4: 2377}
+    assert not [option for item in items for option in item.options if option.startswith(("A.", "B."))]
+    assert len({item.tags["dimension"] for item in items}) == 6
+    assert len({item.cluster for item in items if item.tags["task"] == "False Belief Task"}) == 100
+    assert len({item.context for item in items}) == len({(item.context, item.cluster) for item in items})
+
+
+def test_a_sample_keeps_stories_whole_and_grows_by_adding(stories):
+    def sample(items=stories, **settings):
+        return select(items, Selection(source="s", **settings))
+
+    assert set(Counter(item.cluster for item in sample(stories=5)).values()) == {4}
+    assert {item.item_id for item in sample(stories=5)} < {item.item_id for item in sample(stories=6)}
+    assert sample(stories=5) == sample(stories[::-1], stories=5)[::-1] != sample(stories=5, seed=1)
+    assert len(sample(stories=5, per_story=3)) == 15
+    kept = sample(where={"order": 2, "belief": False})
+    assert {(item.tags["order"], item.tags["belief"]) for item in kept} == {("2", "false")}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"where": {"belif": "true"}}, "Did you mean belief"),
+        ({"where": {"belief": ["true", "flase"]}}, "Did you mean false"),
+        ({"stories": 1001}, "has 1000 stories"),
+    ],
+)
+def test_a_selection_that_cannot_be_met_is_an_error(stories, settings, message):
+    with pytest.raises(TomflowError, match=message):
+        select(stories, Selection(source="s", **settings))

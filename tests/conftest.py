@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tomflow.telemetry import switch_off_telemetry
+from tomflow_models.settings import Checkpoint, Weights
+from tomflow_models.tiny import build_tiny_model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+switch_off_telemetry()
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    folder = os.environ.get("TOMFLOW_MIRROR")
+    if not folder:
+        pytest.skip("reads the real data files: set TOMFLOW_MIRROR to a folder that holds them")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    build_tiny_model(folder)
+    return Checkpoint(Weights(folder, "tiny"))
+
+
+@pytest.fixture(scope="session")
+def encoder(tiny):
+    from tomflow_models.encoding import Encoder
+
+    return Encoder(tiny.base.path, "plain")

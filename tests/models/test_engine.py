@@ -1,0 +1,67 @@
+import pytest
+
+import references
+from tomflow_core.errors import TomflowError
+from tomflow_core.records import Request
+from tomflow_models.engine import LocalEngine
+from tomflow_models.settings import InferenceSettings
+
+
+def ask(checkpoint, **request):
+    (reply,) = LocalEngine(checkpoint, InferenceSettings()).answer([Request(request_id="r", **request)])
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("prompt", "options", "context"),
+    [
+        ("Look in the", [" box", " basket"], "Look in the"),
+        ("Answer: ", ["A", "B"], "Answer:"),
+        ("Answer: ", ["the box", "zoo"], "Answer:"),  # Only the first merges with the space.
+        ("Answer:\n", ["A", "B"], "Answer:\n"),
+        ("Look in the bas", ["ket", "s"], "Look in the"),
+    ],
+)
+def test_a_token_that_spans_the_join_is_scored(tiny, encoder, prompt, options, context):
+    model, start = references.load(tiny), len(encoder.tokenizer(context)["input_ids"])
+    expected = [references.logprob(model, encoder.tokenizer(prompt + option)["input_ids"], start) for option in options]
+    assert max(expected) < 0
+    assert ask(tiny, mode="choice", prompt=prompt, candidates=options).logprobs == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "request_", [{"mode": "generate", "max_tokens": 9}, {"mode": "choice", "candidates": [" a" * 9]}]
+)
+def test_a_prompt_that_does_not_fit_is_named_and_never_cut(tiny, request_):
+    with pytest.raises(TomflowError, match=r"at most 4096 tokens, too few for r \(4100 tokens\)"):
+        ask(tiny, prompt=" the" * 4090, **request_)
+
+
+class Scripted:
+    """A backend that says one text, token by token."""
+
+    chunk_size = 1
+
+    def __init__(self, ids):
+        self.ids = ids
+
+    def generate(self, prompts):
+        end = next(end for end in range(1, len(self.ids) + 1) if prompts[0].finished(self.ids[:end]))
+        return [self.ids[:end]]
+
+
+@pytest.mark.parametrize(
+    ("said", "text", "cut_off"),
+    [
+        (" the box\nQuestion: and", "the box", False),
+        ("\n\n the box\n and", "the box", False),
+        (" the box</s> and", "the box", False),
+        (" the box and the box and the", "the box and the box and", True),
+        (" the box and the box</s>", "the box and the box", False),
+    ],
+)
+def test_a_reply_ends_at_its_stop(tiny, encoder, said, text, cut_off):
+    engine = LocalEngine(tiny, InferenceSettings())
+    engine._backend = Scripted(encoder.tokenizer(said, add_special_tokens=False)["input_ids"])
+    (reply,) = engine.answer([Request(request_id="r", mode="generate", prompt="Answer:", max_tokens=6, stop=["\n"])])
+    assert (reply.text, reply.cut_off) == (text, cut_off)

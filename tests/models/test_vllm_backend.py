@@ -1,0 +1,60 @@
+from contextlib import closing
+
+import pytest
+
+import references
+from tomflow_benchmarks import prompts
+from tomflow_benchmarks.settings import Asking
+from tomflow_core.errors import TomflowError
+from tomflow_models.engine import LocalEngine
+from tomflow_models.settings import InferenceSettings
+from tomflow_synth import belief_stories
+
+REQUESTS = [
+    request
+    for item in belief_stories.generate(2, "test")
+    for style in ("letters", "text")  # Options of one token, and of several.
+    for request in prompts.requests(
+        style, item, Asking(modes=["choice", "generate"], options=style, max_tokens=12), plain=True
+    )
+]
+
+
+@pytest.fixture(autouse=True)
+def cpu_build(monkeypatch):
+    monkeypatch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
+    monkeypatch.setenv("VLLM_ENABLE_V1_MULTIPROCESSING", "0")
+    monkeypatch.setenv("VLLM_HOST_IP", "127.0.0.1")
+
+
+def assert_agrees_with_transformers(engine, checkpoint):
+    expected = {reply.request_id: reply for reply in LocalEngine(checkpoint, InferenceSettings()).answer(REQUESTS)}
+    replies = list(engine.answer(REQUESTS))
+    assert len(replies) == len(REQUESTS)
+    for reply in replies:
+        other = expected[reply.request_id]
+        assert reply.logprobs == pytest.approx(other.logprobs, abs=1e-3)
+        assert (reply.text, reply.cut_off) == (other.text, other.cut_off)
+
+
+@pytest.mark.vllm
+def test_a_base_model_agrees_with_transformers(tiny):
+    with closing(LocalEngine(tiny, InferenceSettings(engine="vllm"))) as engine:
+        assert_agrees_with_transformers(engine, tiny)
+
+
+@pytest.mark.vllm
+def test_adapters_above_rank_16_agree_with_transformers_one_after_another(tiny, tmp_path):
+    first, second = (references.with_random_adapter(tiny, tmp_path / str(n), n, rank=24) for n in (1, 2))
+    with closing(LocalEngine(first, InferenceSettings(engine="vllm"))) as engine:
+        assert_agrees_with_transformers(engine, first)
+        engine._backend.use_adapter(second.adapter)
+        assert_agrees_with_transformers(engine, second)
+        with pytest.raises(TomflowError, match="does not change the model's output"):
+            engine._backend.use_adapter(references.with_random_adapter(tiny, tmp_path / "0", 3, spread=0).adapter)
+
+
+def test_a_missing_environment_says_how_to_install_it(tiny, monkeypatch):
+    monkeypatch.setenv("TOMFLOW_VLLM_PYTHON", "/no/such/python")
+    with pytest.raises(TomflowError, match="Run `make vllm`"):
+        list(LocalEngine(tiny, InferenceSettings(engine="vllm")).answer(REQUESTS))

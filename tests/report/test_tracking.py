@@ -1,0 +1,34 @@
+import math
+import sqlite3
+from dataclasses import replace
+
+import polars as pl
+from mlflow import MlflowClient
+
+from tomflow_report.tracking import CheckpointRun, sync
+
+
+def scores(low):
+    return pl.DataFrame({"benchmark": "b", "metric": "m", "value": [0.5], "ci_low": [low], "ci_high": [0.9]})
+
+
+def test_syncing_again_adds_only_what_changed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    uri = f"sqlite:///{tmp_path}/mlflow.db"
+    run = CheckpointRun(
+        "m.sft", "1", None, {"a": {"b": 1}}, {}, pl.DataFrame({"step": [1, 2], "loss": [2.0, 1.0]}), scores(0.1)
+    )
+
+    def rows_after(run):
+        sync(uri, "study", [run])
+        with sqlite3.connect(tmp_path / "mlflow.db") as store:
+            return [
+                store.execute(f"select count(*) from {table}").fetchone()[0] for table in ("runs", "metrics", "params")
+            ]
+
+    assert rows_after(run) == rows_after(run) == [1, 5, 1]
+    undefined = replace(run, scores=scores(None))
+    assert rows_after(undefined) == rows_after(undefined) == [1, 6, 1]
+    (stored,) = MlflowClient(uri).search_runs(["1"])
+    assert math.isnan(stored.data.metrics["b/m/ci_low"])
+    assert rows_after(replace(run, identity="other weights"))[0] == 2

@@ -1,0 +1,65 @@
+import pytest
+
+from tomflow import bundle
+from tomflow.plan import make_plan
+from tomflow.study_file import load_study
+from tomflow_core.errors import TomflowError
+
+SMOKE = bundle.studies()["smoke"].read_text()
+
+
+@pytest.mark.parametrize("name", bundle.studies())
+def test_every_shipped_study_plans(name):
+    plan = make_plan(load_study(bundle.studies()[name]))
+    assert plan.study.name == name
+    assert len(plan.of_kind("replies")) == 1 + len(plan.of_kind("sft", "dpo")) >= 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "2, learning_rate",
+            "2, learning_rat",
+            "training.sft.learning_rat is not a setting. Did you mean learning_rate?",
+        ),
+        ("models:", "modles:", "modles is not a setting. Did you mean models?"),
+        ("{data: belief", "{dat: belief", "training.arms.tom.dat is not a setting. Did you mean data?"),
+        ("format: chat", "formt: chat", "grading.judge.formt is not a setting. Did you mean format?"),
+        ("data: belief_stories", "data: belief_story", "not a training set. Did you mean belief_stories?"),
+        ("data: belief_stories", "data: tombench", "training.arms.tom.data is tombench, which is for evaluation only"),
+        ("  metaphors:", "  metaphor:", "not a benchmark. Did you mean metaphors?"),
+        ("benchmark: belief_stories", "benchmark: beliefs", "not one of the study's benchmarks"),
+        ("{stories: 6,", "{modes: [choice],", "benchmarks.metaphors has free answers"),
+        ("  judge: {source: tiny-random, format: chat}\n", "", "grading.judge must name a model"),
+        ("engine: transformers", "engine: vlm", "'transformers' or 'vllm'"),
+        ("confidence: 0.95", "confidence: 95", "stats.confidence is 95. Input should be less than 1"),
+        ("confidence: 0.95", "confidence: 0,95", "stats.confidence is '0,95'. Input should be a valid number"),
+        ("rank: 4", "rank: true", "training.lora.rank is True"),
+        ("seeds: [0]", "seeds: [0, 0]", "training.seeds lists a value twice"),
+        ("    tom:", "    ../tom:", "a name starts with a letter or digit"),
+        ("name: smoke", "name: 2026", "Put it in quotes"),
+        ("name: smoke", "", "name is missing"),
+        ("tiny: {source: tiny-random}", "tiny: tiny-random", "models.tiny must hold settings, such as: source"),
+        ("name: smoke", "name: smoke\nname: other", 'line 3: found duplicate key "name"'),
+        ("  seeds", "\tseeds", "Indent with spaces"),
+        (SMOKE, "", "must hold settings"),
+        (SMOKE, "#" * 1_000_001, "the limit for a study file"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_mistake_is_named_once(tmp_path, old, new, message):
+    assert old in SMOKE
+    path = tmp_path / "params.yaml"
+    path.write_text(SMOKE.replace(old, new, 1))
+    with pytest.raises(TomflowError) as error:
+        load_study(path)
+    assert str(error.value).startswith(str(path))
+    assert message in str(error.value)
+    assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
+    (tmp_path / "params.yaml").write_bytes(SMOKE.replace("\n", "\r\n").encode(encoding))
+    assert load_study(tmp_path / "params.yaml") == load_study(bundle.studies()["smoke"])

@@ -1,0 +1,163 @@
+import math
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+
+import references
+import training
+from tomflow_core.errors import TomflowError
+from tomflow_core.records import Example, Request
+from tomflow_core.store import hash_files
+from tomflow_models.engine import LocalEngine
+from tomflow_models.settings import InferenceSettings
+from tomflow_train.loop import train
+from training import EXAMPLES, RESUMABLE, trained, trainer_for
+
+
+@pytest.fixture(scope="module")
+def tuned(tiny, tmp_path_factory):
+    return trained(tiny, tmp_path_factory.mktemp("sft"), epochs=2)[0]
+
+
+@pytest.fixture(params=["sft", "dpo"])
+def start(request, tiny, tuned):
+    return tiny if request.param == "sft" else tuned
+
+
+def first_batch(trainer):
+    return next(iter(trainer.get_train_dataloader()))
+
+
+@pytest.mark.parametrize("share", [True, False])
+def test_the_supervised_tokens_are_the_answer_and_the_stop_token(tiny, encoder, tmp_path, share):
+    assert encoder.tokenizer.pad_token_id == encoder.tokenizer.eos_token_id
+    labels = first_batch(trainer_for(tiny, tmp_path, share=share, batch_size=16))["labels"]
+    supervised = sorted(encoder.tokenizer.decode(row[row != -100]) for row in labels)
+    assert supervised == sorted(f"{example.chosen}</s>" for example in EXAMPLES)
+
+
+@pytest.mark.parametrize("prompt_format", ["plain", "chat"])
+def test_an_overfitted_model_answers_and_stops_by_itself(tiny, tmp_path, prompt_format):
+    examples = EXAMPLES[::4]
+    checkpoint, _ = trained(replace(tiny, format=prompt_format), tmp_path, examples, epochs=60)
+    requests = [Request(request_id=e.example_id, mode="generate", prompt=e.prompt, max_tokens=30) for e in examples]
+    replies = LocalEngine(checkpoint, InferenceSettings()).answer(requests)
+    expected = {example.example_id: (example.chosen.strip(), False) for example in examples}
+    assert {reply.request_id: (reply.text, reply.cut_off) for reply in replies} == expected
+
+
+def test_the_dpo_reference_is_the_sft_model_and_not_the_base(tiny, tuned, encoder, tmp_path):
+    rows = trainer_for(tuned, tmp_path).train_dataset
+    sft, base = references.load(tuned), references.load(tiny)
+    for row, example in zip(rows, EXAMPLES, strict=True):
+        spans = encoder.training_spans(example.prompt, [example.chosen, example.rejected])
+        for used, span in zip((row["ref_chosen_logps"], row["ref_rejected_logps"]), spans, strict=True):
+            assert used == pytest.approx(references.logprob(sft, span.ids, span.start), abs=1e-3)
+            assert abs(used - references.logprob(base, span.ids, span.start)) > 0.5
+
+
+def test_dpo_starts_from_the_sft_adapter_and_widens_the_margin(tuned, encoder, tmp_path):
+    checkpoint, curves = trained(tuned, tmp_path, epochs=10, learning_rate=1e-3)
+
+    def margin(model):
+        pairs = [encoder.training_spans(e.prompt, [e.chosen, e.rejected]) for e in EXAMPLES]
+        return sum(
+            references.logprob(model, a.ids, a.start) - references.logprob(model, b.ids, b.start) for a, b in pairs
+        )
+
+    assert curves["loss"][0] == pytest.approx(math.log(2), abs=1e-4)
+    assert margin(references.load(checkpoint)) > margin(references.load(tuned)) + len(EXAMPLES) / 2
+    assert sorted(hash_files(checkpoint.adapter.path)) == ["adapter_config.json", "adapter_model.safetensors"]
+
+
+@pytest.mark.parametrize("share", [True, False])
+def test_every_row_that_fits_is_trained_on_whole(start, tmp_path, share):
+    def of_length(words):
+        return Example(example_id=str(words), cluster=str(words), prompt=" the" * words, chosen=" yes", rejected=" no")
+
+    # With BOS, the answer and the stop token, 1,097 words are exactly 1,100 tokens: more than trl's default limit.
+    trainer = trainer_for(
+        start, tmp_path, [of_length(n) for n in (5, 1097, 1098, 9)], share=share, max_length=1100, batch_size=2
+    )
+    lengths, step = [], trainer.training_step
+
+    def watched(model, batch, *arguments):
+        context = (batch["context_ids"] >= 0).sum(1) if share else 0
+        lengths.extend((batch["attention_mask"].sum(1) + context).tolist())
+        return step(model, batch, *arguments)
+
+    trainer.training_step = watched
+    train(trainer, tmp_path / "adapter", lambda *_: None)
+    assert sorted(lengths) == sorted([8, 12, 1100] * (2 if start.adapter else 1))
+
+
+def test_training_on_nothing_is_an_error(tiny, tmp_path):
+    with pytest.raises(TomflowError, match="None of the 16 training examples fits in 20 tokens"):
+        trainer_for(tiny, tmp_path, max_length=20)
+
+
+def test_precision_and_checkpointing_are_as_stated(start, tmp_path):
+    trainer = trainer_for(start, tmp_path)
+    assert (trainer.args.bf16, trainer.args.fp16, trainer.args.max_length) == (False, False, None)
+    train(trainer, tmp_path / "adapter", lambda *_: None)
+    assert not trainer.model.is_activation_checkpointing
+    assert {weights.dtype for weights in trainer.model.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize("stage", ["sft", "dpo"])
+def test_sharing_stories_leaves_the_loss_and_gradients_as_trl_computes_them(tiny, tuned, tmp_path, stage):
+    results = []
+    for share in (True, False):
+        trainer = trainer_for(tiny if stage == "sft" else tuned, tmp_path, share=share, batch_size=16)
+        weights = [weights for weights in trainer.model.parameters() if weights.requires_grad]
+        torch.manual_seed(0)
+        for tensor in weights:  # Away from the start, where half of the gradients are zero.
+            tensor.data += torch.randn_like(tensor) * 0.02
+        loss = trainer.compute_loss(trainer.model, first_batch(trainer))
+        results.append((loss, *torch.autograd.grad(loss, weights)))
+    assert min(gradient.abs().max() for gradient in results[0][1:]) > 1e-3
+    torch.testing.assert_close(results[0], results[1], atol=1e-4, rtol=1e-4)
+
+
+def test_gradient_checkpointing_changes_no_loss(start, tmp_path):
+    losses = [
+        trained(start, tmp_path / str(on), gradient_checkpointing=on, epochs=2)[1]["loss"] for on in (False, True)
+    ]
+    assert losses[0].to_list() == pytest.approx(losses[1].to_list(), abs=1e-5)
+
+
+def test_an_architecture_that_cannot_share_trains_too(tiny, tmp_path):
+    mistral = references.architecture(tiny, tmp_path / "mistral", "mistral", sliding_window=8)
+    assert "context_ids" not in first_batch(trainer_for(mistral, tmp_path))
+    losses = trained(mistral, tmp_path, epochs=5)[1]["loss"]
+    assert losses[-1] < losses[0] - 1
+
+
+def test_killed_and_resumed_training_ends_at_the_weights_of_an_unbroken_run(start, tmp_path):
+    paths = [start.base.path, *([start.adapter.path] if start.adapter else [])]
+    killed = subprocess.run([sys.executable, training.__file__, "4", tmp_path / "broken", *paths], capture_output=True)
+    assert killed.returncode == -signal.SIGKILL, killed.stderr.decode()
+    (tmp_path / "broken" / "state" / "checkpoint-4").mkdir()  # As if the kill had come while saving.
+
+    steps = []
+    resumed, curves = trained(start, tmp_path / "broken", progress=lambda step, *_: steps.append(step), **RESUMABLE)
+    unbroken, expected = trained(start, tmp_path / "unbroken", **RESUMABLE)
+    assert steps == [4, 5, 6]  # From the middle of the second epoch.
+    assert curves.equals(expected)
+    assert hash_files(resumed.adapter.path) == hash_files(unbroken.adapter.path)
+
+
+def test_the_seed_decides_the_weights(tiny, tmp_path):
+    files = [
+        hash_files(trained(tiny, tmp_path / str(n), seed=seed)[0].adapter.path) for n, seed in enumerate([0, 0, 1])
+    ]
+    assert files[0] == files[1] != files[2]
+
+
+def test_a_loss_that_is_not_a_number_stops_training(tiny, tmp_path):
+    with pytest.raises(TomflowError, match="Lower `learning_rate`"):
+        trained(tiny, tmp_path, learning_rate=1e30, epochs=3)

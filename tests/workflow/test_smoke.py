@@ -1,0 +1,149 @@
+"""The real DAG, on studies/smoke.yaml."""
+
+import json
+import shutil
+
+import polars as pl
+import pytest
+from mlflow import MlflowClient
+
+import tomflow
+from studies import edit, manifests, new_study, rules_run, run
+from tomflow_core.tables import read_table
+
+CHECKPOINTS = ["tiny.base", "tiny.tom.sft.seed0", "tiny.tom.dpo.seed0"]
+PUBLICATION = ["all", "publish", "record", "track"]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = new_study(tmp_path_factory.mktemp("smoke") / "my study")
+    run(folder, "snakemake", "all")
+    return folder
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def one(folder, pattern):
+    (path,) = folder.glob(pattern)
+    return path
+
+
+def mlflow_runs(folder):
+    client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
+    runs = client.search_runs([client.get_experiment_by_name("smoke").experiment_id])
+    return client, sorted(runs, key=lambda run: run.info.start_time)
+
+
+def test_the_tables_follow_from_the_verdicts(finished):
+    results = tomflow.load_results(finished)
+    assert results.scores["checkpoint"].unique(maintain_order=True).to_list() == CHECKPOINTS
+    assert (len(results.scores), len(results.effects), len(results.probes)) == (3 * 4, 3 * 4, 3)
+    metrics = json.loads((finished / "results/metrics.json").read_text())
+    for row in results.scores.iter_rows(named=True):
+        verdicts = read_table(one(finished, f"results/grade/{row['checkpoint']}.verdicts/*/verdicts.parquet"))
+        scores = verdicts.filter(benchmark=row["benchmark"], metric=row["metric"])["score"]
+        assert (row["value"], row["n_items"]) == (pytest.approx(scores.mean()), len(scores))
+        assert row["ci_low"] <= metrics[row["checkpoint"]][row["benchmark"]][row["metric"]] <= row["ci_high"]
+    for row in results.effects.iter_rows(named=True):
+        test = results.scores.filter(benchmark=row["benchmark"], metric=row["metric"])
+        after, before = (
+            test.filter(pl.col("checkpoint").str.starts_with(row[side])) for side in ("condition", "baseline")
+        )
+        assert row["effect"] == pytest.approx(after["value"].item() - before["value"].item())
+        assert row["same_source"] == (row["benchmark"] == "belief_stories")
+
+
+def test_each_checkpoint_answers_with_its_own_weights(finished):
+    replies = [read_table(one(finished, f"results/infer/{name}.replies/*/replies.parquet")) for name in CHECKPOINTS]
+    assert len({str(table["logprobs"].to_list()) for table in replies}) == 3
+
+
+def test_the_summary_ends_with_the_report(finished):
+    lines = run(finished, "tomflow", "summary").stdout.splitlines()
+    assert any("tiny.tom.dpo against the untrained model" in line for line in lines)
+    assert lines[-1] == f"Report: {finished}/results/report/index.html"
+
+
+def test_mlflow_shows_each_checkpoint(finished):
+    client, (base, sft, dpo) = mlflow_runs(finished)
+    assert [run.info.run_name for run in (base, sft, dpo)] == CHECKPOINTS
+    assert [run.data.tags.get("parent_checkpoint") for run in (base, sft, dpo)] == [None, *CHECKPOINTS[:2]]
+    assert dpo.data.tags["parent_run_id"] == sft.info.run_id
+    assert (dpo.data.params["lora.rank"], dpo.data.params["dpo.beta"]) == ("4", "0.3")
+    losses = read_table(one(finished, "results/train/*.sft/*/curves.parquet"))["loss"].to_list()
+    assert [point.value for point in client.get_metric_history(sft.info.run_id, "loss")] == losses
+    for row in tomflow.load_results(finished).scores.filter(stage="dpo").iter_rows(named=True):
+        key = f"{row['benchmark']}/{row['metric']}"
+        assert (dpo.data.metrics[key], dpo.data.metrics[f"{key}/ci_low"]) == (row["value"], row["ci_low"])
+
+
+def test_a_second_run_does_nothing_whatever_the_times_say(study):
+    shutil.rmtree(study / ".snakemake")
+    for path in study.glob("results/data/*/*/*"):
+        path.touch()
+    assert "Nothing to be done" in run(study, "snakemake", "all").stdout
+
+
+def test_another_confidence_reruns_only_statistics_and_going_back_only_publishes(study):
+    before, page = tomflow.load_results(study).scores, (study / "results/report/index.html").read_bytes()
+    edit(study, {"stats.confidence": 0.8})
+    assert rules_run(run(study, "snakemake", "all")) == sorted(["estimates", "page", *PUBLICATION])
+    after = tomflow.load_results(study).scores
+    assert after["value"].equals(before["value"])
+    assert (after["ci_high"] - after["ci_low"] < before["ci_high"] - before["ci_low"]).all()
+    assert len(mlflow_runs(study)[1]) == 3
+
+    edit(study, {"stats.confidence": 0.95})
+    assert rules_run(run(study, "snakemake", "all")) == PUBLICATION
+    assert (study / "results/report/index.html").read_bytes() == page
+
+
+def test_a_new_arm_trains_only_itself_and_old_replies_are_not_judged_again(study):
+    before = manifests(study)
+    shutil.rmtree(study / "work")  # As in a fresh clone: the results alone must refill the cache.
+    edit(study, {"training.arms.logic": {"data": "deduction", "dpo": False}, "probing": None})
+    run(study, "snakemake", "all")
+    after = manifests(study)
+    assert before.items() <= after.items()
+    new = {path.parent.name: json.loads(text) for path, text in after.items() if path not in before}
+    costly = [name for name, manifest in new.items() if manifest["kind"] in ("sft", "dpo", "replies")]
+    assert sorted(costly) == ["tiny.logic.seed0.sft", "tiny.logic.sft.seed0.replies"]
+    assert new["tiny.judgments"]["facts"]["computed"] <= 6 < new["tiny.judgments"]["facts"]["requests"]
+    assert set(tomflow.load_results(study).effects["arm"]) == {"tom", "logic"}
+
+
+def test_dvc_has_recorded_the_results_and_repro_follows_a_change(study):
+    before = manifests(study)
+    assert list(json.loads(run(study, "dvc", "status", "--json").stdout)) == ["data"]  # Which always runs.
+    edit(study, {"stats.confidence": 0.9})
+    assert rules_run(run(study, "dvc", "repro")) == ["estimates", "page", "publish", "report", "stats", "track"]
+    assert before.items() <= manifests(study).items()
+    assert "90% intervals" in (study / "results/report/index.html").read_text()
+
+
+def test_a_damaged_result_is_never_published_and_can_be_repaired(study):
+    table = (study / "results/tables/scores.csv").read_text()
+    path = one(study, "results/grade/tiny.base.verdicts/*/verdicts.parquet")
+    path.write_bytes(path.read_bytes()[:100])
+    (study / "results/tables/scores.csv").unlink()
+    done = run(study, "snakemake", "all", check=False)
+    assert done.returncode
+    assert "has changed since it was written. Nothing was published" in done.stdout
+    assert run(study, "tomflow", "verify", check=False).returncode == 1
+    run(study, "tomflow", "verify", "--repair")
+    assert rules_run(run(study, "snakemake", "all")) == sorted(["verdicts", "estimates", "page", *PUBLICATION])
+    assert (study / "results/tables/scores.csv").read_text() == table
+
+
+def test_a_result_made_from_other_bytes_is_found(study):
+    path = one(study, "results/stats/*/*/manifest.json")
+    manifest = json.loads(path.read_text())
+    manifest["inputs"]["verdicts/tiny.base"] = "what an earlier run wrote"
+    path.write_text(json.dumps(manifest))
+    done = run(study, "tomflow", "verify", check=False)
+    assert "was made from other bytes than tiny.base.verdicts now holds" in done.stdout
+    assert "2 results cannot be trusted" in done.stdout
