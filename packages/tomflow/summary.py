@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 
 from tomflow.results import Results
-from tomflow_report.wording import interval, metric_name, number, p_value
+from tomflow_report.wording import interval, metric_name, number, p_value, unread_notes
 
 
 def print_summary(results: Results) -> None:
@@ -23,8 +23,10 @@ def print_summary(results: Results) -> None:
             console.print("* Tested on the arm's own source: this shows that training worked, not that it transfers.")
         if untrained["n_seeds"].max() == 1:
             console.print("One seed: the intervals cover the sampling of stories, not the variation between seeds.")
+    for note in unread_notes(results.scores):
+        console.print(note)
     if "rubric_score" in results.scores["metric"]:
-        console.print("Judged scores come from a judge that has not been calibrated against people.")
+        console.print("The judge has not been calibrated against people. The report says how it did on a control.")
     console.print(f"Report: {results.report}", soft_wrap=True)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-from tomflow_core.protocols import Engine
+from tomflow_core.protocols import Engine, Judge
 from tomflow_core.records import Item, Judgment, Request
 from tomflow_grade.settings import JudgeSettings
 
@@ -59,6 +59,16 @@ class RubricJudge:
         if sum(probabilities) < self._settings.min_label_probability:
             return Judgment(score=None, probabilities=probabilities, note="the judge did not give a label")
         return Judgment(score=labels.index(max(labels)), probabilities=probabilities)
+
+
+def control_scores(judge: Judge, items: Sequence[Item]) -> dict[str, float]:
+    """The share of reference answers that get full marks on their own item, and on an item that they do not answer."""
+    swapped = [*items[len(items) // 2 :], *items[: len(items) // 2]]
+    shares = {}
+    for name, sources in (("own", items), ("swapped", swapped)):
+        given = judge.judge([(item, source.answer) for item, source in zip(items, sources, strict=True)])
+        shares[name] = sum(judgment.score == 2 for judgment in given) / len(given)
+    return shares
 
 
 def judge_request(request_id: str, item: Item, text: str) -> Request:

@@ -42,6 +42,8 @@ class Content:
     models: dict[str, str]
     """The weights that each name stands for."""
     judge: str | None
+    judge_control: dict[str, float] | None
+    """The share of full marks for reference answers on their `own` items, and `swapped` between items."""
     data: list[DataUse]
     training: list[TrainingRun]
     items: dict[str, list[Item]]

@@ -40,6 +40,7 @@ def render_page(content: Content) -> str:
         breakdowns=_split(content.breakdowns.sort("metric", "tag", "level", maintain_order=True), "benchmark"),
         chance={name: _chance(items) for name, items in content.items.items()},
         samples={name: _samples(content, name) for name in content.items},
+        unread=wording.unread_notes(content.scores),
         constant=_constant_answers(content),
         settings=_yaml(content.settings),
     )

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from tomflow_core.records import Example, Item, Reply
-from tomflow_grade.rubric_judge import RubricJudge, judge_request
+from tomflow_core.records import Example, Item, Judgment, Reply
+from tomflow_grade.rubric_judge import RubricJudge, control_scores, judge_request
 from tomflow_grade.settings import JudgeSettings
 from tomflow_models.engine import LocalEngine
 from tomflow_models.settings import InferenceSettings
@@ -66,3 +66,13 @@ def test_an_ordinary_reply_is_judged_as_text(reply):
     (judgment,) = RubricJudge(engine, JudgeSettings()).judge([(ITEM, reply)])
     assert (judgment.score, judgment.probabilities) == (1, pytest.approx([0.2, 0.5, 0.1]))
     assert f"<reply>{reply.replace('<b>', '&lt;b&gt;')}</reply>" in engine.prompts[0]
+
+
+def test_the_control_tells_a_lenient_judge_from_a_sound_one():
+    class Sound:
+        def judge(self, answers):
+            return [Judgment(score=2 * (text == item.answer)) for item, text in answers]
+
+    items = [ITEM.model_copy(update={"answer": word}) for word in ("sly", "tall", "cold")]
+    assert control_scores(Sound(), items) == {"own": 1, "swapped": 0}
+    assert control_scores(RubricJudge(Fixed(0.1, 0.1, 0.8), JudgeSettings()), items) == {"own": 1, "swapped": 1}

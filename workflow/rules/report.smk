@@ -14,6 +14,7 @@ rule page:
         verdicts=plan.input("page", "verdicts"),
         adapters=plan.input("page", "adapters"),
         examples=plan.input("page", "examples"),
+        judgments=plan.input("page", "judgments"),
         models=plan.input("page", "models"),
     output:
         "results/report/{name}.page/{fingerprint}/manifest.json",

@@ -11,7 +11,7 @@ from tomflow_benchmarks.scoring import verdict
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item, Judgment, Reply, Verdict
 from tomflow_core.tables import read_records, write_records
-from tomflow_grade.rubric_judge import RubricJudge
+from tomflow_grade.rubric_judge import RubricJudge, control_scores
 from tomflow_grade.text import final_text
 
 
@@ -30,7 +30,10 @@ def judgments(task: Task) -> None:
         if name in items and (text := final_text(reply.text))
     }
     with open_engine(task, spec) as engine:
-        given = RubricJudge(engine, spec.judging).judge(list(answers.values()))
+        judge = RubricJudge(engine, spec.judging)
+        given = judge.judge(list(answers.values()))
+        if len(items) > 1:
+            task.facts["control"] = control_scores(judge, list(items.values()))
     rows = [
         ReplyJudgment(checkpoint=checkpoint, request_id=name, **judgment.model_dump())
         for (checkpoint, name), judgment in zip(answers, given, strict=True)

@@ -23,6 +23,7 @@ def page(task: Task) -> None:
     (task.out / "metrics.json").write_text(json.dumps(_metrics(tables["scores"]), indent=2) + "\n")
 
     models = {name: read_manifest(folder).facts["resolved"] for name, folder in task.inputs("models").items()}
+    controls = (read_manifest(folder).facts.get("control") for folder in task.inputs("judgments").values())
     content = Content(
         name=spec.study.name,
         fingerprint=task.job.fingerprint,
@@ -30,6 +31,7 @@ def page(task: Task) -> None:
         settings=spec.study.hashed(),
         models=models,
         judge=models.get("grading.judge"),
+        judge_control=next(controls, None),
         data=_data(task, spec),
         training=[_training(name, folder) for name, folder in task.inputs("adapters").items()],
         items={name: read_records(folder / "items.parquet", Item) for name, folder in task.inputs("items").items()},

@@ -35,5 +35,6 @@ def plan_page(
         verdicts=verdicts,
         adapters={c.label.name: c.adapter for c in checkpoints if c.adapter},
         examples={job.name: job for job in graph.jobs.values() if job.kind == "examples"},
+        judgments={job.name: job for job in graph.jobs.values() if job.kind == "judgments"},
         models={job.name: job for job in graph.jobs.values() if job.kind == "model"},
     )
