@@ -1,12 +1,24 @@
 # The study is in params.yaml. Run it with `snakemake all`, or `snakemake --profile slurm all`.
 from tomflow.workflow import start
 
-plan = start(config, remote=workflow.remote_exec)
+plan = start(workflow)
 
 
 wildcard_constraints:
     name="[^/]+",
     fingerprint="[0-9a-f]+",
+
+
+onstart:
+    plan.on_start()
+
+
+onsuccess:
+    plan.on_end(succeeded=True)
+
+
+onerror:
+    plan.on_end(succeeded=False)
 
 
 include: "workflow/rules/data.smk"

@@ -49,5 +49,4 @@ stages:
       - results/tables: *kept
     metrics:
       - results/metrics.json:
-          cache: false
           persist: true

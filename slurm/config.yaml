@@ -1,26 +1,9 @@
-# For `snakemake --profile slurm all`. Nothing here is part of a fingerprint.
+# The profile of `snakemake --profile slurm all`. Your cluster's own settings go in site.yaml.
 executor: slurm
 jobs: 50
+# Cheap steps and downloads run on the submitting host, which others share.
+local-cores: 2
 # sacct hangs after a cancel, and on clusters without accounting.
 slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 10
 latency-wait: 60
-
-# Every job that is submitted. Cheap steps and downloads run on the submitting host.
-default-resources:
-  # slurm_account: my-account
-  # slurm_partition: cpu
-  cpus_per_task: 4
-  mem_mb: 16000
-  runtime: 120  # minutes
-
-# The jobs that load a model. Each asks for one GPU.
-set-resources:
-  sft: &gpu
-    slurm_partition: gpu
-    # gpu_model: a100
-    mem_mb: 64000
-    runtime: 480
-  dpo: *gpu
-  replies: *gpu
-  judgments: *gpu
-  states: *gpu

@@ -1,23 +1,46 @@
 """Running tomflow as a user does."""
 
+import json
 import os
 import re
+import signal
 import subprocess
 import sys
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from tomflow.settings_file import load_settings
+from tomflow.study import Study
+
 BIN = Path(sys.executable).parent
+CHECKOUT = Path(__file__).parents[1]
+SMALL = {"probing": None, "grading": None, "benchmarks": {"implicature": {"stories": 4}}, "training.dpo": None}
+"""Leaves of the smoke study one SFT run and one benchmark."""
+
+_NOT_INHERITED = ("MLFLOW_TRACKING_URI", "TOMFLOW_STORAGE", "SNAKEMAKE_PROFILE")
+_FIXED = {
+    "HF_HUB_OFFLINE": "1",
+    "OMP_WAIT_POLICY": "PASSIVE",  # Tests share the cores.
+    "SLURM_CONF": os.devnull,  # A SLURM client with no controller would stall every call of Snakemake.
+    **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
+}
 
 
-def run(folder, program, *arguments, check=True, **variables):
-    inherited = {name: value for name, value in os.environ.items() if name != "MLFLOW_TRACKING_URI"}
-    environment = {**inherited, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "HF_HUB_OFFLINE": "1", **variables}
+def environment(**variables):
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    given = {name: str(value) for name, value in variables.items()}
+    return {**inherited, **_FIXED, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", **given}
+
+
+def run(folder, *command, check=True, typed="", **variables):
     done = subprocess.run(
-        [program, *map(str, arguments)],
+        list(map(str, command)),
         cwd=folder,
-        env=environment,
+        env=environment(**variables),
+        input=typed,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -28,15 +51,58 @@ def run(folder, program, *arguments, check=True, **variables):
     return done
 
 
-def new_study(folder, study="smoke"):
-    run(folder.parent, "tomflow", "init", folder, "--study", study)
+class Background(subprocess.Popen):
+    def __init__(self, folder, command, variables):
+        self._log = folder.with_name(f"{folder.name}.{time.monotonic_ns()}.log")
+        with self._log.open("w") as log:
+            options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "start_new_session": True}
+            super().__init__(list(map(str, command)), cwd=folder, env=environment(**variables), **options)
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def until(self, condition, every=0.01):
+        """Wait for something that must happen before this process ends."""
+        deadline = time.monotonic() + 900
+        while not (found := condition()):
+            assert self.poll() is None, self.output[-6000:]
+            assert time.monotonic() < deadline, self.output[-6000:]
+            time.sleep(every)
+        return found
+
+    def succeeds(self):
+        assert self.wait(timeout=1200) == 0, self.output[-6000:]
+
+    def kill_all(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+        self.wait()
+
+
+@contextmanager
+def running(folder, *command, **variables):
+    """At the end, the command and all that it started get SIGKILL."""
+    process = Background(folder, command, variables)
+    try:
+        yield process
+    finally:
+        process.kill_all()
+
+
+def load_study(path):
+    return load_settings(path, Study)
+
+
+def new_study(folder, study="smoke", **variables):
+    run(folder.parent, "tomflow", "init", folder, "--study", study, **variables)
     return folder
 
 
-def edit(folder, changes):
-    """Set keys of params.yaml, given as dotted paths. None removes one."""
+def edit(folder, changes, file="params.yaml"):
+    """Set keys, given as dotted paths. None removes one."""
     yaml = YAML()
-    params = yaml.load(folder / "params.yaml")
+    params = yaml.load(folder / file)
     for path, value in changes.items():
         *parents, key = path.split(".")
         section = params
@@ -46,13 +112,38 @@ def edit(folder, changes):
             del section[key]
         else:
             section[key] = value
-    yaml.dump(params, folder / "params.yaml")
+    yaml.dump(params, folder / file)
+
+
+def commit(folder):
+    run(folder, "git", "add", "--all")
+    run(folder, "git", "commit", "--quiet", "--message", "A study")
+    return run(folder, "git", "rev-parse", "HEAD").stdout.strip()
 
 
 def rules_run(done):
     return sorted(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", done.stdout))
 
 
+def one(folder, pattern):
+    (path,) = folder.glob(pattern)
+    return path
+
+
+def manifest(folder, job):
+    return json.loads(one(folder, f"results/*/{job}/*/manifest.json").read_text())
+
+
 def manifests(folder):
     """Every result's manifest, whose start time shows whether it was made again."""
     return {path.parent.relative_to(folder): path.read_text() for path in folder.glob("results/*/*/*/manifest.json")}
+
+
+def outcome(folder):
+    """The adapters' hashes and the published tables."""
+    trained = {
+        path.parent.name: json.loads(text) for path, text in manifests(folder).items() if path.parts[1] == "train"
+    }
+    tables = {path.name: path.read_text() for path in folder.glob("results/tables/*.csv")}
+    assert len(tables) == 4
+    return {name: manifest["outputs"] for name, manifest in trained.items()} | tables

@@ -1,31 +1,34 @@
-"""Small training runs. As a script, one that kills itself at a given step."""
+"""Small training runs. As a script, one in processes of its own, which can kill itself at a given step."""
 
 import os
+import pickle
 import signal
+import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from tomflow_benchmarks.prompts import example
 from tomflow_models.encoding import Encoder
-from tomflow_models.settings import Checkpoint, Weights
+from tomflow_models.settings import Weights
 from tomflow_synth import belief_stories
 from tomflow_train.loop import train
+from tomflow_train.processes import train_on
 from tomflow_train.rows import encode_rows
-from tomflow_train.settings import DpoSettings, LoraSettings, SftSettings
+from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings
 from tomflow_train.trainers import Setup, dpo_trainer, sft_trainer
 
 EXAMPLES = [example(item) for item in belief_stories.generate(4, "train")]
 
 
-def trainer_for(start, folder, examples=EXAMPLES, *, seed=0, share=True, **changes):
+def trainer_for(start, folder, examples=EXAMPLES, *, seed=0, share=True, hardware=None, **changes):
     """DPO if the checkpoint has an adapter, and SFT if not."""
     pairs = start.adapter is not None
     values = {"examples": len(examples), "learning_rate": 1e-2, "epochs": 1, "accumulation": 1} | changes
     settings = (DpoSettings if pairs else SftSettings)(**values)
     encoder = Encoder(start.base.path, start.format)
     rows = encode_rows(examples, encoder, settings.max_length, pairs=pairs)
-    setup = Setup(start, encoder, rows, seed, folder / "state", share)
+    setup = Setup(start, encoder, rows, seed, folder / "state", share, hardware or ModelTraining())
     return dpo_trainer(setup, settings) if pairs else sft_trainer(setup, settings, LoraSettings(rank=8))
 
 
@@ -36,12 +39,22 @@ def trained(start, folder, examples=EXAMPLES, progress=lambda *_: None, **change
 
 RESUMABLE = {"epochs": 3, "batch_size": 4, "accumulation": 2, "save_steps": 1, "group_size": 2}
 
-if __name__ == "__main__":
-    fatal_step, folder, base, *adapter = sys.argv[1:]
-    start = Checkpoint(Weights(Path(base), ""), Weights(Path(adapter[0]), "") if adapter else None)
 
-    def die(step, *_):
-        if step == int(fatal_step):
+def train_apart(start, folder, hardware=None, fatal_step=None, **changes):
+    """Train outside this process. The output lists the steps that were taken."""
+    task = pickle.dumps((start, folder, hardware or ModelTraining(), fatal_step, changes))
+    done = subprocess.run([sys.executable, __file__], input=task, capture_output=True, timeout=600)
+    assert done.returncode == (-signal.SIGKILL if fatal_step else 0), done.stderr.decode()[-5000:]
+    return [int(line.split()[1]) for line in done.stdout.splitlines() if line.startswith(b"step ")]
+
+
+if __name__ == "__main__":
+    start, folder, hardware, fatal_step, changes = pickle.load(sys.stdin.buffer)
+
+    def step_taken(step, *_):
+        print("step", step, flush=True)
+        if step == fatal_step:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    trained(start, Path(folder), progress=die, **RESUMABLE)
+    make_trainer = partial(trainer_for, start, folder, hardware=hardware, **changes)
+    train_on(hardware.gpus, make_trainer, folder / "adapter", step_taken)

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from tomflow import layout
+from tomflow.run.storage import move_caches, move_study
 from tomflow.telemetry import switch_off_telemetry
 from tomflow_core.errors import TomflowError
 
@@ -27,19 +28,51 @@ def init(
     study: Annotated[str, typer.Option(metavar="NAME", help="The study to start from: demo, pilot or smoke.")] = "demo",
 ) -> None:
     """Write a study's folder, with git and DVC set up."""
-    from tomflow.scaffold import create_study
+    from tomflow.commands.scaffold import create_study
 
     create_study(folder, study)
     print(f"Made {folder}. Edit its params.yaml, then run `snakemake all` there.", file=sys.stderr)
 
 
 @app.command()
+def check(study: Annotated[Path, typer.Argument(metavar="[STUDY]", help="A study's folder or file.")] = Path()) -> None:
+    """Validate a study, and say what will run, about how large it is, and what is missing."""
+    from tomflow.commands.check import check_study
+    from tomflow.plan import load_plan
+
+    params = study / layout.PARAMS if study.is_dir() else study
+    if params.name == layout.PARAMS.name and params.is_file():
+        os.chdir(params.parent)
+        params = layout.PARAMS
+    raise typer.Exit(0 if check_study(load_plan(params)) else 1)
+
+
+@app.command()
+def fetch(to: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a mirror there.")] = None) -> None:
+    """Download the study's data and models, for machines without internet."""
+    from tomflow.commands.fetch import fetch_study
+    from tomflow.plan import load_plan
+
+    plan = load_plan()
+    move_study()
+    fetch_study(plan, to)
+
+
+@app.command()
+def status() -> None:
+    """Show progress, and each failure with its log."""
+    from tomflow.commands.status import print_status
+    from tomflow.plan import load_plan
+
+    raise typer.Exit(0 if print_status(load_plan()) else 1)
+
+
+@app.command()
 def summary(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A study's folder.")] = Path()) -> None:
     """Print the main effects of the last completed study."""
-    from tomflow.results import load_results
-    from tomflow.summary import print_summary
+    from tomflow.commands.summary import print_summary
 
-    print_summary(load_results(folder))
+    print_summary(folder)
 
 
 @app.command()
@@ -47,31 +80,40 @@ def verify(
     repair: Annotated[bool, typer.Option("--repair", help="Drop those results, so the next run remakes them.")] = False,
 ) -> None:
     """Find results that are damaged or made from changed inputs."""
-    from tomflow.integrity import find_faults
-    from tomflow.plan import make_plan
-    from tomflow.study_file import load_study
+    from tomflow.commands.verify import verify
+    from tomflow.plan import load_plan
 
-    plan = make_plan(load_study(layout.PARAMS))
-    faults = find_faults(plan)
-    for job, reason in faults.items():
-        print(reason)
-        if repair:
-            plan.jobs[job].manifest.unlink()
-    if not faults:
-        finished = sum(job.manifest.exists() for job in plan.jobs.values())
-        print(f"All {finished} finished results are intact.", file=sys.stderr)
-    elif repair:
-        print(f"Dropped {len(faults)} results. Run `snakemake all` to make them again.", file=sys.stderr)
-    else:
-        print(f"{len(faults)} results cannot be trusted. Run `tomflow verify --repair`.", file=sys.stderr)
-        raise typer.Exit(1)
+    raise typer.Exit(0 if verify(load_plan(), repair=repair) else 1)
+
+
+@app.command()
+def prune(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
+    """Remove the results that params.yaml does not use, after asking."""
+    from tomflow.commands.prune import prune
+    from tomflow.plan import load_plan
+
+    prune(load_plan(), lambda question: yes or typer.confirm(question, err=True))
+
+
+@app.command()
+def sync() -> None:
+    """Bring MLflow up to date with the finished study, also after `dvc pull`."""
+    from tomflow.jobs.track import sync_study
+    from tomflow.plan import load_plan
+
+    if (plan := load_plan()).pending():
+        raise TomflowError("The study in params.yaml is not complete. Run `snakemake all`, or `dvc pull`.")
+    sync_study(plan)
+    print("MLflow is up to date.", file=sys.stderr)
 
 
 @app.command()
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     """Serve the study's MLflow UI on loopback."""
+    if os.environ.get("MLFLOW_TRACKING_URI"):
+        raise TomflowError("MLFLOW_TRACKING_URI is set, so the study is tracked there. Open that server, or unset it.")
     if not layout.MLFLOW_STORE.exists():
-        raise TomflowError(f"There is no {layout.MLFLOW_STORE} here. Run `snakemake all` in a study's folder first.")
+        sync()
     print(f"MLflow: http://127.0.0.1:{port}", file=sys.stderr)
     store = ["--backend-store-uri", f"sqlite:///{layout.MLFLOW_STORE}"]
     address = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
@@ -87,35 +129,40 @@ def job(manifest: Path, log: Log) -> None:
     from tomflow.jobs.runner import find_job, run_job
     from tomflow.plan.saved import saved_plan
 
-    with logging_to(log, manifest.parent.parent.name) as console:
+    with logging_to(log, manifest.parent.parent.name, ".".join(manifest.parts[-3:-1])) as console:
         plan = saved_plan()
         run_job(plan, find_job(plan, manifest), console.progress)
 
 
 @app.command(hidden=True)
-def step(name: Literal["preflight", "publish", "track", "record"], log: Log) -> None:
+def step(name: Literal["preflight", "publish", "watch", "track", "record"], log: Log) -> None:
     """Run a step that makes no result. The rules call this."""
     from tomflow.jobs.console import logging_to
     from tomflow.jobs.publish import publish, record
     from tomflow.plan.saved import saved_plan
 
-    with logging_to(log, name) as console:
+    with logging_to(log, name, name) as console:
         if name == "preflight":
             from tomflow.jobs.preflight import preflight
 
             preflight(saved_plan())
         elif name == "publish":
             publish(saved_plan())
+        elif name == "watch":
+            from tomflow.jobs.track import watch
+
+            watch(saved_plan())
         elif name == "track":
             from tomflow.jobs.track import track
 
             track(saved_plan(), console.say)
         else:
-            record(console.say)
+            record(saved_plan(), console.say)
 
 
 def main() -> None:
     switch_off_telemetry()
+    move_caches()
     try:
         app()
     except (TomflowError, OSError) as error:

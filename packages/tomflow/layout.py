@@ -1,14 +1,17 @@
 """Where things are in a study's folder."""
 
+import os
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+SITE = Path("slurm/site.yaml")
 
 RESULTS = Path("results")
 STAGES = ("data", "train", "probe", "infer", "grade", "stats", "report")
 REPORT = RESULTS / "report" / "index.html"
 TABLES = RESULTS / "tables"
 METRICS = RESULTS / "metrics.json"
+STAMP = RESULTS / "data" / "plan.json"
 TABLE_NAMES = ("scores", "breakdowns", "effects", "probes")
 
 PUBLISHED = {
@@ -20,11 +23,24 @@ PUBLISHED = {
 
 WORK = Path("work")
 CACHE = WORK / "cache"
+CODE = WORK / "code"
 DOWNLOADS = WORK / "downloads"
+FILES = DOWNLOADS / "files"
 HASHES = WORK / "hashes"
+LOCKS = WORK / "locks"
 MARKERS = WORK / "markers"
+NOTES = WORK / "notes"
 PLANS = WORK / "plans"
+SHARDS = WORK / "shards"
+SPARES = WORK / "spares"
+SUBMITTED = WORK / "submitted"
 TRACKED = WORK / "tracked"
 TRAINER_STATE = WORK / "train"
 
 MLFLOW_STORE = Path("mlflow.db")
+
+
+def shared(path: Path) -> Path:
+    """A path under work/, but in the study's own folder if this is the copy that `dvc exp run --temp` throws away."""
+    root = Path(os.environ.get("DVC_ROOT", "."))
+    return (root if (root / PARAMS).exists() else Path()) / path

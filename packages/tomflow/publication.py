@@ -15,11 +15,11 @@ def is_published(plan: Plan) -> bool:
 
 
 def is_tracked(plan: Plan) -> bool:
-    if not plan.study.tracking.mlflow:
+    """Results that were only pulled count as tracked: a clone has nothing to do until `tomflow sync` is asked."""
+    if not plan.study.tracking.mlflow or not layout.TRACKED.exists():
         return True
     has_store = bool(os.environ.get("MLFLOW_TRACKING_URI")) or layout.MLFLOW_STORE.exists()
-    synced = layout.TRACKED.exists() and plan.page.manifest.exists()
-    return has_store and synced and layout.TRACKED.read_text() == tracking_state(plan)
+    return has_store and layout.TRACKED.read_text() == tracking_state(plan)
 
 
 def tracking_uri() -> str:

@@ -1,5 +1,6 @@
 """The schema of params.yaml."""
 
+from itertools import product
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
@@ -8,12 +9,12 @@ from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.settings import BenchmarkSettings
 from tomflow_core.errors import suggest
-from tomflow_core.settings import NOT_HASHED, Settings
+from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 from tomflow_grade.settings import JudgeSettings
 from tomflow_models.settings import InferenceSettings, ModelSettings
 from tomflow_probe.settings import ProbeSettings
 from tomflow_stats.settings import StatsSettings
-from tomflow_train.settings import DpoSettings, LoraSettings, SftSettings
+from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings
 
 T = TypeVar("T")
 
@@ -28,6 +29,12 @@ def _without_repeats(values: list[T]) -> list[T]:
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,49}$")]
 Stage = Literal["base", "sft", "dpo"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Subject(ModelSettings):
+    """A model that the study trains and tests."""
+
+    training: Annotated[ModelTraining, ADDED] = Field(default_factory=ModelTraining)
 
 
 class Arm(Settings):
@@ -98,7 +105,7 @@ class Tracking(Settings):
 
 class Study(Settings):
     name: Name
-    models: dict[Name, ModelSettings] = Field(min_length=1)
+    models: dict[Name, Subject] = Field(min_length=1)
     training: Training | None = None
     benchmarks: dict[Name, BenchmarkEntry] = Field(min_length=1)
     inference: InferenceSettings = Field(default_factory=InferenceSettings)
@@ -128,6 +135,29 @@ class Study(Settings):
                     )
             if not set(self.probing.stages) & self._stages():
                 raise ValueError(f"probing.stages is {self.probing.stages}, but the study has no such checkpoint.")
+        return self
+
+    @model_validator(mode="after")
+    def _models_can_be_loaded(self) -> Self:
+        models: dict[str, ModelSettings] = {f"models.{name}": model for name, model in self.models.items()}
+        if judge := self.grading.judge:
+            models["grading.judge"] = judge
+            if judge.inference.jobs > 1:
+                raise ValueError("grading.judge.inference.jobs must be 1: each model has one judging job.")
+        offered = {"transformers": "nf4", "vllm": "fp8"}[self.inference.engine]
+        for key, model in models.items():
+            if model.inference.quantization not in (None, offered):
+                raise ValueError(
+                    f"{key}.inference.quantization is {model.inference.quantization}, "
+                    f"but the {self.inference.engine} engine takes only {offered}."
+                )
+        stages = {"sft": self.training.sft, "dpo": self.training.dpo} if self.training else {}
+        for (name, subject), (stage, settings) in product(self.models.items(), stages.items()):
+            if settings and settings.batch_size % subject.training.gpus:
+                raise ValueError(
+                    f"training.{stage}.batch_size is {settings.batch_size}, which the {subject.training.gpus} GPUs "
+                    f"of models.{name}.training cannot divide. Make it a multiple of {subject.training.gpus}."
+                )
         return self
 
     def _stages(self) -> set[str]:

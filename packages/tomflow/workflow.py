@@ -1,43 +1,53 @@
-"""What the rules ask of the plan."""
+"""What the Snakefile and its rules ask of the plan."""
 
 import os
+import re
 import sys
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
+from snakemake.settings.types import DeploymentMethod
+from snakemake.shell import shell
 
 from tomflow import layout
-from tomflow.plan import make_plan
+from tomflow.plan import load_plan
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.saved import save_plan, saved_plan
 from tomflow.publication import is_published, is_tracked
-from tomflow.study_file import load_study
+from tomflow.run import conda, spares, storage
+from tomflow.run.lifecycle import Lifecycle
+from tomflow.run.resources import resources_of
 from tomflow.telemetry import switch_off_telemetry
 from tomflow_core.errors import TomflowError
 
 InputFunction = Callable[[Any], list[str]]
 
+# Sites' scripts are not written for `set -u`, so it comes after.
+_PREFIX = 'if [ -n "$TOMFLOW_SETUP" ]; then source "$TOMFLOW_SETUP" || exit; fi; set -euo pipefail; '
+
 
 class Wiring:
     """Gives rules their inputs. Every input is `ancient`: a fingerprint says what is up to date, and times do not."""
 
-    def __init__(self, plan: Plan, run: str) -> None:
+    def __init__(self, plan: Plan, workflow: Any, lifecycle: Lifecycle) -> None:
         self._plan = plan
-        self._run = run
+        self._workflow = workflow
+        self._lifecycle = lifecycle
 
     def input(self, kind: str, role: str) -> InputFunction:
         """The results that a job of this kind reads in one role."""
         return lambda wildcards: _manifests(list(self._plan.inputs(self._job(kind, wildcards), role).values()))
 
-    def download(self, kind: str) -> InputFunction:
+    def needs(self, kind: str) -> InputFunction:
         """A missing input would rerun a finished job, so this and `ready` are inputs of unfinished jobs only."""
 
         def needed(wildcards: Any) -> list[str]:
             job = self._job(kind, wildcards)
-            return _manifests([self._plan.jobs[job.download]] if job.download and not job.manifest.exists() else [])
+            return [] if job.manifest.exists() else _manifests([self._plan.jobs[other] for other in job.needs])
 
         return needed
 
@@ -45,22 +55,67 @@ class Wiring:
         """The checks that come before any job that loads a model."""
         return lambda wildcards: [] if self._job(kind, wildcards).manifest.exists() else [ancient(self.marker("ready"))]
 
+    def resources(self, kind: str) -> dict[str, Callable[[Any], Any]]:
+        return {
+            name: self._resource(kind, name) for name in resources_of(self._plan, self._plan.page, submitting=False)
+        }
+
+    def threads(self, kind: str) -> Callable[[Any], Any]:
+        """On a node, the CPUs that the job asked for. Otherwise all, so that one model is loaded at a time."""
+        return self._resource(kind, "cpus_per_task") if self._workflow.remote_exec else lambda _: self._workflow.cores
+
+    def environment(self, *, answers: bool = False) -> str:
+        return conda.specification(self._plan.study, answers=answers)
+
+    def sharded(self) -> str:
+        """A pattern for the checkpoints whose requests are split over several jobs."""
+        return "|".join(re.escape(job.name) for job in self._plan.of_kind("replies") if job.needs) or "(?!)"
+
     def results(self, *stages: str) -> list[str]:
         return _manifests([job for job in self._plan.jobs.values() if job.stage in (stages or layout.STAGES)])
 
     def marker(self, step: str) -> str:
         """A file that no earlier run can have made, so that asking for it runs the step."""
-        return str(layout.MARKERS / f"{self._run}.{step}")
+        return str(layout.MARKERS / f"{os.environ['TOMFLOW_RUN']}.{step}")
 
     def publication(self) -> list[str]:
         """The steps that would bring the fixed names and MLflow up to date with the plan."""
-        due = {"published": not is_published(self._plan), "tracked": not is_tracked(self._plan)}
-        return [self.marker(step) for step, needed in due.items() if needed]
+        finished = self._finished()
+        tracked = not self._plan.study.tracking.mlflow or (finished and is_tracked(self._plan))
+        return [self.marker(step) for step, done in (("published", finished), ("tracked", tracked)) if not done]
 
     def recording(self) -> list[str]:
         """The step that records new results in DVC. Under `dvc repro`, DVC does that itself."""
-        finished = is_published(self._plan) and all(Path(path).exists() for path in self.results())
-        return [] if finished or "DVC_STAGE" in os.environ else [self.marker("recorded")]
+        recorded = self._finished() and not spares.are_kept(self._plan)
+        return [] if recorded or "DVC_STAGE" in os.environ else [self.marker("recorded")]
+
+    def on_start(self) -> None:
+        with _ending_on_error():
+            self._lifecycle.start(submitting=self._submitting)
+        if self._submitting:
+            # Not in the profile, whose `retries` would also repeat a failed check on the submitting host.
+            for rule in self._workflow.rules:
+                if not self._workflow.is_local(rule):
+                    rule.restart_times = self._plan.site.retries
+
+    def on_end(self, *, succeeded: bool) -> None:
+        self._lifecycle.finish(succeeded=succeeded)
+
+    @property
+    def _submitting(self) -> bool:
+        return bool(self._workflow.non_local_exec and not self._workflow.remote_exec)
+
+    def _resource(self, kind: str, name: str) -> Callable[[Any], Any]:
+        def value(wildcards: Any) -> object:
+            job = self._job(kind, wildcards)
+            with suppress(TomflowError):  # Snakemake would bury it in a traceback, and `on_start` meets it too.
+                return resources_of(self._plan, job, submitting=self._submitting)[name]
+            return None
+
+        return value
+
+    def _finished(self) -> bool:
+        return is_published(self._plan) and all(Path(path).exists() for path in self.results())
 
     def _job(self, kind: str, wildcards: Any) -> Job:
         job = self._plan.jobs.get(f"{wildcards.name}.{kind}")
@@ -69,25 +124,40 @@ class Wiring:
         return job
 
 
-def start(config: Mapping[str, object], *, remote: bool) -> Wiring:
+def start(workflow: Any) -> Wiring:
     """Check params.yaml and plan the study. A cluster job, which reads the Snakefile again, takes the saved plan."""
     switch_off_telemetry()
     # Rules call `tomflow` and `dvc`, which must be this environment's even if it is not activated.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    try:
-        if remote:
-            return Wiring(saved_plan(), os.environ["TOMFLOW_RUN"])
-        if config:
+    shell.prefix(_PREFIX)
+    with _ending_on_error():
+        if workflow.remote_exec:
+            os.environ["HF_HUB_OFFLINE"] = "1"
+            plan = saved_plan()
+            return Wiring(plan, workflow, Lifecycle(plan))
+        if workflow.config:
             raise TomflowError("tomflow takes its settings from params.yaml alone, not from --config or --configfile.")
-        plan = make_plan(load_study(layout.PARAMS))
-    except TomflowError as error:
+        storage.move_caches()
+        plan = load_plan()
+        storage.move_study()
+        lifecycle = Lifecycle(plan)
+        lifecycle.prepare(dry=workflow.output_settings.dryrun)
+        save_plan(plan)
+        if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+            conda.lend_code()
+            if root := storage.storage():
+                workflow.deployment_settings.conda_prefix = workflow.deployment_settings.conda_prefix or root / "conda"
+    os.environ["TOMFLOW_RUN"] = uuid.uuid4().hex[:12]
+    return Wiring(plan, workflow, lifecycle)
+
+
+@contextmanager
+def _ending_on_error() -> Iterator[None]:
+    try:
+        yield
+    except (TomflowError, OSError) as error:
         print(error, file=sys.stderr)
         raise SystemExit(2) from None
-    save_plan(plan)
-    os.environ["TOMFLOW_RUN"] = uuid.uuid4().hex[:12]
-    for stage in layout.STAGES:  # DVC wants each stage's folder, also for a stage that the study lacks.
-        (layout.RESULTS / stage).mkdir(parents=True, exist_ok=True)
-    return Wiring(plan, os.environ["TOMFLOW_RUN"])
 
 
 def _manifests(jobs: list[Job]) -> list[str]:

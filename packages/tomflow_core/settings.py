@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 NOT_HASHED = "not hashed"
 """`Annotated[int, NOT_HASHED]` marks a setting that changes how a result is computed, but not the result."""
+ADDED = "added"
+"""Marks a setting that stays out of fingerprints at its default, so that adding it makes no result stale."""
 
 
 class Settings(BaseModel):
@@ -14,9 +16,14 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 
     def hashed(self) -> dict[str, Any]:
-        """Every setting that enters a fingerprint: all but those marked `NOT_HASHED`."""
-        fields = type(self).model_fields
-        return {name: _hashed(getattr(self, name)) for name in fields if NOT_HASHED not in fields[name].metadata}
+        """Every setting that enters a fingerprint: all but those marked `NOT_HASHED`, or `ADDED` and unchanged."""
+        values = {}
+        for name, field in type(self).model_fields.items():
+            value = _hashed(getattr(self, name))
+            unchanged = ADDED in field.metadata and value == _hashed(field.get_default(call_default_factory=True))
+            if NOT_HASHED not in field.metadata and not unchanged:
+                values[name] = value
+        return values
 
 
 def _hashed(value: object) -> object:

@@ -41,6 +41,8 @@ class Manifest(Record):
     """How many rows were left out, by reason."""
     libraries: dict[str, str]
     hardware: dict[str, str]
+    commit: str | None = None
+    """The study folder's git commit when the run began."""
     started: datetime
     seconds: float
 

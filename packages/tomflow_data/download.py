@@ -14,18 +14,30 @@ from tomflow_data.sources import PinnedFile
 def fetch(file: PinnedFile, folder: Path) -> Path:
     """Put the file under `folder`, at its path. `TOMFLOW_MIRROR` is searched before the network."""
     target = folder / file.path
+    if _is_pinned(file, target):
+        return target
     target.parent.mkdir(parents=True, exist_ok=True)
-    mirrored = _in_mirror(file)
+    mirrored, partial = _in_mirror(file), target.with_name(f".{target.name}.part")
     if mirrored and mirrored.is_file():
-        shutil.copyfile(mirrored, target)
+        shutil.copyfile(mirrored, partial)
         origin, remedy = str(mirrored), f"Replace it with {file.url}"
     else:
-        _download(file, target, mirrored)
+        _download(file, partial, mirrored)
         origin, remedy = file.url, "Try again, in case the download broke, or put the pinned file in TOMFLOW_MIRROR"
-    if (found := file_digest(target)) != file.sha256:
-        target.unlink()
+    if (found := file_digest(partial)) != file.sha256:
+        partial.unlink()
         raise TomflowError(f"{origin} has the wrong checksum: its SHA-256 is {found}, not {file.sha256}. {remedy}.")
-    return target
+    return partial.replace(target)
+
+
+def is_at_hand(file: PinnedFile, folder: Path) -> bool:
+    """Whether `fetch` would need no network."""
+    mirrored = _in_mirror(file)
+    return _is_pinned(file, folder / file.path) or bool(mirrored and mirrored.is_file())
+
+
+def _is_pinned(file: PinnedFile, path: Path) -> bool:
+    return path.is_file() and file_digest(path) == file.sha256
 
 
 def _in_mirror(file: PinnedFile) -> Path | None:

@@ -26,7 +26,8 @@ class LocalEngine:
         self._backend: Backend | None = None
         self._capacity = 0
         adapter = checkpoint.adapter and checkpoint.adapter.content
-        self.identity = digest([version, checkpoint.base.content, adapter, checkpoint.dtype, settings.hashed()])
+        precision = "+".join(filter(None, [checkpoint.dtype, checkpoint.quantization]))
+        self.identity = digest([version, checkpoint.base.content, adapter, precision, settings.hashed()])
 
     def key(self, request: Request) -> str:
         if request.mode == "choice":

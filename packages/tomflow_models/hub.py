@@ -1,8 +1,13 @@
 """Getting a model's files from the Hugging Face Hub."""
 
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import constants, hf_hub_download, snapshot_download
 from huggingface_hub.errors import (
     GatedRepoError,
     HfHubHTTPError,
@@ -15,29 +20,62 @@ from huggingface_hub.errors import (
 from tomflow_core.errors import TomflowError
 from tomflow_models.folders import PATTERNS, model_files
 
+MIRRORED = "models"
+"""The folder of a mirror that holds models, laid out as the Hub's cache."""
+_FILES: dict[str, Any] = {"allow_patterns": PATTERNS, "ignore_patterns": "*/*"}
 
-def download(source: str, revision: str) -> Path:
-    """The model's folder in the Hub cache. Its name is the commit."""
-    try:
-        folder = Path(snapshot_download(source, revision=revision, allow_patterns=PATTERNS, ignore_patterns="*/*"))
-    except (HfHubHTTPError, HFValidationError, LocalEntryNotFoundError) as error:
-        raise TomflowError(_explain(source, revision, error)) from error
+
+def download(source: str, revision: str, cache: Path | None = None) -> Path:
+    """The model's folder, whose name is its commit. `TOMFLOW_MIRROR` is searched before the Hub."""
+    if not cache and (mirrored := _find(source, revision, _mirror())):
+        return mirrored
+    with _explaining(source, revision):
+        folder = Path(snapshot_download(source, revision=revision, cache_dir=cache, **_FILES))
     model_files(folder, source)
     return folder
 
 
 def locate(source: str, commit: str) -> Path:
     """As `download`, but without the network if the files are here, as they must be on a compute node."""
-    try:
-        folder = Path(
-            snapshot_download(
-                source, revision=commit, allow_patterns=PATTERNS, ignore_patterns="*/*", local_files_only=True
+    return _at_hand(source, commit) or download(source, commit)
+
+
+def preview(source: str, revision: str) -> tuple[dict[str, Any], int]:
+    """The model's configuration, and how many bytes are left to download. No weights are fetched."""
+    if folder := _at_hand(source, revision):
+        return json.loads((folder / "config.json").read_bytes()), 0
+    with _explaining(source, revision):
+        config = Path(hf_hub_download(source, "config.json", revision=revision))
+        files = snapshot_download(source, revision=revision, dry_run=True, **_FILES)
+    return json.loads(config.read_bytes()), sum(file.file_size for file in files if file.will_download)
+
+
+def _at_hand(source: str, revision: str) -> Path | None:
+    return _find(source, revision, _mirror()) or _find(source, revision, Path(constants.HF_HUB_CACHE))
+
+
+def _mirror() -> Path | None:
+    mirror = os.environ.get("TOMFLOW_MIRROR")
+    return Path(mirror).expanduser() / MIRRORED if mirror else None
+
+
+def _find(source: str, revision: str, cache: Path | None) -> Path | None:
+    if cache and cache.is_dir():
+        with suppress(LocalEntryNotFoundError, HFValidationError, TomflowError):
+            folder = Path(
+                snapshot_download(source, revision=revision, cache_dir=cache, local_files_only=True, **_FILES)
             )
-        )
-        model_files(folder, source)
-    except (LocalEntryNotFoundError, TomflowError):
-        return download(source, commit)
-    return folder
+            model_files(folder, source)
+            return folder
+    return None
+
+
+@contextmanager
+def _explaining(source: str, revision: str) -> Iterator[None]:
+    try:
+        yield
+    except (HfHubHTTPError, HFValidationError, LocalEntryNotFoundError) as error:
+        raise TomflowError(_explain(source, revision, error)) from error
 
 
 def _explain(source: str, revision: str, error: BaseException) -> str:

@@ -3,21 +3,34 @@
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
 from tomflow_core.errors import TomflowError
 from tomflow_models.settings import Checkpoint
 
 
-def load_base(checkpoint: Checkpoint) -> Any:
-    """The base model, on the first GPU if there is one."""
+def load_base(checkpoint: Checkpoint, *, on_cpu: bool = False) -> Any:
+    """The base model, on this process's GPU or on the checkpoint's several, if the machine has any."""
     folder = checkpoint.base.path
-    dtype = getattr(torch, checkpoint.dtype)
-    model, report = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, output_loading_info=True)
+    options: dict[str, Any] = {"dtype": getattr(torch, checkpoint.dtype)}
+    if checkpoint.quantization == "nf4":
+        options["quantization_config"] = BitsAndBytesConfig(
+            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=options["dtype"]
+        )
+    if torch.cuda.is_available() and not on_cpu:
+        require_gpus(checkpoint.gpus)
+        options["device_map"] = "auto" if checkpoint.gpus > 1 else {"": torch.cuda.current_device()}
+    model, report = AutoModelForCausalLM.from_pretrained(folder, output_loading_info=True, **options)
     # transformers would fill these with random numbers and only warn.
     if missing := sorted(report["missing_keys"]):
         raise TomflowError(
             f"The model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}. "
             "Use a whole causal language model."
         )
-    return model.to("cuda" if torch.cuda.is_available() else "cpu")
+    return model
+
+
+def require_gpus(count: int) -> None:
+    """A machine with no GPU at all runs on its CPU."""
+    if 0 < (found := torch.cuda.device_count()) < count:
+        raise TomflowError(f"This job needs {count} GPUs and sees {found}. Lower the model's `gpus` in params.yaml.")

@@ -6,12 +6,24 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tomflow_core.settings import NOT_HASHED, Settings
+from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 
 TINY = "tiny-random"
 
 Dtype = Literal["float32", "bfloat16", "float16"]
 PromptFormat = Literal["plain", "chat"]
+Quantization = Literal["nf4", "fp8"]
+
+
+class ModelInference(Settings):
+    """How a model and its trained arms are loaded to answer."""
+
+    quantization: Quantization | None = None
+    """`nf4` is for the transformers engine, and `fp8` for vLLM."""
+    gpus: Annotated[int, Field(ge=1), NOT_HASHED] = 1
+    """vLLM runs tensor-parallel on them. transformers spreads the layers over them."""
+    jobs: Annotated[int, Field(ge=1, le=1000), NOT_HASHED] = 1
+    """How many jobs share one checkpoint's requests."""
 
 
 class ModelSettings(Settings):
@@ -22,6 +34,7 @@ class ModelSettings(Settings):
     format: PromptFormat = "plain"
     """`chat` wraps each prompt in the model's chat template. A model and its trained arms share one format."""
     dtype: Dtype = "float32"
+    inference: Annotated[ModelInference, ADDED] = Field(default_factory=ModelInference)
 
     @property
     def is_folder(self) -> bool:
@@ -48,3 +61,6 @@ class Checkpoint:
     adapter: Weights | None = None
     format: PromptFormat = "plain"
     dtype: Dtype = "float32"
+    quantization: Quantization | None = None
+    gpus: int = 1
+    """The GPUs that one copy of the model is spread over."""

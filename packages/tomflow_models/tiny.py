@@ -17,6 +17,7 @@ _CHAT_TEMPLATE = (
     "{% if add_generation_prompt %}assistant:\n{% endif %}"
 )
 _WIDTH, _LAYERS = 64, 2
+SHAPE = {"hidden_size": _WIDTH, "intermediate_size": 2 * _WIDTH, "num_hidden_layers": _LAYERS}
 
 
 def build_tiny_model(folder: Path, seed: int = 0) -> None:
@@ -31,9 +32,7 @@ def build_tiny_model(folder: Path, seed: int = 0) -> None:
         "architectures": ["LlamaForCausalLM"],
         "model_type": "llama",
         "vocab_size": tokenizer.get_vocab_size(),
-        "hidden_size": _WIDTH,
-        "intermediate_size": 2 * _WIDTH,
-        "num_hidden_layers": _LAYERS,
+        **SHAPE,
         "num_attention_heads": 2,
         "num_key_value_heads": 1,
         "max_position_embeddings": 4096,

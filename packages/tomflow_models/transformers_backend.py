@@ -25,17 +25,18 @@ class TransformersBackend:
     def __init__(self, checkpoint: Checkpoint, encoder: Encoder, batch_tokens: int) -> None:
         self._model = load_base(checkpoint).eval()
         self._budget = batch_tokens
-        self.shares = sharing.can_share(self._model)
+        self.shares = sharing.can_share(self._model) and checkpoint.gpus == 1
         if not self.shares:
-            architecture = self._model.config.model_type
-            logger.warning("Story sharing is not known to be exact for %s: reading each prompt whole.", architecture)
+            case = "several GPUs" if checkpoint.gpus > 1 else self._model.config.model_type
+            logger.warning("Story sharing is not known to be exact for %s: reading each prompt whole.", case)
         if checkpoint.adapter:
             from peft import PeftModel  # Seconds of import that a base model need not pay.
 
             without = self.score(canaries(encoder))
             adapted = PeftModel.from_pretrained(self._model, checkpoint.adapter.path).eval()
-            # Merging is faster, but in 16 bits it rounds small updates away.
-            self._model = adapted.merge_and_unload() if checkpoint.dtype == "float32" else adapted.get_base_model()
+            # Merging is faster, but in 16 bits or fewer it rounds small updates away.
+            exact = checkpoint.dtype == "float32" and not getattr(self._model, "is_quantized", False)
+            self._model = adapted.merge_and_unload() if exact else adapted.get_base_model()
             require_effect(checkpoint.adapter.path, without, self.score(canaries(encoder)))
 
     @torch.inference_mode()

@@ -28,7 +28,7 @@ def last_token_states(model: Any, prompts: Sequence[list[int]], budget: int) -> 
     for indices, inputs in _batches(prompts, budget, model.device):
         layers = model.base_model(**inputs, use_cache=False, output_hidden_states=True).hidden_states
         for row, index in enumerate(indices):
-            yield index, torch.stack([layer[row, len(prompts[index]) - 1] for layer in layers])
+            yield index, torch.stack([layer[row, len(prompts[index]) - 1].cpu() for layer in layers])
 
 
 def generate(model: Any, prompts: Sequence[list[int]], finished: Finished) -> list[list[int]]:

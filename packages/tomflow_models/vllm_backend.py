@@ -29,17 +29,6 @@ class VllmBackend:
     def __init__(self, checkpoint: Checkpoint, encoder: Encoder, longest: int) -> None:
         self._encoder = encoder
         self._adapter: dict[str, object] | None = None
-        arguments: dict[str, object] = {
-            "model": str(checkpoint.base.path),
-            "dtype": checkpoint.dtype,
-            "max_model_len": min(max(longest + 1, 256), encoder.context_length or 2**30),
-            "enable_prefix_caching": True,
-            "enforce_eager": True,
-            # A model's own generation config may sample or penalise repetition.
-            "generation_config": "vllm",
-        }
-        if checkpoint.adapter:
-            arguments |= {"enable_lora": True, "max_lora_rank": _rank_limit(checkpoint.adapter.path)}
         python = vllm_python()
         search_path = f"{python.parent}{os.pathsep}{os.environ.get('PATH', '')}"
         self._worker = subprocess.Popen(
@@ -50,7 +39,7 @@ class VllmBackend:
             env={"VLLM_NO_USAGE_STATS": "1", **os.environ, "PATH": search_path},
         )
         try:
-            logger.info("vLLM %s has started.", self._exchange(arguments))
+            logger.info("vLLM %s has started.", self._exchange(engine_arguments(checkpoint, encoder, longest)))
             if checkpoint.adapter:
                 self.use_adapter(checkpoint.adapter)
         except BaseException:
@@ -120,6 +109,25 @@ class VllmBackend:
         if line := self._worker.stdout.readline():
             return json.loads(line)
         raise TomflowError(f"vLLM stopped with exit status {self._worker.wait()}. Its own error is in the log.")
+
+
+def engine_arguments(checkpoint: Checkpoint, encoder: Encoder, longest: int) -> dict[str, object]:
+    """The arguments of `vllm.LLM`, for requests of up to `longest` tokens."""
+    arguments: dict[str, object] = {
+        "model": str(checkpoint.base.path),
+        "dtype": checkpoint.dtype,
+        "max_model_len": min(max(longest + 1, 256), encoder.context_length or 2**30),
+        "tensor_parallel_size": checkpoint.gpus,
+        "enable_prefix_caching": True,
+        "enforce_eager": True,
+        # A model's own generation config may sample or penalise repetition.
+        "generation_config": "vllm",
+    }
+    if checkpoint.quantization == "fp8":
+        arguments["quantization"] = "fp8_per_tensor"
+    if checkpoint.adapter:
+        arguments |= {"enable_lora": True, "max_lora_rank": _rank_limit(checkpoint.adapter.path)}
+    return arguments
 
 
 def _rank_limit(adapter: Path) -> int:

@@ -9,8 +9,9 @@ from tomflow_core.errors import TomflowError
 
 
 def vllm_python() -> Path:
-    """`TOMFLOW_VLLM_PYTHON`, or else the environment beside this one whose name ends in `-vllm`."""
-    python = Path(os.environ.get("TOMFLOW_VLLM_PYTHON") or f"{sys.prefix}-vllm/bin/python")
+    """`TOMFLOW_VLLM_PYTHON`, else the job's conda environment, else the one beside this whose name ends in `-vllm`."""
+    conda = os.environ.get("TOMFLOW_CODE") and os.environ.get("CONDA_PREFIX")
+    python = Path(os.environ.get("TOMFLOW_VLLM_PYTHON") or f"{conda or f'{sys.prefix}-vllm'}/bin/python")
     probe = "import importlib.util, sys; sys.exit(importlib.util.find_spec('vllm') is None)"
     if not os.access(python, os.X_OK) or subprocess.run([python, "-P", "-c", probe], check=False).returncode:
         raise TomflowError(

@@ -1,51 +1,37 @@
-"""Syncing checkpoints to MLflow. A second sync adds nothing."""
+"""Syncing checkpoints to MLflow. A second sync adds nothing, and one that broke off is completed by the next."""
 
 import math
 import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
+
+from tomflow_report.runs import CheckpointRun, TrackingError
 
 _IDENTITY = "tomflow.checkpoint_id"
 _SCORE_PARTS = {"value": "", "ci_low": "/ci_low", "ci_high": "/ci_high"}
-
-
-class TrackingError(Exception):
-    pass
-
-
-@dataclass(frozen=True)
-class CheckpointRun:
-    name: str
-    identity: str
-    """Other weights or settings under the same name are another run."""
-    parent: str | None
-    """The name of the checkpoint that this one was trained from."""
-    settings: dict[str, Any]
-    notes: dict[str, str]
-    """Tags, which unlike settings may change."""
-    curves: pl.DataFrame | None
-    scores: pl.DataFrame
 
 
 def sync(uri: str, study: str, runs: Sequence[CheckpointRun]) -> None:
     """`runs` lists each parent before its children."""
     # By default, MLflow waits some minutes for a server that is down.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
     try:
-        client = MlflowClient(uri)
+        client = MlflowClient(uri, registry_uri=uri)
         experiment = _experiment(client, study)
-        ids: dict[str, str] = {}
         for run in runs:
-            lineage = {"parent_checkpoint": run.parent, "parent_run_id": ids[run.parent]} if run.parent else {}
-            ids[run.name] = _sync_run(client, experiment, run, lineage)
+            stored = _sync_run(client, experiment, run)
+            if run.adapter:
+                _register(client, f"{study}.{run.name}", stored, run, upload=uri.startswith("http"))
     except Exception as error:  # Each kind of store fails in its own way, and none may fail the study.
-        raise TrackingError(f"{type(error).__name__}: {str(error).partition(chr(10))[0][:300]}") from error
+        reason = str(error).partition("\n")[0][:300]
+        raise TrackingError(f"MLflow was not updated ({type(error).__name__}: {reason}).") from error
 
 
 def _experiment(client: Any, study: str) -> str:
@@ -55,34 +41,63 @@ def _experiment(client: Any, study: str) -> str:
     return str(client.create_experiment(study, tags={"mlflow.experimentKind": "custom_model_development"}))
 
 
-def _sync_run(client: Any, experiment: str, run: CheckpointRun, lineage: dict[str, str]) -> str:
-    found = client.search_runs([experiment], f"tags.`{_IDENTITY}` = '{run.identity}'")
-    stored = found[0] if found else client.create_run(experiment, run_name=run.name, tags={_IDENTITY: run.identity})
-    run_id = str(stored.info.run_id)
-    now = int(time.time() * 1000)
-    metrics = [Metric(key, value, now, 0) for key, value in _changed_scores(run.scores, stored.data.metrics)]
+def _find(client: Any, experiment: str, identity: str) -> Any:
+    return next(iter(client.search_runs([experiment], f"tags.`{_IDENTITY}` = '{identity}'")), None)
+
+
+def _sync_run(client: Any, experiment: str, run: CheckpointRun) -> Any:
+    stored = _find(client, experiment, run.identity)
+    stored = stored or client.create_run(experiment, run_name=run.name, tags={_IDENTITY: run.identity})
+    run_id, now = stored.info.run_id, int(time.time() * 1000)
+    metrics = []
+    if run.scores is not None:
+        metrics += [Metric(key, value, now, 0) for key, value in _changed_scores(run.scores, stored.data.metrics)]
     if run.curves is not None and stored.info.status != "FINISHED":
         for key in run.curves.columns[1:]:
             logged = {point.step for point in client.get_metric_history(run_id, key)}
             points = run.curves.select("step", key).iter_rows()
             metrics += [Metric(key, value, now, step) for step, value in points if step not in logged]
+    notes = dict(run.notes)
+    if run.parent and (parent := _find(client, experiment, run.parent[1])):
+        notes |= {"parent_checkpoint": run.parent[0], "parent_run_id": parent.info.run_id}
     params = [Param(key, value) for key, value in _flatten(run.settings) if key not in stored.data.params]
-    tags = [RunTag(key, value) for key, value in (run.notes | lineage).items() if stored.data.tags.get(key) != value]
+    tags = [RunTag(key, value) for key, value in notes.items() if stored.data.tags.get(key) != value]
     client.log_batch(run_id, metrics=metrics, params=params, tags=tags)
-    if stored.info.status != "FINISHED":
-        client.set_terminated(run_id)
-    return run_id
+    if stored.info.status not in (run.status, "FINISHED"):
+        (client.update_run if run.status == "RUNNING" else client.set_terminated)(run_id, status=run.status)
+    return stored
+
+
+def _register(client: Any, name: str, stored: Any, run: CheckpointRun, *, upload: bool) -> None:
+    """A local store points to the adapter where it lies. A server takes no path on its client, so it gets a copy."""
+    assert run.adapter
+    run_id = stored.info.run_id
+    if client.search_model_versions(f"run_id = '{run_id}'"):
+        return
+    source = run.adapter.as_uri()
+    if upload:
+        client.log_artifacts(run_id, str(run.adapter), "adapter")
+        source = f"{stored.info.artifact_uri}/adapter"
+    try:
+        client.create_registered_model(name, description="A LoRA adapter, in peft's format.")
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    client.create_model_version(name, source, run_id=run_id, tags={"base_model": run.settings["weights"]})
 
 
 def _changed_scores(scores: pl.DataFrame, stored: dict[str, float]) -> Iterator[tuple[str, float]]:
-    for row in scores.iter_rows(named=True):
-        for column, suffix in _SCORE_PARTS.items():
-            key, value = f"{row['benchmark']}/{row['metric']}{suffix}", row[column]
-            # MLflow cannot delete a metric, so one that has become undefined is overwritten with NaN.
-            if value is None and not math.isnan(stored.get(key, math.nan)):
-                yield key, math.nan
-            elif value is not None and value != stored.get(key):
-                yield key, value
+    wanted = dict.fromkeys(key for key in stored if "/" in key) | {
+        f"{row['benchmark']}/{row['metric']}{suffix}": row[column]
+        for row in scores.iter_rows(named=True)
+        for column, suffix in _SCORE_PARTS.items()
+    }
+    for key, value in wanted.items():
+        # MLflow cannot delete a metric, so one that is undefined now, or no longer measured, is overwritten with NaN.
+        if value is None and not math.isnan(stored.get(key, math.nan)):
+            yield key, math.nan
+        elif value is not None and value != stored.get(key):
+            yield key, value
 
 
 def _flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

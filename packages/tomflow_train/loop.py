@@ -7,23 +7,25 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from torch.distributed.tensor import DTensor
 from transformers import TrainerCallback
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Progress
+from tomflow_train.curves import append_live, curves
 
 _COMPLETE = "complete"
-_CURVES = {"loss": "loss", "learning_rate": "learning_rate", "rewards/accuracies": "preference_accuracy"}
 
 
 def train(trainer: Any, adapter: Path, progress: Progress) -> pl.DataFrame:
-    """Write the adapter to a folder, and return the curves: one row for each optimiser step."""
+    """Write the adapter to a folder, and return the curves: one row for each optimiser step.
+
+    With several processes, each calls this, and only the first writes.
+    """
     trainer.add_callback(_Watch(progress))
-    trainer.train(resume_from_checkpoint=_last_complete(Path(trainer.args.output_dir)))
-    _save(trainer.model, adapter)
-    logs = [log for log in trainer.state.log_history if "loss" in log]
-    curves = {name: [float(log[key]) for log in logs] for key, name in _CURVES.items() if key in logs[0]}
-    return pl.DataFrame({"step": [log["step"] for log in logs], **curves})
+    trainer.train(resume_from_checkpoint=_last_complete(Path(trainer.args.output_dir), trainer.accelerator))
+    _save(trainer, adapter)
+    return curves(trainer.state.log_history)
 
 
 class _Watch(TrainerCallback):
@@ -38,26 +40,36 @@ class _Watch(TrainerCallback):
                 f"The loss is {logs['loss']} at step {state.global_step}. "
                 "Lower `learning_rate`, or use `dtype: bfloat16` or `float32`."
             )
-        self._progress(state.global_step, state.max_steps, f"loss {logs['loss']:.3f}")
+        if state.is_world_process_zero:
+            append_live(Path(args.output_dir), logs | {"step": state.global_step})
+            self._progress(state.global_step, state.max_steps, f"loss {logs['loss']:.3f}")
 
     def on_save(self, args: Any, state: Any, control: Any, **_: object) -> None:
+        args.distributed_state.wait_for_everyone()
         (Path(args.output_dir) / f"checkpoint-{state.global_step}" / _COMPLETE).touch()
 
 
-def _last_complete(state: Path) -> str | None:
+def _last_complete(state: Path, accelerator: Any) -> str | None:
     """A job killed while saving leaves a folder that only looks like a checkpoint."""
-    complete = []
-    for folder in state.glob("checkpoint-*"):
-        if (folder / _COMPLETE).exists():
-            complete.append(folder)
-        else:
-            shutil.rmtree(folder)
-    return str(max(complete, key=lambda folder: int(folder.name.rpartition("-")[2]))) if complete else None
+    if accelerator.is_main_process:
+        for folder in state.glob("checkpoint-*"):
+            if not (folder / _COMPLETE).exists():
+                shutil.rmtree(folder)
+    accelerator.wait_for_everyone()
+    return max(map(str, state.glob("checkpoint-*")), key=lambda path: int(path.rpartition("-")[2]), default=None)
 
 
-def _save(model: Any, adapter: Path) -> None:
+def _save(trainer: Any, adapter: Path) -> None:
     """Equal weights give equal bytes: peft writes a set in arbitrary order, and this machine's path to the model."""
-    model.save_pretrained(adapter, save_embedding_layers=False)
+    model = trainer.accelerator.unwrap_model(trainer.model)
+    weights = {
+        name: tensor.full_tensor() if isinstance(tensor, DTensor) else tensor
+        for name, tensor in model.state_dict().items()
+        if ".lora_" in name
+    }
+    if not trainer.accelerator.is_main_process:
+        return
+    model.save_pretrained(adapter, state_dict=weights, selected_adapters=["default"], save_embedding_layers=False)
     (adapter / "README.md").unlink(missing_ok=True)
     path = adapter / "adapter_config.json"
     config = json.loads(path.read_bytes())

@@ -1,8 +1,8 @@
 """How to train. The defaults follow the published recipe of the transfer study."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tomflow_core.settings import NOT_HASHED, Settings
 
@@ -14,13 +14,30 @@ class LoraSettings(Settings):
     alpha: float = Field(16.0, gt=0)
 
 
+class ModelTraining(Settings):
+    """How a model is loaded to train."""
+
+    gpus: int = Field(1, ge=1)
+    """One process runs on each, and they divide every batch between them."""
+    strategy: Literal["ddp", "fsdp"] = "ddp"
+    """With `ddp` each GPU holds the whole model, and with `fsdp` a part."""
+    quantization: Literal["nf4"] | None = None
+    """`nf4` holds the base weights in 4 bits (QLoRA)."""
+
+    @model_validator(mode="after")
+    def _can_shard(self) -> Self:
+        if self.strategy == "fsdp" and (self.gpus == 1 or self.quantization):
+            raise ValueError("has `strategy: fsdp`, which needs at least 2 `gpus` and no `quantization`.")
+        return self
+
+
 class StageSettings(Settings):
     examples: int = Field(ge=1)
     """How many examples (pairs, in DPO) every arm trains on."""
     learning_rate: float = Field(gt=0)
     epochs: int = Field(3, ge=1)
     batch_size: int = Field(8, ge=1)
-    """Examples in one forward pass."""
+    """Examples in one forward pass, over all GPUs."""
     accumulation: int = Field(1, ge=1)
     """Forward passes in one optimiser step."""
     schedule: Literal["linear", "cosine", "constant"] = "linear"

@@ -1,14 +1,17 @@
 """trl's SFT and DPO trainers, set up so that nothing is left to a default that could change a result."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.state import AcceleratorState, PartialState
+from accelerate.utils import DistributedType, TorchDynamoPlugin
 from datasets import Dataset
 from peft import LoraConfig, PeftModel, get_peft_model
-from transformers import set_seed
+from transformers import TrainerCallback, set_seed
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 from trl.trainer.dpo_trainer import DataCollatorForPreference
 from trl.trainer.sft_trainer import DataCollatorForLanguageModeling
@@ -19,7 +22,7 @@ from tomflow_models.settings import Checkpoint
 from tomflow_models.sharing import can_share
 from tomflow_train.order import StorySampler
 from tomflow_train.rows import Row
-from tomflow_train.settings import DpoSettings, LoraSettings, SftSettings, StageSettings
+from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
 from tomflow_train.shared_prompts import Collator, accept_contexts, with_contexts
 
 _IGNORED = -100
@@ -36,6 +39,11 @@ class Setup:
     """Where the trainer saves the state that it resumes from."""
     share: bool = True
     """Read each story of a batch once, if the architecture allows. The result is the same either way."""
+    hardware: ModelTraining = field(default_factory=ModelTraining)
+
+    @property
+    def sharded(self) -> bool:
+        return self.hardware.strategy == "fsdp"
 
 
 def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
@@ -61,7 +69,7 @@ def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
 
 
 def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
-    """Continues the SFT adapter, against reference log-probabilities that it computes once from that adapter."""
+    """Continues the SFT adapter, which is also its reference."""
     assert setup.start.adapter
     base, shared = _load(setup)
     records = []
@@ -77,16 +85,28 @@ def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
             **_arguments(setup, settings),
             beta=settings.beta,
             loss_type=["sigmoid"],
-            precompute_ref_log_probs=True,
+            # trl would do so before the model is sharded, when it may fit on no GPU.
+            precompute_ref_log_probs=not setup.sharded,
             disable_dropout=True,
         ),
-        train_dataset=Dataset.from_list(records),
+        train_dataset=_on_disk(records, setup.state),
         data_collator=with_contexts(collate) if shared else collate,
         processing_class=setup.encoder.tokenizer,
     )
-    # trl's frozen copy of the adapter has done its work. Left in, it is saved too, and a resumed run loads only it.
-    trainer.model.delete_adapter("ref")
+    if not setup.sharded:
+        # trl's frozen copy of the adapter has done its work. Left in, it is saved, and a resumed run loads only it.
+        trainer.model.delete_adapter("ref")
     return trainer
+
+
+class _SetEpoch(TrainerCallback):
+    """When several processes resume within an epoch, accelerate leaves the sampler at the order of the first."""
+
+    def __init__(self, sampler: StorySampler) -> None:
+        self._sampler = sampler
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **_: object) -> None:
+        self._sampler.set_epoch(int(state.epoch))
 
 
 class _OnOurRows:
@@ -94,13 +114,24 @@ class _OnOurRows:
 
     def __init__(self, sampler: StorySampler, **arguments: Any) -> None:
         self._sampler = sampler
-        super().__init__(**arguments)
+        super().__init__(**arguments, callbacks=[_SetEpoch(sampler)])  # type: ignore[call-arg]
 
     def _prepare_dataset(self, dataset: Any, *_: object, **__: object) -> Any:
         return dataset
 
     def _get_train_sampler(self, *_: object) -> StorySampler:
         return self._sampler
+
+    def _build_accelerator_args(self, **options: Any) -> dict[str, Any]:
+        """accelerate would ignore FSDP on a CPU, although torch can do it. This lets the GPUs' path run anywhere."""
+        arguments: dict[str, Any] = super()._build_accelerator_args(**options)  # type: ignore[misc]
+        if (plugin := arguments.get("fsdp_plugin")) and not torch.cuda.is_available():
+            state = AcceleratorState(
+                arguments.get("mixed_precision"), True, TorchDynamoPlugin(), _from_accelerator=True
+            )
+            state.distributed_type = PartialState().distributed_type = DistributedType.FSDP
+            state.fsdp_plugin = plugin
+        return arguments
 
 
 class _SftTrainer(_OnOurRows, SFTTrainer):
@@ -112,12 +143,20 @@ class _DpoTrainer(_OnOurRows, DPOTrainer):
 
 
 def _load(setup: Setup) -> tuple[Any, bool]:
-    base = load_base(setup.start)
-    shared = setup.share and can_share(base)
+    base = load_base(setup.start, on_cpu=setup.sharded)
+    # Each process has its own number of trees, and under FSDP all must run the layers equally often.
+    shared = setup.share and can_share(base) and not setup.sharded
     if shared:
         accept_contexts(base)
     set_seed(setup.seed)  # LoRA's first weights are drawn before the trainer seeds anything.
     return base, shared
+
+
+def _on_disk(records: list[dict[str, list[int]]], state: Path) -> Any:
+    """trl's first process stores the reference log-probabilities beside the rows, where the others must find them."""
+    state.mkdir(parents=True, exist_ok=True)
+    path = state / f"rows{os.environ.get('RANK', '')}.arrow"
+    return Dataset.from_list(records).map(dict, batched=True, cache_file_name=str(path), load_from_cache_file=False)
 
 
 def _split(prompt: list[int], shared: bool) -> tuple[list[int], list[int]]:
@@ -130,11 +169,12 @@ def _sampler(setup: Setup, settings: StageSettings) -> StorySampler:
 
 def _arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
     warm_constant = settings.schedule == "constant" and settings.warmup_steps
-    return {
+    sharding = {"fsdp": True, "fsdp_config": {"version": 2, "state_dict_type": "FULL_STATE_DICT"}}
+    return (sharding if setup.sharded else {}) | {
         "output_dir": str(setup.state),
         "seed": setup.seed,
         "num_train_epochs": settings.epochs,
-        "per_device_train_batch_size": settings.batch_size,
+        "per_device_train_batch_size": settings.batch_size // setup.hardware.gpus,
         "gradient_accumulation_steps": settings.accumulation,
         "learning_rate": settings.learning_rate,
         "lr_scheduler_type": "constant_with_warmup" if warm_constant else settings.schedule,
@@ -147,6 +187,7 @@ def _arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
         "fp16": setup.start.dtype == "float16",
         "use_cpu": not torch.cuda.is_available(),
         "activation_checkpointing": settings.gradient_checkpointing,
+        "ddp_find_unused_parameters": False,
         "dataloader_drop_last": False,
         "remove_unused_columns": False,
         "logging_steps": 1,

@@ -1,11 +1,15 @@
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 import references
+import tomflow
+from studies import edit, new_study, one, run
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError
+from tomflow_core.tables import read_table
 from tomflow_models.engine import LocalEngine
 from tomflow_models.settings import InferenceSettings
 from tomflow_synth import belief_stories
@@ -38,9 +42,29 @@ def assert_agrees_with_transformers(engine, checkpoint):
 
 
 @pytest.mark.vllm
-def test_a_base_model_agrees_with_transformers(tiny):
-    with closing(LocalEngine(tiny, InferenceSettings(engine="vllm"))) as engine:
-        assert_agrees_with_transformers(engine, tiny)
+def test_the_smoke_study_gives_the_same_replies_through_either_engine(tmp_path):
+    study = new_study(tmp_path / "study")
+    replies, scores = {}, {}
+    for engine in ("transformers", "vllm"):
+        edit(study, {"inference.engine": engine})
+        run(study, "snakemake", "--cores", "1", "all")
+        scores[engine] = tomflow.load_results(study).scores
+        run(study, "tomflow", "prune", "--yes")
+        folders = sorted(study.glob("results/infer/*"))
+        replies[engine] = [row for f in folders for row in read_table(one(f, "*/replies.parquet")).to_dicts()]
+    assert len(folders) == 3  # The base model, SFT and DPO.
+    assert sum("vLLM 0.32.0" in log.read_text() for log in study.glob("logs/*/*.log")) == 4  # And the judge.
+    for ours, theirs in zip(*replies.values(), strict=True):
+        assert theirs["logprobs"] == pytest.approx(ours["logprobs"], abs=1e-3)
+        assert (theirs["text"], theirs["cut_off"]) == (ours["text"], ours["cut_off"])
+    assert scores["vllm"].equals(scores["transformers"])
+
+
+@pytest.mark.vllm
+def test_tensor_parallelism_agrees_with_transformers(tiny, tmp_path):
+    adapted = references.with_random_adapter(tiny, tmp_path, 1)
+    with closing(LocalEngine(replace(adapted, gpus=2), InferenceSettings(engine="vllm"))) as engine:
+        assert_agrees_with_transformers(engine, adapted)
 
 
 @pytest.mark.vllm

@@ -5,7 +5,8 @@ from dataclasses import replace
 import polars as pl
 from mlflow import MlflowClient
 
-from tomflow_report.tracking import CheckpointRun, sync
+from tomflow_report.runs import CheckpointRun
+from tomflow_report.tracking import sync
 
 
 def scores(low):
@@ -31,4 +32,7 @@ def test_syncing_again_adds_only_what_changed(tmp_path, monkeypatch):
     assert rows_after(undefined) == rows_after(undefined) == [1, 6, 1]
     (stored,) = MlflowClient(uri).search_runs(["1"])
     assert math.isnan(stored.data.metrics["b/m/ci_low"])
+    rows_after(replace(run, scores=scores(0.1).with_columns(benchmark=pl.lit("other"))))
+    (stored,) = MlflowClient(uri).search_runs(["1"])
+    assert (math.isnan(stored.data.metrics["b/m"]), stored.data.metrics["other/m"]) == (True, 0.5)
     assert rows_after(replace(run, identity="other weights"))[0] == 2

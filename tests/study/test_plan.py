@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from studies import edit
+from studies import edit, load_study
 from tomflow import bundle
 from tomflow.plan import make_plan
 from tomflow.plan.graph import Plan
-from tomflow.study_file import load_study
 from tomflow.training_sets import TRAINING_SETS, choose
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.prompts import example, render
@@ -61,6 +60,10 @@ def new_jobs(before, after):
         ({"training.dpo.beta": 0.1}, {"dpo", "replies", *AFTER_REPLIES}),
         ({"training.lora.rank": 2}, {"sft", "dpo", "states", "probes", "replies", *AFTER_REPLIES}),
         ({"inference.batch_tokens": 64, "training.sft.save_steps": 1, "tracking.mlflow": False}, set()),
+        ({"models.tiny.training.gpus": 2}, {"sft", "dpo", "states", "probes", "replies", *AFTER_REPLIES}),
+        ({"models.tiny.inference.quantization": "nf4"}, {"states", "probes", "replies", *AFTER_REPLIES}),
+        ({"models.tiny.inference.gpus": 2, "models.tiny.training.gpus": 1}, set()),
+        ({"models.tiny.inference.jobs": 3}, {"shard"}),
         ({"training.lora.alpha": 8.0, "training.sft.batch_size": 8}, set()),
     ],
 )
@@ -99,7 +102,11 @@ def test_a_saved_plan_is_the_same_plan(plan):
 
 def test_each_rule_waits_for_every_input_of_its_jobs(plan):
     rules = "".join(path.read_text() for path in (bundle.ROOT / "workflow/rules").iterdir())
-    read = {(job.kind, role.partition("/")[0]) for job in plan().jobs.values() for role in job.inputs}
+    read = {
+        (job.kind, role.partition("/")[0])
+        for job in plan({"models.tiny.inference.jobs": 2}).jobs.values()
+        for role in job.inputs
+    }
     assert set(re.findall(r'plan\.input\("(\w+)", "(\w+)"\)', rules)) == read
 
 

@@ -1,8 +1,8 @@
 import pytest
 
+from studies import load_study
 from tomflow import bundle
 from tomflow.plan import make_plan
-from tomflow.study_file import load_study
 from tomflow_core.errors import TomflowError
 
 SMOKE = bundle.studies()["smoke"].read_text()
@@ -42,6 +42,10 @@ def test_every_shipped_study_plans(name):
         ("name: smoke", "", "name is missing"),
         ("tiny: {source: tiny-random}", "tiny: tiny-random", "models.tiny must hold settings, such as: source"),
         ("name: smoke", "name: smoke\nname: other", 'line 3: found duplicate key "name"'),
+        ("random}", "random, training: {gpus: 3}}", "batch_size is 8, which the 3 GPUs of models.tiny.training cannot"),
+        ("random}", "random, training: {strategy: fsdp}}", "models.tiny.training has `strategy: fsdp`, which needs"),
+        ("random}", "random, inference: {quantization: fp8}}", "the transformers engine takes only nf4"),
+        ("format: chat", "inference: {jobs: 2}", "grading.judge.inference.jobs must be 1"),
         ("  seeds", "\tseeds", "Indent with spaces"),
         (SMOKE, "", "must hold settings"),
         (SMOKE, "#" * 1_000_001, "the limit for a study file"),

@@ -1,21 +1,17 @@
 import math
-import signal
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 import torch
 
 import references
-import training
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Example, Request
 from tomflow_core.store import hash_files
 from tomflow_models.engine import LocalEngine
 from tomflow_models.settings import InferenceSettings
 from tomflow_train.loop import train
-from training import EXAMPLES, RESUMABLE, trained, trainer_for
+from training import EXAMPLES, RESUMABLE, train_apart, trained, trainer_for
 
 
 @pytest.fixture(scope="module")
@@ -138,9 +134,7 @@ def test_an_architecture_that_cannot_share_trains_too(tiny, tmp_path):
 
 
 def test_killed_and_resumed_training_ends_at_the_weights_of_an_unbroken_run(start, tmp_path):
-    paths = [start.base.path, *([start.adapter.path] if start.adapter else [])]
-    killed = subprocess.run([sys.executable, training.__file__, "4", tmp_path / "broken", *paths], capture_output=True)
-    assert killed.returncode == -signal.SIGKILL, killed.stderr.decode()
+    train_apart(start, tmp_path / "broken", fatal_step=4, **RESUMABLE)
     (tmp_path / "broken" / "state" / "checkpoint-4").mkdir()  # As if the kill had come while saving.
 
     steps = []
@@ -161,3 +155,22 @@ def test_the_seed_decides_the_weights(tiny, tmp_path):
 def test_a_loss_that_is_not_a_number_stops_training(tiny, tmp_path):
     with pytest.raises(TomflowError, match="Lower `learning_rate`"):
         trained(tiny, tmp_path, learning_rate=1e30, epochs=3)
+
+
+@pytest.mark.parametrize(("dtype", "quantization"), [("bfloat16", None), ("bfloat16", "nf4"), ("float32", "nf4")])
+def test_sft_and_dpo_teach_in_low_precision(tiny, tmp_path, dtype, quantization):
+    small = replace(tiny, dtype=dtype, quantization=quantization)
+    layer = trainer_for(small, tmp_path).model.get_base_model().model.layers[0].mlp.up_proj.base_layer
+    assert layer.weight.dtype == (torch.uint8 if quantization else torch.bfloat16)
+    sft, learning = trained(small, tmp_path / "sft", epochs=10)
+    dpo, preferring = trained(sft, tmp_path / "dpo", epochs=10, learning_rate=1e-3)
+    assert learning["loss"][-1] < learning["loss"][0] / 2
+    assert preferring["loss"].tail(2).mean() < preferring["loss"].head(2).mean() - 0.1
+
+    requests = [
+        Request(request_id=e.example_id, mode="choice", prompt=e.prompt, candidates=[e.chosen]) for e in EXAMPLES
+    ]
+    engines = [LocalEngine(checkpoint, InferenceSettings()) for checkpoint in (small, dpo, tiny)]
+    before, after = (sum(reply.logprobs[0] for reply in engine.answer(requests)) for engine in engines[:2])
+    assert after > before / 2
+    assert engines[0].key(requests[0]) != engines[2].key(requests[0])

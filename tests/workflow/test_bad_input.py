@@ -6,9 +6,7 @@ import shutil
 import pytest
 
 from servers import serving
-from studies import edit, new_study, run
-
-SMALL = {"probing": None, "grading": None, "benchmarks": {"implicature": {"stories": 4}}, "training.dpo": None}
+from studies import SMALL, edit, new_study, run
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 from mlflow import MlflowClient
 
 import tomflow
-from studies import edit, manifests, new_study, rules_run, run
+from studies import edit, manifests, new_study, one, rules_run, run
 from tomflow_core.tables import read_table
 
 CHECKPOINTS = ["tiny.base", "tiny.tom.sft.seed0", "tiny.tom.dpo.seed0"]
@@ -25,11 +25,6 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def study(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "copy")
-
-
-def one(folder, pattern):
-    (path,) = folder.glob(pattern)
-    return path
 
 
 def mlflow_runs(folder):

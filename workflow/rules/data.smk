@@ -30,7 +30,7 @@ rule model:
 rule items:
     """Read a benchmark, and sample its items."""
     input:
-        download=plan.download("items"),
+        download=plan.needs("items"),
     output:
         "results/data/{name}.items/{fingerprint}/manifest.json",
     log:
@@ -43,7 +43,7 @@ rule items:
 rule examples:
     """Choose an arm's examples or preference pairs."""
     input:
-        download=plan.download("examples"),
+        download=plan.needs("examples"),
     output:
         "results/data/{name}.examples/{fingerprint}/manifest.json",
     log:
@@ -62,5 +62,7 @@ rule preflight:
     log:
         "logs/preflight.log",
     localrule: True
+    conda:
+        plan.environment(answers=True)
     shell:
         "tomflow step preflight --log {log:q}"

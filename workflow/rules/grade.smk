@@ -16,9 +16,11 @@ rule judgments:
         "results/grade/{name}.judgments/{fingerprint}/manifest.json",
     log:
         "logs/judgments/{name}.{fingerprint}.log",
-    threads: workflow.cores
+    conda:
+        plan.environment(answers=True)
+    threads: plan.threads("judgments")
     resources:
-        gpu=1,
+        **plan.resources("judgments"),
     shell:
         "tomflow job {output:q} --log {log:q}"
 

@@ -29,8 +29,51 @@ rule replies:
         "results/infer/{name}.replies/{fingerprint}/manifest.json",
     log:
         "logs/replies/{name}.{fingerprint}.log",
-    threads: workflow.cores
+    conda:
+        plan.environment(answers=True)
+    threads: plan.threads("replies")
     resources:
-        gpu=1,
+        **plan.resources("replies"),
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule shard:
+    """Answer a part of the requests with one checkpoint."""
+    input:
+        model=plan.input("shard", "model"),
+        adapter=plan.input("shard", "adapter"),
+        requests=plan.input("shard", "requests"),
+        ready=plan.ready("shard"),
+    output:
+        "work/shards/{name}.shard/{fingerprint}/manifest.json",
+    log:
+        "logs/shard/{name}.{fingerprint}.log",
+    conda:
+        plan.environment(answers=True)
+    threads: plan.threads("shard")
+    resources:
+        **plan.resources("shard"),
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+ruleorder: gather > replies
+
+
+rule gather:
+    """Join a checkpoint's shards into its replies."""
+    input:
+        model=plan.input("replies", "model"),
+        adapter=plan.input("replies", "adapter"),
+        requests=plan.input("replies", "requests"),
+        shards=plan.needs("replies"),
+    output:
+        "results/infer/{name}.replies/{fingerprint}/manifest.json",
+    log:
+        "logs/replies/{name}.{fingerprint}.log",
+    wildcard_constraints:
+        name=plan.sharded(),
+    localrule: True
     shell:
         "tomflow job {output:q} --log {log:q}"

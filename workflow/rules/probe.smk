@@ -16,9 +16,11 @@ rule states:
         "results/probe/{name}.states/{fingerprint}/manifest.json",
     log:
         "logs/states/{name}.{fingerprint}.log",
-    threads: workflow.cores
+    conda:
+        plan.environment()
+    threads: plan.threads("states")
     resources:
-        gpu=1,
+        **plan.resources("states"),
     shell:
         "tomflow job {output:q} --log {log:q}"
 
@@ -32,5 +34,7 @@ rule probes:
         "results/probe/{name}.probes/{fingerprint}/manifest.json",
     log:
         "logs/probes/{name}.{fingerprint}.log",
+    resources:
+        **plan.resources("probes"),
     shell:
         "tomflow job {output:q} --log {log:q}"

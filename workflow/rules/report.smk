@@ -39,7 +39,7 @@ rule publish:
 
 
 rule track:
-    """Sync the checkpoints to MLflow. This is its only writer."""
+    """Sync the checkpoints to MLflow."""
     input:
         published=plan.marker("published"),
     output:

@@ -15,9 +15,11 @@ rule sft:
         "results/train/{name}.sft/{fingerprint}/manifest.json",
     log:
         "logs/sft/{name}.{fingerprint}.log",
-    threads: workflow.cores
+    conda:
+        plan.environment()
+    threads: plan.threads("sft")
     resources:
-        gpu=1,
+        **plan.resources("sft"),
     shell:
         "tomflow job {output:q} --log {log:q}"
 
@@ -33,8 +35,10 @@ rule dpo:
         "results/train/{name}.dpo/{fingerprint}/manifest.json",
     log:
         "logs/dpo/{name}.{fingerprint}.log",
-    threads: workflow.cores
+    conda:
+        plan.environment()
+    threads: plan.threads("dpo")
     resources:
-        gpu=1,
+        **plan.resources("dpo"),
     shell:
         "tomflow job {output:q} --log {log:q}"

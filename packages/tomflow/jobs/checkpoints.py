@@ -24,7 +24,9 @@ def checkpoint_of(plan: Plan, job: Job) -> Checkpoint:
     if trained := plan.jobs.get(job.inputs.get("adapter", "")):
         adapter = Weights(trained.directory.absolute() / "adapter", read_manifest(trained.directory).content)
     base = base_weights(plan.jobs[job.inputs["model"]])
-    return Checkpoint(base, adapter, job.settings["format"], job.settings["dtype"])
+    # In training, each process holds a model of its own.
+    gpus = 1 if job.stage == "train" else job.settings["gpus"]
+    return Checkpoint(base, adapter, job.settings["format"], job.settings["dtype"], job.settings["quantization"], gpus)
 
 
 def base_weights(model: Job) -> Weights:
@@ -48,8 +50,9 @@ def open_engine(task: Task, spec: EngineSpec) -> Iterator[CachedEngine]:
     from tomflow_models.engine import LocalEngine
 
     local = LocalEngine(checkpoint_of(task.plan, task.job), spec.inference, str(ENGINE_VERSION))
-    folder = layout.CACHE / local.identity[:16]
-    with closing(CachedEngine(local, folder, _earlier_replies(task.job), task.progress)) as engine:
+    folder = layout.shared(layout.CACHE) / local.identity[:16]
+    whole = next((job for job in task.plan.jobs.values() if task.job.id in job.needs), task.job)
+    with closing(CachedEngine(local, folder, _earlier_replies(whole), task.progress)) as engine:
         yield engine
     write_records(task.out / "replies.parquet", Reply, engine.served)
     task.facts.update(requests=len(engine.served), computed=engine.computed)

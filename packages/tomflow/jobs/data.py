@@ -1,7 +1,9 @@
 """Downloads, models, benchmark items and training examples."""
 
 import json
+import shutil
 
+from tomflow import layout
 from tomflow.jobs.task import Task
 from tomflow.plan.data import DownloadSpec, ExamplesSpec, ItemsSpec, ModelSpec
 from tomflow.training_sets import TRAINING_SETS, choose
@@ -17,7 +19,9 @@ def download(task: Task) -> None:
 
     files = task.spec(DownloadSpec).files
     for done, file in enumerate(files, start=1):
-        fetch(file, task.out)
+        # By way of a lasting folder, so that a killed job keeps the files that it has.
+        (task.out / file.path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(fetch(file, layout.shared(layout.FILES) / file.source), task.out / file.path)
         task.progress(done, len(files), "files")
 
 

@@ -2,9 +2,11 @@
 
 from tomflow.jobs.checkpoints import open_engine
 from tomflow.jobs.task import Task
-from tomflow.plan.infer import EngineSpec, RequestsSpec
+from tomflow.plan.infer import EngineSpec, RequestsSpec, ShardSpec
 from tomflow_benchmarks import prompts
-from tomflow_core.records import Item, Request
+from tomflow_core.errors import TomflowError
+from tomflow_core.records import Item, Reply, Request
+from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_records, write_records
 
 
@@ -20,7 +22,33 @@ def requests(task: Task) -> None:
 
 
 def replies(task: Task) -> None:
+    if task.job.needs:
+        _gather(task)
+    else:
+        with open_engine(task, task.spec(EngineSpec)) as engine:
+            list(engine.answer(_asked(task)))
+
+
+def shard(task: Task) -> None:
+    """A run of neighbouring prompts, so that a story's questions stay together."""
+    spec, asked = task.spec(ShardSpec), sorted(_asked(task), key=lambda request: request.prompt)
+    first, last = (len(asked) * bound // spec.shards for bound in (spec.shard, spec.shard + 1))
+    with open_engine(task, spec) as engine:
+        list(engine.answer(asked[first:last]))
+
+
+def _gather(task: Task) -> None:
+    folders = [task.plan.jobs[shard].directory for shard in task.job.needs]
+    manifests = [read_manifest(folder) for folder in folders]
+    current = {role: read_manifest(task.input(role)).content for role in task.job.inputs}
+    if any(manifest.inputs != current for manifest in manifests):
+        raise TomflowError("A shard was answered by other weights. Run `tomflow verify --repair`, then the workflow.")
+    given = {r.request_id: r for folder in folders for r in read_records(folder / "replies.parquet", Reply)}
+    write_records(task.out / "replies.parquet", Reply, [given[request.request_id] for request in _asked(task)])
+    task.facts.update({key: sum(manifest.facts[key] for manifest in manifests) for key in ("requests", "computed")})
+    task.facts["shards"] = [manifest.model_dump(include={"libraries", "hardware", "seconds"}) for manifest in manifests]
+
+
+def _asked(task: Task) -> list[Request]:
     folders = [folder for _, folder in sorted(task.inputs("requests").items())]
-    asked = [request for folder in folders for request in read_records(folder / "requests.parquet", Request)]
-    with open_engine(task, task.spec(EngineSpec)) as engine:
-        list(engine.answer(asked))
+    return [request for folder in folders for request in read_records(folder / "requests.parquet", Request)]

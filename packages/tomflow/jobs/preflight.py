@@ -21,7 +21,7 @@ _encoder = cache(Encoder)
 
 
 def preflight(plan: Plan) -> None:
-    pending = [job for job in plan.jobs.values() if not job.manifest.exists()]
+    pending = [job for job in plan.pending() if job.stage]
     if plan.study.inference.engine == "vllm" and any(job.kind in ("replies", "judgments") for job in pending):
         vllm_python()
     checked = set()

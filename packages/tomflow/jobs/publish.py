@@ -1,5 +1,6 @@
 """The steps after the report: the fixed names, MLflow and DVC."""
 
+import os
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from tomflow import layout
 from tomflow.integrity import find_faults
 from tomflow.plan.graph import Plan
+from tomflow.run import spares
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
 
@@ -17,13 +19,18 @@ def publish(plan: Plan) -> None:
             f"{next(iter(faults.values()))} Nothing was published. "
             "Run `tomflow verify --repair`, then the workflow again."
         )
+    write_atomically(layout.TRACKED, "due")
     for name, path in layout.PUBLISHED.items():
         write_atomically(path, (plan.page.directory / name).read_bytes())
+    if "DVC_STAGE" in os.environ:  # DVC has recorded every stage before this one.
+        spares.release(plan)
 
 
-def record(say: Callable[[str], None]) -> None:
+def record(plan: Plan, say: Callable[[str], None]) -> None:
     """`dvc exp run` and `dvc checkout` delete results that DVC has not recorded."""
     if not Path(".dvc").is_dir():
         say("WARNING: this folder is not a DVC repository, so its results are not versioned.")
     elif subprocess.run(["dvc", "commit", "--force"], check=False).returncode:
         say("WARNING: DVC could not record the results. Run `dvc commit` before `dvc exp run` or `dvc checkout`.")
+        return
+    spares.release(plan)

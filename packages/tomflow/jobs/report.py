@@ -8,6 +8,7 @@ import polars as pl
 from tomflow import layout
 from tomflow.jobs.task import Task
 from tomflow.plan.report import PageSpec
+from tomflow.site import JUDGE
 from tomflow_core.records import Item
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_records, read_table
@@ -30,7 +31,7 @@ def page(task: Task) -> None:
         confidence=spec.study.stats.confidence,
         settings=spec.study.hashed(),
         models=models,
-        judge=models.get("grading.judge"),
+        judge=models.get(JUDGE),
         judge_control=next(controls, None),
         data=_data(task, spec),
         training=[_training(name, folder) for name, folder in task.inputs("adapters").items()],

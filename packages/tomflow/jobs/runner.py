@@ -9,8 +9,11 @@ from datetime import UTC, datetime
 from importlib import import_module, metadata
 from pathlib import Path
 
+from filelock import FileLock
+
 from tomflow.jobs.task import Task
 from tomflow.plan.graph import Job, Plan
+from tomflow.run import locks, spares
 from tomflow_core import store
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Progress
@@ -19,7 +22,7 @@ _LIBRARIES = {"sklearn": "scikit-learn"} | {
     name: name for name in ("tomflow", "torch", "transformers", "tokenizers", "trl", "peft", "polars", "numpy", "scipy")
 }
 # A job's function has the name of its kind, in the module of its stage, with these exceptions.
-_MODULES = {"download": "data", "requests": "infer"}
+_MODULES = {"download": "data", "requests": "infer", "shard": "infer"}
 
 
 def find_job(plan: Plan, manifest: Path) -> Job:
@@ -30,10 +33,17 @@ def find_job(plan: Plan, manifest: Path) -> Job:
 
 
 def run_job(plan: Plan, job: Job, progress: Progress) -> None:
+    with FileLock(locks.of_job(job)):
+        # Snakemake removes the manifest before a job, so one that is there now is from a twin that held the lock.
+        if not job.manifest.exists():
+            _run(plan, job, progress)
+
+
+def _run(plan: Plan, job: Job, progress: Progress) -> None:
     started, clock = datetime.now(UTC), time.monotonic()
     inputs = {role: store.read_intact(plan.jobs[source].directory).content for role, source in job.inputs.items()}
-    if job.download:
-        store.read_intact(plan.jobs[job.download].directory)
+    for needed in job.needs:
+        store.read_intact(plan.jobs[needed].directory)
     # Imported only now: most jobs need neither torch nor scikit-learn.
     function = getattr(import_module(f"tomflow.jobs.{_MODULES.get(job.kind, job.stage)}"), job.kind)
     with store.staging(job.directory) as staged:
@@ -51,16 +61,19 @@ def run_job(plan: Plan, job: Job, progress: Progress) -> None:
             dropped={reason: count for reason, count in task.dropped.items() if count},
             libraries={name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules},
             hardware=_hardware(),
+            commit=plan.commit,
             started=started,
             seconds=round(time.monotonic() - clock, 2),
         )
         store.commit(staged, job.directory, manifest)
+    spares.keep(job)
     for leftover in task.leftovers:
         shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _hardware() -> dict[str, str]:
     hardware = {"platform": platform.platform(), "python": platform.python_version(), "cpus": str(os.cpu_count())}
+    hardware["environment"] = Path(sys.prefix).name
     if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
         hardware["gpu"] = torch.cuda.get_device_name()
     return hardware

@@ -36,4 +36,4 @@ class Task:
     @property
     def downloaded(self) -> Path:
         """The folder of the source's files. A job with no download gets its own, which is empty."""
-        return self.plan.jobs[self.job.download].directory if self.job.download else self.out
+        return self.plan.jobs[self.job.needs[0]].directory if self.job.needs else self.out

@@ -1,61 +1,139 @@
-"""The study's checkpoints as MLflow runs. All comes from results/, so the store can be rebuilt."""
+"""The study's checkpoints as MLflow runs. Finished ones come from results/ alone, so the store can be rebuilt."""
 
-from collections.abc import Callable, Iterator
+import select
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-import polars as pl
+from filelock import FileLock
 
 from tomflow import layout
+from tomflow.jobs.trainer_state import TRAINING_ID, state_of
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.stats import EstimatesSpec
 from tomflow.plan.train import Label
 from tomflow.publication import tracking_state, tracking_uri
+from tomflow.run import locks
+from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
 from tomflow_core.hashing import digest
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_table
-from tomflow_report.tracking import CheckpointRun, TrackingError, sync
+from tomflow_report.runs import CheckpointRun, TrackingError
+from tomflow_train.curves import live_curves
+
+_SECONDS_BETWEEN_LOOKS = 3
+_SECONDS_AFTER_FAILURE = 60
 
 
 def track(plan: Plan, say: Callable[[str], None]) -> None:
-    estimates = plan.of_kind("estimates")[0]
-    scores = read_table(estimates.directory / "scores.parquet")
-    runs = [_run(plan, label, scores) for label in EstimatesSpec.model_validate(estimates.settings).checkpoints]
     try:
-        sync(tracking_uri(), plan.study.name, runs)
+        sync_study(plan)
     except TrackingError as error:
-        say(f"WARNING: MLflow was not updated ({error}). The results are safe, and the next run tries again.")
-    else:
-        write_atomically(layout.TRACKED, tracking_state(plan))
+        say(f"WARNING: {error} The results are safe, and `tomflow sync` or the next run catches up.")
 
 
-def _run(plan: Plan, label: Label, scores: pl.DataFrame) -> CheckpointRun:
+def sync_study(plan: Plan) -> None:
+    """Sync a finished study."""
+    scores = read_table(plan.of_kind("estimates")[0].directory / "scores.parquet")
+    notes = {"engine": plan.study.inference.engine, "confidence": str(plan.study.stats.confidence)}
+    notes |= {f"items_fingerprint.{job.name}": job.fingerprint for job in plan.of_kind("items")}
+    runs = [_run(plan, label) for label in _labels(plan)]
+    _sync(plan, [replace(run, scores=scores.filter(checkpoint=run.name), notes=run.notes | notes) for run in runs])
+    write_atomically(layout.TRACKED, tracking_state(plan))
+
+
+def watch(plan: Plan) -> None:
+    """Sync the curves of training jobs as they grow, until standard input closes. A failure here stops nothing."""
+    waiting = _labels(plan)
+    shown: Mapping[str, object] = {}
+    ending, pause = False, _SECONDS_BETWEEN_LOOKS
+    while not ending:
+        ending = bool(select.select([sys.stdin], [], [], pause)[0])
+        runs = []
+        for label in waiting:
+            with suppress(TomflowError, OSError):  # It has not begun, or is just ending.
+                run = _run(plan, label)
+                runs.append(replace(run, status="KILLED") if ending and run.status == "RUNNING" else run)
+        states = {run.name: (run.status, 0 if run.curves is None else len(run.curves)) for run in runs}
+        changed = [run for run in runs if states[run.name] != shown.get(run.name)]
+        if any(run.parent for run in changed):
+            try:
+                _sync(plan, changed)
+            except TrackingError as error:
+                print(error, flush=True)
+                pause = _SECONDS_AFTER_FAILURE
+            else:
+                finished = {run.name for run in runs if run.status == "FINISHED"}
+                waiting = [label for label in waiting if label.name not in finished]
+                shown, pause = states, _SECONDS_BETWEEN_LOOKS
+
+
+def _sync(plan: Plan, runs: list[CheckpointRun]) -> None:
+    from tomflow_report.tracking import sync  # MLflow takes seconds to import.
+
+    # Parallel writers crash a new SQLite store.
+    with FileLock(locks.TRACKING):
+        sync(tracking_uri(), plan.study.name, runs)
+
+
+def _labels(plan: Plan) -> list[Label]:
+    return EstimatesSpec.model_validate(plan.of_kind("estimates")[0].settings).checkpoints
+
+
+def _run(plan: Plan, label: Label) -> CheckpointRun:
+    model, adapter = _weights(plan, label)
     replies = plan.jobs[f"{label.name}.replies"]
-    model, adapter = plan.jobs[replies.inputs["model"]], plan.jobs.get(replies.inputs.get("adapter", ""))
     settings: dict[str, Any] = label.model_dump(exclude_none=True) | {
         "weights": read_manifest(model.directory).facts["resolved"],
         "format": replies.settings["format"],
         "dtype": replies.settings["dtype"],
     }
-    for stage in _training(plan, adapter):
+    for stage in reversed(list(_training(plan, adapter))):
         examples = plan.jobs[stage.inputs["examples"]]
-        # From the manifest: settings outside the fingerprint may have changed since, and MLflow's cannot.
-        settings |= read_manifest(stage.directory).settings
-        settings[stage.kind] |= {"data": examples.settings["data"], "data_fingerprint": examples.fingerprint}
-    weights = read_manifest((adapter or model).directory)
-    return CheckpointRun(
+        # What was used: settings outside the fingerprint may have changed since.
+        settings |= read_manifest(stage.directory).settings if stage.manifest.exists() else stage.settings
+        settings[stage.kind] = settings[stage.kind] | {
+            "data": examples.settings["data"],
+            "data_fingerprint": examples.fingerprint,
+        }
+    made = adapter or model
+    finished = made.manifest.exists()
+    commit = read_manifest(made.directory).commit if finished else plan.commit
+    run = CheckpointRun(
         name=label.name,
-        identity=digest([label.name, settings, weights.content])[:16],
-        parent=label.parent.name if label.parent else None,
+        identity=_identity(plan, label),
+        parent=(label.parent.name, _identity(plan, label.parent)) if label.parent else None,
         settings=settings,
         notes={
-            "result": str((adapter or model).directory),
-            "engine": plan.study.inference.engine,
-            "confidence": str(plan.study.stats.confidence),
+            "result": str(made.directory),
+            "inference_quantization": str(replies.settings["quantization"]),
+            **({"mlflow.source.git.commit": commit} if commit else {}),
         },
-        curves=read_table(adapter.directory / "curves.parquet") if adapter else None,
-        scores=scores.filter(checkpoint=label.name),
     )
+    if adapter is None:
+        return run
+    if not finished:
+        return replace(run, status="RUNNING", curves=live_curves(state_of(plan, adapter)))
+    curves = read_table(adapter.directory / "curves.parquet")
+    return replace(run, curves=curves, adapter=(adapter.directory / "adapter").resolve())
+
+
+def _identity(plan: Plan, label: Label) -> str:
+    model, adapter = _weights(plan, label)
+    if adapter is None:
+        loading = plan.study.models[label.model]
+        return digest([label.name, read_manifest(model.directory).content, loading.format, loading.dtype])[:16]
+    if adapter.manifest.exists():
+        return str(read_manifest(adapter.directory).facts["training_id"])
+    return (state_of(plan, adapter) / TRAINING_ID).read_text()
+
+
+def _weights(plan: Plan, label: Label) -> tuple[Job, Job | None]:
+    inputs = plan.jobs[f"{label.name}.replies"].inputs
+    return plan.jobs[inputs["model"]], plan.jobs.get(inputs.get("adapter", ""))
 
 
 def _training(plan: Plan, adapter: Job | None) -> Iterator[Job]:

@@ -63,7 +63,7 @@ def plan_items(graph: Graph, study: Study) -> dict[str, Job]:
         benchmark = BENCHMARKS[entry.source]
         spec = ItemsSpec(**entry.selection.model_dump(), checksums=_checksums(benchmark.source))
         version = f"{ITEMS_VERSION}.{benchmark.version}"
-        jobs[name] = graph.add("items", name, version, spec, download=_download(graph, benchmark.source))
+        jobs[name] = graph.add("items", name, version, spec, needs=_download(graph, benchmark.source))
     return jobs
 
 
@@ -73,13 +73,13 @@ def plan_examples(graph: Graph, name: str, arm: Arm, stage: Literal["sft", "dpo"
         data=arm.data, stage=stage, count=count, per_story=arm.per_story, checksums=_checksums(data.source)
     )
     version = f"{EXAMPLES_VERSION}.{data.version}.{prompts.VERSION}"
-    return graph.add("examples", f"{name}.{stage}", version, spec, download=_download(graph, data.source))
+    return graph.add("examples", f"{name}.{stage}", version, spec, needs=_download(graph, data.source))
 
 
 def _checksums(source: Source) -> dict[str, str]:
     return {file.path: file.sha256 for file in pinned_files(source)}
 
 
-def _download(graph: Graph, source: Source) -> Job | None:
+def _download(graph: Graph, source: Source) -> list[Job]:
     files = pinned_files(source)
-    return graph.add("download", source.name, "1", DownloadSpec(files=files)) if files else None
+    return [graph.add("download", source.name, "1", DownloadSpec(files=files))] if files else []

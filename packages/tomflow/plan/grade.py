@@ -3,7 +3,8 @@
 from tomflow.plan.data import plan_model
 from tomflow.plan.graph import Graph, Job, source_version
 from tomflow.plan.infer import ENGINE_VERSION, EngineSpec
-from tomflow.plan.train import PlannedCheckpoint
+from tomflow.plan.train import PlannedCheckpoint, loading
+from tomflow.site import JUDGE
 from tomflow.study import Study
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.settings import Settings
@@ -44,8 +45,8 @@ def _plan_judgments(
     if not (judged and (judge := study.grading.judge)):
         return None
     judging = JudgeSettings(**study.grading.model_dump(exclude={"judge"}))
-    spec = JudgmentsSpec(format=judge.format, dtype=judge.dtype, inference=study.inference, judging=judging)
+    spec = JudgmentsSpec(**loading(judge), inference=study.inference, judging=judging)
     # The judge's calls are cached under the engine's version, so a change to the source repeats only what it alters.
     version = f"{ENGINE_VERSION}.{source_version('tomflow_grade', 'tomflow/jobs/grade.py')}"
-    judge_model = plan_model(graph, "grading.judge", judge)
+    judge_model = plan_model(graph, JUDGE, judge)
     return graph.add("judgments", model, version, spec, model=judge_model, items=judged, replies=replies)

@@ -1,12 +1,15 @@
 """Jobs and their fingerprints."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from tomflow import layout
 from tomflow.bundle import PACKAGES
+from tomflow.site import Site
 from tomflow.study import Study
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
@@ -24,13 +27,15 @@ STAGE_OF = {
     "dpo": "train",
     "states": "probe",
     "probes": "probe",
+    "shard": None,
     "replies": "infer",
     "judgments": "grade",
     "verdicts": "grade",
     "estimates": "stats",
     "page": "report",
 }
-"""The stage of each kind of job. Downloads have none: they stay out of results/, which DVC shares."""
+"""The stage of each kind of job. Downloads and shards have none: they stay out of results/, which DVC shares."""
+_SCRATCH = {"download": layout.DOWNLOADS, "shard": layout.SHARDS}
 
 
 class Job(Record):
@@ -42,8 +47,8 @@ class Job(Record):
     """All that the job may know of the study. Nothing can therefore change its result and not its fingerprint."""
     inputs: dict[str, str]
     """The results that it reads, as job ids by role. Several in one role are `role/name`."""
-    download: str | None
-    """The id of a download that it reads. Its settings hold the checksums, so a finished job no longer needs that."""
+    needs: list[str]
+    """Downloads and shards. They are no part of its fingerprint, and a finished job no longer needs them."""
     fingerprint: str
 
     @property
@@ -51,12 +56,16 @@ class Job(Record):
         return f"{self.name}.{self.kind}"
 
     @property
+    def key(self) -> str:
+        return f"{self.id}.{self.fingerprint}"
+
+    @property
     def stage(self) -> str | None:
         return STAGE_OF[self.kind]
 
     @property
     def directory(self) -> Path:
-        return (layout.RESULTS / self.stage if self.stage else layout.DOWNLOADS) / self.id / self.fingerprint
+        return (layout.RESULTS / self.stage if self.stage else _SCRATCH[self.kind]) / self.id / self.fingerprint
 
     @property
     def manifest(self) -> Path:
@@ -68,9 +77,18 @@ class Plan(Record):
     study: Study
     jobs: dict[str, Job]
     """By id, each after its inputs."""
+    site: Site = Field(default_factory=Site)
+    commit: str | None = None
+    """The study folder's git commit."""
 
     def of_kind(self, *kinds: str) -> list[Job]:
         return [job for job in self.jobs.values() if job.kind in kinds]
+
+    def pending(self) -> list[Job]:
+        """The jobs that a run would start."""
+        waiting = {job.id for job in self.jobs.values() if job.stage and not job.manifest.exists()}
+        waiting |= {need for id_ in waiting for need in self.jobs[id_].needs if not self.jobs[need].manifest.exists()}
+        return [job for job in self.jobs.values() if job.id in waiting]
 
     def inputs(self, job: Job, role: str) -> dict[str, Job]:
         """A job's inputs in one role, by name."""
@@ -95,7 +113,7 @@ class Graph:
         version: str,
         settings: Settings,
         *,
-        download: Job | None = None,
+        needs: Sequence[Job] = (),
         **inputs: Job | Mapping[str, Job] | None,
     ) -> Job:
         roles: dict[str, Job] = {}
@@ -111,7 +129,7 @@ class Graph:
             version=version,
             settings=settings.model_dump(mode="json"),
             inputs={role: job.id for role, job in roles.items()},
-            download=download.id if download else None,
+            needs=[job.id for job in needs],
             fingerprint=digest([kind, version, settings.hashed(), fingerprints])[:16],
         )
         if self.jobs.setdefault(job.id, job) != job:

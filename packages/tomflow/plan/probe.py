@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from tomflow.plan.graph import Graph, Job, source_version
-from tomflow.plan.train import Loading, PlannedCheckpoint
+from tomflow.plan.train import Loading, PlannedCheckpoint, loading
 from tomflow.study import ProbeTask, Study
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.settings import OptionStyle
@@ -42,9 +42,11 @@ def plan_probes(
 
 
 def _plan_states(graph: Graph, study: Study, checkpoint: PlannedCheckpoint, benchmark: str, items: Job) -> Job:
+    settings = loading(checkpoint.subject)
+    if settings["quantization"] == "fp8":  # Only vLLM has it, and hidden states come from transformers.
+        settings["quantization"] = None
     spec = StatesSpec(
-        format=checkpoint.format,
-        dtype=checkpoint.dtype,
+        **settings,
         options=study.benchmarks[benchmark].options,
         batch_tokens=study.inference.batch_tokens,
     )

@@ -1,13 +1,14 @@
 """The checkpoints of a study: each model as it is, then after SFT and DPO for each arm and seed."""
 
 from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 from tomflow.plan.data import plan_examples, plan_model
 from tomflow.plan.graph import Graph, Job
-from tomflow.study import Stage, Study, Training
-from tomflow_core.settings import Settings
-from tomflow_models.settings import Dtype, PromptFormat
-from tomflow_train.settings import DpoSettings, LoraSettings, SftSettings
+from tomflow.study import Stage, Study, Subject, Training
+from tomflow_core.settings import ADDED, NOT_HASHED, Settings
+from tomflow_models.settings import Dtype, ModelSettings, PromptFormat, Quantization
+from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings
 
 # Raise a version when the step's output changes.
 SFT_VERSION = 1
@@ -19,16 +20,32 @@ class Loading(Settings):
 
     format: PromptFormat
     dtype: Dtype
+    quantization: Annotated[Quantization | None, ADDED] = None
+    gpus: Annotated[int, NOT_HASHED] = 1
 
 
-class SftSpec(Loading):
+def loading(model: ModelSettings) -> dict[str, Any]:
+    """The settings of `Loading` with which a model answers."""
+    return {"format": model.format, "dtype": model.dtype, **model.inference.model_dump(exclude={"jobs"})}
+
+
+class TrainingSpec(Loading):
     seed: int
+    gpus: Annotated[int, ADDED] = 1
+    """It changes an epoch's last batch."""
+    strategy: Annotated[Literal["ddp", "fsdp"], NOT_HASHED] = "ddp"
+
+    @property
+    def hardware(self) -> ModelTraining:
+        return ModelTraining(**self.model_dump(include=set(ModelTraining.model_fields)))
+
+
+class SftSpec(TrainingSpec):
     lora: LoraSettings
     sft: SftSettings
 
 
-class DpoSpec(Loading):
-    seed: int
+class DpoSpec(TrainingSpec):
     dpo: DpoSettings
 
 
@@ -59,8 +76,7 @@ class Label(Settings):
 @dataclass(frozen=True)
 class PlannedCheckpoint:
     label: Label
-    format: PromptFormat
-    dtype: Dtype
+    subject: Subject
     model: Job
     adapter: Job | None = None
 
@@ -68,7 +84,7 @@ class PlannedCheckpoint:
 def plan_checkpoints(graph: Graph, study: Study) -> list[PlannedCheckpoint]:
     checkpoints = []
     for name, model in study.models.items():
-        base = PlannedCheckpoint(Label(model=name), model.format, model.dtype, plan_model(graph, name, model))
+        base = PlannedCheckpoint(Label(model=name), model, plan_model(graph, name, model))
         checkpoints.append(base)
         if training := study.training:
             for arm in training.arms:
@@ -83,19 +99,18 @@ def _plan_arm(
     arm, model = training.arms[name], base.model
     job_name = f"{base.label.model}.{name}.seed{seed}"
     examples = plan_examples(graph, name, arm, "sft", training.sft.examples)
-    sft_spec = SftSpec(format=base.format, dtype=base.dtype, seed=seed, lora=training.lora, sft=training.sft)
+    common: dict[str, Any] = loading(base.subject) | base.subject.training.model_dump() | {"seed": seed}
+    sft_spec = SftSpec(**common, lora=training.lora, sft=training.sft)
     adapters: dict[Stage, Job] = {
         "sft": graph.add("sft", job_name, str(SFT_VERSION), sft_spec, model=model, examples=examples)
     }
     if training.dpo and arm.dpo:
         pairs = plan_examples(graph, name, arm, "dpo", training.dpo.examples)
-        dpo_spec = DpoSpec(format=base.format, dtype=base.dtype, seed=seed, dpo=training.dpo)
+        dpo_spec = DpoSpec(**common, dpo=training.dpo)
         adapters["dpo"] = graph.add(
             "dpo", job_name, str(DPO_VERSION), dpo_spec, model=model, adapter=adapters["sft"], examples=pairs
         )
     return [
-        PlannedCheckpoint(
-            Label(model=base.label.model, stage=stage, arm=name, seed=seed), base.format, base.dtype, model, adapter
-        )
+        PlannedCheckpoint(Label(model=base.label.model, stage=stage, arm=name, seed=seed), base.subject, model, adapter)
         for stage, adapter in adapters.items()
     ]

@@ -3,9 +3,11 @@
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 from tomflow import bundle, layout
+from tomflow.run.storage import move_study
 from tomflow_core.errors import TomflowError, suggest
 
 _SNAKEFILE = """# The rules are tomflow's own, so upgrading tomflow upgrades them. The study is in params.yaml.
@@ -15,9 +17,8 @@ import tomflow
 include: tomflow.snakefile()
 """
 _GITIGNORE = """# DVC versions results/.
-/results/*
-!/results/metrics.json
-/work/
+/results
+/work
 /logs/
 /.snakemake/
 /mlflow.db
@@ -42,7 +43,10 @@ def create_study(folder: Path, study: str) -> None:
     (folder / ".gitignore").write_text(_GITIGNORE)
     _run(folder, "git", "init", "--quiet")
     _run(folder, sys.executable, "-m", "dvc", "init", "--quiet")
-    (folder / ".dvc" / "config").write_text("[core]\n    analytics = false\n    check_update = false\n")
+    for name in (".dvc/config", ".dvcignore"):
+        shutil.copyfile(bundle.ROOT / name, folder / name)
+    with chdir(folder):
+        move_study()
     _run(folder, "git", "add", "--all")
 
 

@@ -1,39 +1,40 @@
-"""Reading params.yaml, with errors that name the file, the key and the remedy."""
+"""Reading params.yaml and slurm/site.yaml, with errors that name the file, the key and the remedy."""
 
 import codecs
 from pathlib import Path
-from typing import get_args, get_origin
+from typing import TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from tomflow.study import Study
 from tomflow_core.errors import TomflowError, suggest
 
 _MAX_BYTES = 1_000_000
 
+S = TypeVar("S", bound=BaseModel)
 
-def load_study(path: Path) -> Study:
+
+def load_settings(path: Path, schema: type[S]) -> S:
     raw = _parse(path)
     if not isinstance(raw, dict):
-        raise TomflowError(f"{path} must hold settings, starting with `name`, `models` and `benchmarks`.")
+        raise TomflowError(f"{path} must hold settings, such as: {', '.join(schema.model_fields)}.")
     try:
-        return Study.model_validate(raw)
+        return schema.model_validate(raw)
     except ValidationError as error:
         problems = error.errors()
         # A misspelt key is also a missing one; naming the typo is enough.
         misspelt = {problem["loc"][:-1] for problem in problems if problem["type"] == "extra_forbidden"}
         shown = [p for p in problems if not (p["type"] == "missing" and p["loc"][:-1] in misspelt)]
-        raise TomflowError("\n".join(f"{path}: {_describe(problem)}" for problem in shown)) from None
+        raise TomflowError("\n".join(f"{path}: {_describe(schema, problem)}" for problem in shown)) from None
 
 
 def _parse(path: Path) -> object:
     if not path.is_file():
         raise TomflowError(f"{path} does not exist. Run this in a study's folder, or make one with `tomflow init DIR`.")
     if path.stat().st_size > _MAX_BYTES:
-        raise TomflowError(f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for a study file.")
+        raise TomflowError(f"{path} is larger than {_MAX_BYTES:,} bytes, the limit for a settings file.")
     content = path.read_bytes()
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
@@ -50,12 +51,12 @@ def _parse(path: Path) -> object:
         raise TomflowError(f"{path} is not valid YAML: {error}") from None
 
 
-def _describe(problem: ErrorDetails) -> str:
+def _describe(schema: type[BaseModel], problem: ErrorDetails) -> str:
     location = [part for part in problem["loc"] if part != "[key]"]
     key = ".".join(map(str, location))
     match problem["type"]:
         case "extra_forbidden" | "invalid_key":
-            return f"{key} is not a setting. {suggest(str(location[-1]), _settings_at(location[:-1]))}"
+            return f"{key} is not a setting. {suggest(str(location[-1]), _settings_at(schema, location[:-1]))}"
         case "missing":
             return f"{key} is missing."
         case "value_error":
@@ -63,15 +64,14 @@ def _describe(problem: ErrorDetails) -> str:
         case "string_pattern_mismatch":
             return f"{key}: a name starts with a letter or digit, and has at most 50 letters, digits, `_`, `-` and `.`."
         case "model_type":
-            return f"{key} must hold settings, such as: {', '.join(_settings_at(location))}."
+            return f"{key} must hold settings, such as: {', '.join(_settings_at(schema, location))}."
         case "string_type" if isinstance(problem["input"], int | float):
             return f"{key} is {problem['input']}, but must be text. Put it in quotes."
     return f"{key} is {problem['input']!r}. {problem['msg']}."
 
 
-def _settings_at(location: list[int | str]) -> list[str]:
+def _settings_at(model: type[BaseModel], location: list[int | str]) -> list[str]:
     """The keys that are valid at a place in the file."""
-    model: type[BaseModel] = Study
     parts = iter(location)
     for part in parts:
         annotation = model.model_fields[str(part)].annotation

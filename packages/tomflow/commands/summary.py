@@ -1,15 +1,22 @@
 """A finished study, in the terminal."""
 
+from contextlib import chdir, suppress
+from pathlib import Path
+
 import polars as pl
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from tomflow.results import Results
+from tomflow.plan import load_plan
+from tomflow.publication import is_published
+from tomflow.results import load_results
+from tomflow_core.errors import TomflowError
 from tomflow_report.wording import interval, metric_name, number, p_value, unread_notes
 
 
-def print_summary(results: Results) -> None:
+def print_summary(folder: Path) -> None:
+    results = load_results(folder)
     console = Console(markup=False, highlight=False)
     if not console.is_terminal:
         console.width = 120
@@ -27,7 +34,15 @@ def print_summary(results: Results) -> None:
         console.print(note)
     if "rubric_score" in results.scores["metric"]:
         console.print("The judge has not been calibrated against people. The report says how it did on a control.")
+    if not _is_current(folder):
+        console.print("These numbers are from an earlier run, not of the study that params.yaml now describes.")
     console.print(f"Report: {results.report}", soft_wrap=True)
+
+
+def _is_current(folder: Path) -> bool:
+    with chdir(folder), suppress(TomflowError):
+        return is_published(load_plan())
+    return False
 
 
 def _table(title: str, text: list[str], numbers: list[str]) -> Table:

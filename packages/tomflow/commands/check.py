@@ -1,0 +1,99 @@
+"""`tomflow check`: what a study will do and what it lacks, found without running it."""
+
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from tomflow import layout
+from tomflow.commands.forecast import Forecast
+from tomflow.commands.sizes import spell_bytes
+from tomflow.plan.data import DownloadSpec, ModelSpec
+from tomflow.plan.graph import Job, Plan
+from tomflow.run.resources import require_partitions
+from tomflow_core.errors import TomflowError
+from tomflow_data.download import fetch, is_at_hand
+from tomflow_models import hub, tiny
+from tomflow_models.vllm_environment import vllm_python
+
+
+def check_study(plan: Plan) -> bool:
+    """Print the findings, and say whether the study can run."""
+    pending = plan.pending()
+    problems: list[str] = []
+    print(f"{plan.study.name} is valid. Checkpoints: {len(plan.of_kind('replies'))}.")
+    counts = Counter(job.kind for job in pending)
+    print(f"Jobs to run: {', '.join(f'{count} {kind}' for kind, count in counts.items()) or 'none'}.")
+
+    absent = [job.name for job in pending if job.kind == "download" and not _has_data(job, problems)]
+    configs, to_download = {}, 0
+    for job in plan.of_kind("model"):
+        try:
+            configs[job.id], size = _preview(ModelSpec.model_validate(job.settings))
+        except TomflowError as error:
+            problems.append(str(error))
+            continue
+        if size:
+            to_download += size
+            absent.append(job.settings["source"])
+    try:
+        _print_forecast(Forecast(plan, configs), to_download)
+    except TomflowError as error:
+        problems.append(str(error))
+    if absent:
+        print(f"To be downloaded, by the run or by `tomflow fetch`: {', '.join(absent)}.")
+
+    problems += _engine_problems(plan, counts) + _cluster_problems(plan)
+    for problem in dict.fromkeys(problems):
+        print(f"PROBLEM: {problem}")
+    return not problems
+
+
+def _has_data(job: Job, problems: list[str]) -> bool:
+    files, folder = DownloadSpec.model_validate(job.settings).files, layout.FILES / job.name
+    try:
+        return all(is_at_hand(file, folder) and fetch(file, folder) for file in files)
+    except TomflowError as error:
+        problems.append(str(error))
+        return False
+
+
+def _preview(spec: ModelSpec) -> tuple[dict[str, Any], int]:
+    if spec.kind == "hub":
+        return hub.preview(spec.source, spec.revision)
+    if spec.kind == "tiny":
+        return tiny.SHAPE, 0
+    return json.loads((Path(spec.source).expanduser() / "config.json").read_bytes()), 0
+
+
+def _print_forecast(forecast: Forecast, to_download: int) -> None:
+    training, answering, results = forecast.training_tokens(), forecast.answering_tokens(), forecast.result_bytes()
+    print(f"Tokens, roughly, before stories are shared: {training:,.0f} to train on and {answering:,.0f} to answer.")
+    free = shutil.disk_usage(layout.RESULTS if layout.RESULTS.exists() else ".").free
+    print(
+        f"Disk, roughly: {spell_bytes(to_download)} of models to download and {spell_bytes(results)} of adapters "
+        f"and hidden states. {spell_bytes(free)} is free for results."
+    )
+    if forecast.uncounted:
+        print(f"Not counted, since they are not here yet: {', '.join(sorted(forecast.uncounted))}.")
+
+
+def _engine_problems(plan: Plan, counts: Counter[str]) -> list[str]:
+    if plan.study.inference.engine == "vllm" and (counts["replies"] or counts["judgments"]):
+        try:
+            vllm_python()
+        except TomflowError as error:
+            return [str(error)]
+    return []
+
+
+def _cluster_problems(plan: Plan) -> list[str]:
+    if not shutil.which("sbatch"):
+        print("There is no sbatch here, so `--profile slurm` will not work. `snakemake all` runs on this machine.")
+        return []
+    try:
+        require_partitions(plan)
+    except TomflowError as error:
+        return [f"Under `--profile slurm`: {error}"]
+    return []

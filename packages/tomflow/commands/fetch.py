@@ -1,0 +1,28 @@
+"""`tomflow fetch`: downloading all that a study needs, ahead of a run."""
+
+import sys
+from pathlib import Path
+
+from tomflow import layout
+from tomflow.plan.data import DownloadSpec, ModelSpec
+from tomflow.plan.graph import Plan
+from tomflow_core.store import read_manifest
+from tomflow_data.download import fetch
+from tomflow_models import hub
+
+
+def fetch_study(plan: Plan, mirror: Path | None) -> None:
+    """Into the study's folder and the Hub's cache, or into a folder that can serve as `TOMFLOW_MIRROR`."""
+    for job in plan.of_kind("download"):
+        for file in DownloadSpec.model_validate(job.settings).files:
+            fetch(file, (mirror or layout.FILES) / file.source)
+        print(f"Fetched the data of {job.name}.", file=sys.stderr)
+    for job in plan.of_kind("model"):
+        spec = ModelSpec.model_validate(job.settings)
+        if spec.kind == "hub":
+            # A study that has begun keeps the commit that its revision stood for then.
+            resolved = read_manifest(job.directory).facts["resolved"] if job.manifest.exists() else spec.identity
+            hub.download(spec.source, resolved.rpartition("@")[2], mirror / hub.MIRRORED if mirror else None)
+            print(f"Fetched the model {spec.source}.", file=sys.stderr)
+    advice = f"Copy {mirror} to the other machine, and name it there in TOMFLOW_MIRROR." if mirror else ""
+    print(advice or "The study can now run without internet.", file=sys.stderr)

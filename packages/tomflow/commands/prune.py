@@ -1,0 +1,41 @@
+"""`tomflow prune`: removing what the study in params.yaml does not use."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from tomflow import layout
+from tomflow.commands.sizes import size_on_disk, spell_bytes
+from tomflow.plan.graph import Plan
+from tomflow.run import locks, slurm
+from tomflow_core.errors import TomflowError
+
+
+def prune(plan: Plan, confirm: Callable[[str], bool]) -> None:
+    with locks.only_run():
+        if slurm.queued() or any(locks.is_held(path) for path in layout.LOCKS.glob("*.*.*")):
+            raise TomflowError("Jobs of an earlier run are still going. Wait for them, or cancel them.")
+        unused = _unused(plan)
+        if not unused:
+            print("Nothing to remove.", file=sys.stderr)
+            return
+        print(*unused, sep="\n")
+        if not confirm(f"Remove these {len(unused)} folders ({spell_bytes(sum(map(size_on_disk, unused)))})?"):
+            print("Nothing was removed.", file=sys.stderr)
+            return
+        for folder in unused:
+            shutil.rmtree(folder)
+            if not any(folder.parent.iterdir()):
+                folder.parent.rmdir()
+    print("Removed. DVC's cache keeps what it has recorded, until `dvc commit` and `dvc gc`.", file=sys.stderr)
+
+
+def _unused(plan: Plan) -> list[Path]:
+    """Results, spares and trainer states under other fingerprints. The call cache is small, and stays."""
+    used, keys = {job.directory for job in plan.jobs.values()}, {job.key for job in plan.jobs.values()}
+    roots = [*(layout.RESULTS / stage for stage in layout.STAGES), layout.SHARDS]
+    results = [path for root in roots for path in root.glob("*/*") if path.is_dir() and path not in used]
+    spares = [path for path in layout.SPARES.glob("*") if path.name not in keys]
+    states = [path for path in layout.TRAINER_STATE.glob("*") if path.stem not in keys]
+    return sorted([*results, *spares, *states])

@@ -1,0 +1,22 @@
+"""Running jobs in the environments that Snakemake builds under `--sdm conda`."""
+
+import os
+
+from tomflow import bundle, layout
+from tomflow.study import Study
+
+
+def specification(study: Study, *, answers: bool) -> str:
+    """The environment of a job that loads a model. One that `answers` through vLLM needs only vLLM from it."""
+    return str(bundle.ROOT / "envs" / ("vllm.yaml" if answers and study.inference.engine == "vllm" else "main.yaml"))
+
+
+def lend_code() -> None:
+    """Show the environments this installation's packages, and no other library, so that both run the same code."""
+    layout.CODE.mkdir(parents=True, exist_ok=True)
+    for package in bundle.PACKAGES.glob("tomflow*"):
+        link = layout.CODE / package.name
+        if link.resolve() != package:
+            link.unlink(missing_ok=True)
+            link.symlink_to(package)
+    os.environ["TOMFLOW_CODE"] = str(layout.CODE.absolute())

@@ -1,0 +1,58 @@
+"""Second names for costly results until DVC has recorded them.
+
+`dvc exp run` and `dvc checkout` delete what DVC has not recorded, such as the adapters of a run that failed or was
+killed. A spare is made of hard links, so it takes no space.
+"""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from tomflow import layout
+from tomflow.plan.graph import Job, Plan
+from tomflow_core.errors import TomflowError
+from tomflow_core.store import read_intact, staging
+
+_COSTLY = ("model", "sft", "dpo", "states", "replies", "judgments")
+
+
+def keep(job: Job) -> None:
+    if job.kind in _COSTLY:
+        _link_folder(job.directory, folder_of(job))
+
+
+def restore(plan: Plan) -> None:
+    for job in plan.of_kind(*_COSTLY):
+        if not job.manifest.exists():
+            with suppress(TomflowError):  # There is none, or it is damaged.
+                read_intact(folder_of(job))
+                _link_folder(folder_of(job), job.directory)
+
+
+def folder_of(job: Job) -> Path:
+    return layout.shared(layout.SPARES) / job.key
+
+
+def are_kept(plan: Plan) -> bool:
+    return any((layout.SPARES / job.key).exists() for job in plan.jobs.values())
+
+
+def release(plan: Plan) -> None:
+    """Drop the spares of a plan that DVC has recorded."""
+    for job in plan.jobs.values():
+        shutil.rmtree(layout.SPARES / job.key, ignore_errors=True)
+
+
+def _link_folder(source: Path, target: Path) -> None:
+    with staging(target) as staged:
+        shutil.copytree(source, staged, copy_function=_link, dirs_exist_ok=True)
+        shutil.rmtree(target, ignore_errors=True)
+        staged.rename(target)
+
+
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)

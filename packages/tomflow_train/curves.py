@@ -1,0 +1,34 @@
+"""Training curves, finished and live."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+_COLUMNS = {"loss": "loss", "learning_rate": "learning_rate", "rewards/accuracies": "preference_accuracy"}
+LIVE = "live.v1.jsonl"
+
+
+def curves(logs: Iterable[Mapping[str, float]]) -> pl.DataFrame:
+    """A trainer's logs, as one row for each step. Of a step that a resumed job repeated, the last log counts."""
+    steps = {int(log["step"]): log for log in logs if "loss" in log}
+    first = next(iter(steps.values()), {})
+    columns = {name: [float(log[key]) for log in steps.values()] for key, name in _COLUMNS.items() if key in first}
+    return pl.DataFrame({"step": list(steps), **columns})
+
+
+def append_live(state: Path, log: Mapping[str, float]) -> None:
+    with (state / LIVE).open("a") as file:
+        print(json.dumps(log), file=file)
+
+
+def live_curves(state: Path) -> pl.DataFrame:
+    """The curves so far, of a job that may be writing or removing them."""
+    logs = []
+    with suppress(FileNotFoundError):
+        for line in (state / LIVE).read_text().splitlines():
+            with suppress(ValueError):
+                logs.append(json.loads(line))
+    return curves(logs)

@@ -1,0 +1,24 @@
+# Your cluster. Nothing here is part of a fingerprint. docs/cluster.md describes each key.
+
+# account: my-account
+# setup: slurm/setup.sh  # Sourced before every job: `module load ...`
+retries: 10  # A job that fails, is cancelled or runs out of time is submitted again, and resumes.
+
+# The jobs that load a model. params.yaml says how many GPUs each model gets.
+gpu_jobs:
+  partition: gpu
+  # gpu_type: a100
+  cpus: 4
+  memory_gb: 64
+  minutes: 480
+
+# Probes. All other steps run on the submitting host.
+cpu_jobs:
+  # partition: cpu
+  cpus: 4
+  memory_gb: 16
+  minutes: 120
+
+# Where one model needs something else than gpu_jobs. The judge is `grading.judge`.
+# models:
+#   llama70b: {gpu_type: h100, memory_gb: 400, minutes: 1440}

@@ -1,0 +1,28 @@
+"""Several GPUs, played by two processes on the CPU."""
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from tomflow_train.settings import ModelTraining
+from training import RESUMABLE, train_apart, trained
+
+pytestmark = pytest.mark.slow
+SETTINGS = RESUMABLE | {"learning_rate": 1e-3}
+
+
+@pytest.mark.parametrize("stage", ["sft", "dpo"])
+@pytest.mark.parametrize("strategy", ["ddp", "fsdp"])
+def test_two_processes_killed_and_resumed_end_at_the_weights_of_one(tiny, tmp_path, stage, strategy):
+    start = tiny if stage == "sft" else trained(tiny, tmp_path / "sft", epochs=2)[0]
+    hardware = ModelTraining(gpus=2, strategy=strategy)
+    train_apart(start, tmp_path / "two", hardware, fatal_step=4, **SETTINGS)
+    saved = {path.name for path in (tmp_path / "two/state/checkpoint-3").iterdir()}
+    assert "rng_state_1.pth" in saved
+    assert ("pytorch_model_fsdp.bin" in saved) == (strategy == "fsdp")
+    assert train_apart(start, tmp_path / "two", hardware, **SETTINGS) == [4, 5, 6]
+
+    trained(start, tmp_path / "one", **SETTINGS)
+    one, two = (load_file(tmp_path / name / "adapter/adapter_model.safetensors") for name in ("one", "two"))
+    # One step moves a weight by up to the learning rate, which is ten times this.
+    torch.testing.assert_close(two, one, atol=1e-4, rtol=0)

@@ -1,0 +1,111 @@
+"""Studies under a real SLURM, in a network that has only loopback."""
+
+import shutil
+
+import pytest
+
+import tomflow
+from cluster import one_node_cluster
+from interruptible import STEPS, job_process, new_interruptible_study, saved_step, steps_in_log
+from studies import SMALL, edit, manifest, new_study, outcome, run
+
+pytestmark = pytest.mark.cluster
+SUBMIT = ("snakemake", "--profile", "slurm", "all")
+SITE = "slurm/site.yaml"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with one_node_cluster() as started:
+        yield started
+
+
+def polling_quickly(study):
+    edit(study, {"slurm-init-seconds-before-status-checks": 2, "seconds-between-status-checks": 2}, "slurm/config.yaml")
+    return study
+
+
+def test_the_smoke_study_finishes_and_only_model_jobs_ask_for_gpus(cluster, tmp_path):
+    study = polling_quickly(new_study(tmp_path / "study"))
+    cluster.run(study, *SUBMIT)
+    assert len(tomflow.load_results(study).effects) == 12
+    asked = [(job["rule"], job["Partition"], job.get("TresPerJob"), job["JobState"]) for job in cluster.jobs(study)]
+    on_gpus = ["dpo", "judgments", "replies", "replies", "replies", "sft", "states"]
+    expected = [(rule, "gpu", "gres:gpu:1", "COMPLETED") for rule in on_gpus] + [("probes", "cpu", None, "COMPLETED")]
+    assert sorted(asked) == sorted(expected)
+    assert "Nothing to be done" in cluster.run(study, *SUBMIT).stdout
+
+
+def test_dvc_submits_with_the_sites_settings_two_gpus_and_shards(cluster, tmp_path):
+    storage = {"TOMFLOW_STORAGE": tmp_path / "scratch"}
+    study = polling_quickly(new_study(tmp_path / "study", **storage))
+    edit(study, SMALL | {"models.tiny.training.gpus": 2, "models.tiny.inference.jobs": 2, "tracking.mlflow": False})
+    (study / "slurm/setup.sh").write_text(
+        'echo "$UNSET" >/dev/null\necho "$SLURM_JOB_ID/$HF_HUB_OFFLINE/$CUDA_VISIBLE_DEVICES/$HF_HUB_CACHE" >> seen\n'
+    )
+    site = {"account": "lab", "setup": "slurm/setup.sh", "gpu_jobs.gpu_type": "a100", "gpu_jobs.cpus": 2}
+    edit(study, site | {"models.tiny": {"memory_gb": 3, "minutes": 30}}, SITE)
+    cluster.run(study, "dvc", "repro", SNAKEMAKE_PROFILE="slurm", HF_HUB_OFFLINE="0", **storage)
+
+    jobs = cluster.jobs(study)
+    asked = [(job["rule"], job["TresPerJob"]) for job in jobs]
+    assert asked == [("sft", "gres:gpu:a100:2"), *[("shard", "gres:gpu:a100:1")] * 4]
+    shared = {(job["Account"], job["MinMemoryNode"], job["TimeLimit"], job["CPUs/Task"]) for job in jobs}
+    assert shared == {("lab", "3000M", "00:30:00", "2")}
+    seen = (study / "seen").read_text().splitlines()
+    assert [line for line in seen if line.startswith(f"{jobs[0]['JobId']}/")] == [
+        f"{jobs[0]['JobId']}/1/0,1/{tmp_path}/scratch/models"
+    ]
+    assert manifest(study, "tiny.base.replies")["facts"]["requests"] == 8
+    assert len(tomflow.load_results(study).effects) == 1
+    assert (study / "results").resolve().is_relative_to(tmp_path / "scratch")
+
+
+def test_a_partition_that_the_cluster_lacks_stops_the_run_at_once(cluster, tmp_path):
+    study = new_study(tmp_path / "study")
+    edit(study, {"gpu_jobs.partition": "gpus"}, SITE)
+    for command in (SUBMIT, ("tomflow", "check")):
+        done = cluster.run(study, *command, check=False)
+        assert (bool(done.returncode), "Traceback" in done.stdout) == (True, False)
+        assert "slurm/site.yaml: this cluster has no partition gpus. Did you mean gpu?" in done.stdout
+    assert not cluster.jobs(study)
+
+
+def test_an_edit_a_killed_snakemake_scancel_and_the_time_limit_change_no_result(cluster, tmp_path):
+    small = {"grading": None, "benchmarks": SMALL["benchmarks"], "tracking.mlflow": False}
+    unbroken, study = (new_interruptible_study(tmp_path / name, small) for name in ("unbroken", "study"))
+    run(unbroken, "snakemake", "--cores", "1", "all")
+    edit(polling_quickly(study), {"gpu_jobs.partition": "short", "gpu_jobs.cpus": 1}, SITE)
+
+    def set_partition(state):
+        cluster.run(study, "scontrol", "update", "PartitionName=short", f"State={state}")
+
+    def caught(workflow, stage, after=0):
+        job = workflow.until(lambda: saved_step(study, stage) > after and job_process(study, f"tiny.tom.seed0.{stage}"))
+        job.suspend()
+        return saved_step(study, stage)
+
+    # The jobs wait in the queue while Snakemake is killed and started again, and params.yaml is edited.
+    set_partition("DOWN")
+    with cluster.running(study, *SUBMIT) as first:
+        first.until(lambda: len(cluster.jobs(study)) == 2, every=0.5)
+    assert "PENDING tiny.tom.seed0.sft in SLURM job" in cluster.run(study, "tomflow", "status").stdout
+    with cluster.running(study, *SUBMIT) as second:
+        second.until(lambda: "Waiting for the jobs of an earlier run" in second.output, every=0.5)
+        edit(study, {"training.sft.learning_rate": 0.5})
+        set_partition("UP")
+
+        cancelled_at = caught(second, "dpo")
+        cluster.run(study, "scancel", cluster.jobs(study, "dpo")[0]["JobId"])
+        second.until(lambda: len(cluster.jobs(study, "dpo")) == 2, every=0.5)
+        # A job that stands still reaches its time limit on any machine. Lowering the limit shortens the wait.
+        stalled_at = caught(second, "dpo", after=max(cancelled_at, saved_step(study, "dpo")))
+        cluster.run(study, "scontrol", "update", f"JobId={cluster.jobs(study, 'dpo')[1]['JobId']}", "TimeLimit=1")
+        second.succeeds()
+
+    shutil.copy(unbroken / "params.yaml", study)
+    assert outcome(study) == outcome(unbroken)
+    assert (len(cluster.jobs(study, "sft")), len(cluster.jobs(study, "replies"))) == (1, 3)
+    assert [job["JobState"] for job in cluster.jobs(study, "dpo")] == ["CANCELLED", "TIMEOUT", "COMPLETED"]
+    assert {job["TimeLimit"] for job in cluster.jobs(study) if job["JobState"] != "TIMEOUT"} == {"00:05:00"}
+    assert 0 < steps_in_log(study, "dpo") <= STEPS - stalled_at
