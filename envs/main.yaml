@@ -1,5 +1,5 @@
 # For `snakemake --sdm conda`: what the jobs that load a model import, at the versions of main.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

@@ -1,5 +1,5 @@
 # For `snakemake --sdm conda` with `engine: vllm`, at the version of vllm.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

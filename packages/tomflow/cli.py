@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` stays quick."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -163,6 +165,7 @@ def step(name: Literal["preflight", "publish", "watch", "track", "record"], log:
 def main() -> None:
     switch_off_telemetry()
     move_caches()
+    atexit.register(gc.freeze)  # Collecting torch's and transformers' objects at exit would take each job seconds.
     try:
         app()
     except (TomflowError, OSError) as error:

@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -22,8 +23,6 @@ from tomflow_train.loop import train
 def train_on(gpus: int, make_trainer: Callable[[], Any], adapter: Path, progress: Progress) -> pl.DataFrame:
     """As `train`. `make_trainer` is pickled, and called in every process. Without GPUs, they run on the CPU."""
     if gpus == 1:
-        # trl refuses to start if one process sees several GPUs.
-        os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
         return train(make_trainer(), adapter, progress)
     require_gpus(gpus)
     with socket.socket() as free:
@@ -66,6 +65,7 @@ def _join(rank: int, count: int, port: int) -> None:
 def _end_if_it_fails(process: BaseProcess) -> None:
     """The others would wait for it for half an hour, and hold their GPUs."""
     process.join()
+    time.sleep(5)  # If this process has met the same error, it gets to report it.
     if process.exitcode and threading.main_thread().is_alive():
         print(f"A training process ended with status {process.exitcode}.", file=sys.stderr, flush=True)
         os._exit(1)

@@ -1,3 +1,4 @@
+import json
 from contextlib import closing
 from dataclasses import replace
 
@@ -12,6 +13,8 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.tables import read_table
 from tomflow_models.engine import LocalEngine
 from tomflow_models.settings import InferenceSettings
+from tomflow_models.vllm_backend import engine_arguments
+from tomflow_models.vllm_environment import vllm_python
 from tomflow_synth import belief_stories
 
 REQUESTS = [
@@ -28,6 +31,8 @@ REQUESTS = [
 def cpu_build(monkeypatch):
     monkeypatch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
     monkeypatch.setenv("VLLM_ENABLE_V1_MULTIPROCESSING", "0")
+    monkeypatch.setenv("VLLM_CPU_OMP_THREADS_BIND", "nobind")
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     monkeypatch.setenv("VLLM_HOST_IP", "127.0.0.1")
 
 
@@ -65,6 +70,14 @@ def test_tensor_parallelism_agrees_with_transformers(tiny, tmp_path):
     adapted = references.with_random_adapter(tiny, tmp_path, 1)
     with closing(LocalEngine(replace(adapted, gpus=2), InferenceSettings(engine="vllm"))) as engine:
         assert_agrees_with_transformers(engine, adapted)
+
+
+@pytest.mark.vllm
+def test_vllm_accepts_the_arguments_for_fp8(tiny, encoder, tmp_path):
+    """Its kernels need a GPU, so this is as far as the CPU build goes."""
+    arguments = json.dumps(engine_arguments(replace(tiny, quantization="fp8"), encoder, 100))
+    script = "import json, vllm; print(vllm.EngineArgs(**json.loads(input())).create_model_config().quantization)"
+    assert run(tmp_path, vllm_python(), "-c", script, typed=arguments).stdout.splitlines()[-1] == "fp8_per_tensor"
 
 
 @pytest.mark.vllm

@@ -48,7 +48,7 @@ def test_every_shipped_study_plans(name):
         ("format: chat", "inference: {jobs: 2}", "grading.judge.inference.jobs must be 1"),
         ("  seeds", "\tseeds", "Indent with spaces"),
         (SMOKE, "", "must hold settings"),
-        (SMOKE, "#" * 1_000_001, "the limit for a study file"),
+        (SMOKE, "#" * 1_000_001, "the limit for a settings file"),
     ],
     ids=lambda value: value[:30],
 )

@@ -90,7 +90,8 @@ def test_prune_asks_and_then_removes_only_what_the_study_does_not_use(study):
     unused = [path for path in first if path.parts[2].startswith("implicature.")]
     assert "data       4 of 4" in run(study, "tomflow", "status").stdout
 
-    assert "Remove these 2 folders" in run(study, "tomflow", "prune", typed="n\n").stdout
+    # Two results, and the spare of each.
+    assert "Remove these 4 folders" in run(study, "tomflow", "prune", typed="n\n").stdout
     assert run(study, "tomflow", "prune", check=False).returncode  # No answer is no.
     assert manifests(study) == both
     run(study, "tomflow", "prune", typed="y\n")

@@ -103,7 +103,7 @@ def experiment_metrics(study, name):
 
 def test_an_experiment_gives_its_own_numbers_and_keeps_unrecorded_training(study):
     old = scores(study)
-    edit(study, {"training.seeds": [0, 1]})
+    edit(study, {"training.arms.logic.data": "deduction"})
     run(study, "snakemake", "train")  # Which DVC does not hear of.
     before = manifests(study)
     run(study, "dvc", "exp", "run", "--name", "more", "-S", MORE_STORIES)

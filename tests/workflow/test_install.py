@@ -31,12 +31,12 @@ def test_a_wheel_and_a_git_address_each_run_the_smoke_study(repository, tmp_path
     run(tmp_path, sys.executable, "-m", "venv", "env")
     pip, path = tmp_path / "env/bin/pip", {"PATH": f"{tmp_path}/env/bin:/usr/bin:/bin"}
     (wheel,) = (tmp_path / "dist").iterdir()
-    run(tmp_path, pip, "install", "--no-compile", *CONSTRAINTS, wheel)
+    run(tmp_path, pip, "install", *CONSTRAINTS, wheel)
     wheel_study = new_study(tmp_path / "from wheel", **path)
     run(wheel_study, "snakemake", "all", **path)
 
     run(tmp_path, pip, "uninstall", "--yes", "tomflow")
-    run(tmp_path, pip, "install", *CONSTRAINTS, f"tomflow @ git+{repository.as_uri()}")
+    run(tmp_path, pip, "install", *CONSTRAINTS, f"git+{repository.as_uri()}")
     shutil.rmtree(repository)
     git_study = new_study(tmp_path / "from git", **path)
     run(git_study, "snakemake", "all", **path)
@@ -52,8 +52,7 @@ def test_snakemake_builds_the_conda_environment_and_trains_in_it(tmp_path):
     path = os.pathsep.join([str(BIN), os.environ["PATH"], str(CHECKOUT / ".venv-conda/bin")])
     if not shutil.which("conda", path=path):
         pytest.skip("needs conda, which `make test-install` gets if it finds micromamba")
-    # pip reads this variable as `--compile=0`.
-    variables = {"PATH": path, "TOMFLOW_STORAGE": tmp_path / "scratch", "PIP_NO_COMPILE": "0"}
+    variables = {"PATH": path, "CONDA_CHANNELS": "conda-forge", "TOMFLOW_STORAGE": tmp_path / "scratch"}
     study = new_study(tmp_path / "study", **variables)
     edit(study, SMALL | {"tracking.mlflow": False})
     run(study, "snakemake", "--sdm", "conda", "--cores", "1", "all", **variables)

@@ -12,6 +12,7 @@ from tomflow.commands.sizes import spell_bytes
 from tomflow.plan.data import DownloadSpec, ModelSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.run.resources import require_partitions
+from tomflow.run.slurm import UnreachableError
 from tomflow_core.errors import TomflowError
 from tomflow_data.download import fetch, is_at_hand
 from tomflow_models import hub, tiny
@@ -94,6 +95,8 @@ def _cluster_problems(plan: Plan) -> list[str]:
         return []
     try:
         require_partitions(plan)
+    except UnreachableError as error:
+        print(f"`--profile slurm` will not work here: {str(error).splitlines()[0]}")
     except TomflowError as error:
         return [f"Under `--profile slurm`: {error}"]
     return []

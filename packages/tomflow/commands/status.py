@@ -4,7 +4,7 @@ from tomflow import layout
 from tomflow.plan.graph import Job, Plan
 from tomflow.publication import is_published, is_tracked
 from tomflow.run import locks, slurm
-from tomflow.run.notes import read_note
+from tomflow.run.notes import CHECKS, read_note
 
 
 def print_status(plan: Plan) -> bool:
@@ -16,7 +16,7 @@ def print_status(plan: Plan) -> bool:
             print(f"  {stage:<7}{sum(job.manifest.exists() for job in jobs):>5} of {len(jobs)}")
     queue = slurm.queued()
     lines = [line for job in plan.pending() if (line := _describe(job, queue))]
-    for step in ("preflight", "publish"):
+    for step in CHECKS:
         if (note := read_note(step)) and note.failed:
             lines.append(f"FAILED {step}: {note.message}\n  Log: {note.log}")
     for line in lines:

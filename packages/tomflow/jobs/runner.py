@@ -44,6 +44,9 @@ def _run(plan: Plan, job: Job, progress: Progress) -> None:
     inputs = {role: store.read_intact(plan.jobs[source].directory).content for role, source in job.inputs.items()}
     for needed in job.needs:
         store.read_intact(plan.jobs[needed].directory)
+    if job.stage == "train" and job.settings["gpus"] == 1:
+        # trl refuses to start if one process sees several GPUs, and CUDA reads this once.
+        os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
     # Imported only now: most jobs need neither torch nor scikit-learn.
     function = getattr(import_module(f"tomflow.jobs.{_MODULES.get(job.kind, job.stage)}"), job.kind)
     with store.staging(job.directory) as staged:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tomflow import layout
 from tomflow.plan.graph import Plan
-from tomflow.run import locks, slurm, spares
+from tomflow.run import locks, notes, slurm, spares
 from tomflow.run.resources import require_partitions
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
@@ -38,6 +38,8 @@ class Lifecycle:
         if not dry:
             self._await_earlier_jobs()
             self._stamp()
+            for step in notes.CHECKS:
+                notes.drop_note(step)
         spares.restore(self._plan)
         if dry:
             self._held.close()

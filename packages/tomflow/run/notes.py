@@ -9,6 +9,9 @@ from tomflow import layout
 from tomflow_core.files import write_atomically
 from tomflow_core.records import Record
 
+CHECKS = ("preflight", "publish")
+"""The steps that make no result, and can stop a run."""
+
 
 class Note(Record):
     format: int = 1

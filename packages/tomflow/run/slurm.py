@@ -11,6 +11,10 @@ from tomflow.plan.graph import Job
 from tomflow_core.errors import TomflowError, suggest
 
 
+class UnreachableError(TomflowError):
+    """SLURM is not installed here, or does not answer."""
+
+
 @dataclass(frozen=True)
 class Queued:
     slurm_id: str
@@ -70,7 +74,7 @@ def _ask(*command: str) -> list[str]:
     try:
         done = subprocess.run([*command, "--noheader"], capture_output=True, text=True, check=False)
     except FileNotFoundError:
-        raise TomflowError(f"{command[0]} is not installed here. Run this on the cluster's login node.") from None
+        raise UnreachableError(f"{command[0]} is not installed here. Run this on the cluster's login node.") from None
     if done.returncode:
-        raise TomflowError(f"{command[0]} failed: {done.stderr.strip()}")
+        raise UnreachableError(f"{command[0]} failed: {done.stderr.strip()}")
     return done.stdout.splitlines()

@@ -1,7 +1,8 @@
-"""Second names for costly results until DVC has recorded them.
+"""Second names for results until DVC has recorded them.
 
 `dvc exp run` and `dvc checkout` delete what DVC has not recorded, such as the adapters of a run that failed or was
-killed. A spare is made of hard links, so it takes no space.
+killed. A spare is made of hard links, so it takes no space. Cheap results have one too: Snakemake reruns a
+finished job whose input is missing.
 """
 
 import os
@@ -14,17 +15,15 @@ from tomflow.plan.graph import Job, Plan
 from tomflow_core.errors import TomflowError
 from tomflow_core.store import read_intact, staging
 
-_COSTLY = ("model", "sft", "dpo", "states", "replies", "judgments")
-
 
 def keep(job: Job) -> None:
-    if job.kind in _COSTLY:
+    if job.stage:
         _link_folder(job.directory, folder_of(job))
 
 
 def restore(plan: Plan) -> None:
-    for job in plan.of_kind(*_COSTLY):
-        if not job.manifest.exists():
+    for job in plan.jobs.values():
+        if job.stage and not job.manifest.exists():
             with suppress(TomflowError):  # There is none, or it is damaged.
                 read_intact(folder_of(job))
                 _link_folder(folder_of(job), job.directory)
