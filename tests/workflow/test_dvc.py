@@ -95,7 +95,7 @@ def test_a_clone_that_pulls_has_nothing_to_do_and_can_go_back_a_commit(study, tm
 
 
 def experiment_metrics(study, name):
-    shown = json.loads(run(study, "dvc", "exp", "show", "--json").stdout)
+    shown = json.loads(run(study, "dvc", "exp", "show", "--json").stdout.splitlines()[-1])
     (found,) = [entry for commit in shown for entry in commit.get("experiments") or [] if entry["name"] == name]
     metrics = found["revs"][0]["data"]["metrics"]["results/metrics.json"]["data"]
     return {key: value["implicature"]["accuracy_likelihood"] for key, value in metrics.items() if key != "format"}

@@ -19,7 +19,7 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Progress
 
 _LIBRARIES = {"sklearn": "scikit-learn"} | {
-    name: name for name in ("tomflow", "torch", "transformers", "tokenizers", "trl", "peft", "polars", "numpy", "scipy")
+    name: name for name in ("torch", "transformers", "tokenizers", "trl", "peft", "polars", "numpy", "scipy")
 }
 # A job's function has the name of its kind, in the module of its stage, with these exceptions.
 _MODULES = {"download": "data", "requests": "infer", "shard": "infer"}
@@ -62,7 +62,7 @@ def _run(plan: Plan, job: Job, progress: Progress) -> None:
             outputs=store.hash_files(staged),
             facts=task.facts,
             dropped={reason: count for reason, count in task.dropped.items() if count},
-            libraries={name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules},
+            libraries={"tomflow": plan.release} | _libraries(),
             hardware=_hardware(),
             commit=plan.commit,
             started=started,
@@ -72,6 +72,10 @@ def _run(plan: Plan, job: Job, progress: Progress) -> None:
     spares.keep(job)
     for leftover in task.leftovers:
         shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _libraries() -> dict[str, str]:
+    return {name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules}
 
 
 def _hardware() -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +79,8 @@ class Plan(Record):
     jobs: dict[str, Job]
     """By id, each after its inputs."""
     site: Site = Field(default_factory=Site)
+    release: str = Field(default_factory=lambda: metadata.version("tomflow"))
+    """A job in a conda environment cannot look it up."""
     commit: str | None = None
     """The study folder's git commit."""
 
