@@ -4,14 +4,17 @@ import os
 
 from tomflow import layout
 from tomflow.plan.graph import Plan
+from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest, file_digest
+from tomflow_core.store import read_manifest
 
 
 def is_published(plan: Plan) -> bool:
-    copies = [(plan.page.directory / name, path) for name, path in layout.PUBLISHED.items()]
-    return plan.page.manifest.exists() and all(
-        made.is_file() and shown.is_file() and file_digest(made) == file_digest(shown) for made, shown in copies
-    )
+    try:
+        made = read_manifest(plan.page.directory).outputs
+    except TomflowError:
+        return False
+    return all(path.is_file() and file_digest(path) == made[name] for name, path in layout.PUBLISHED.items())
 
 
 def is_tracked(plan: Plan) -> bool:

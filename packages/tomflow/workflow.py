@@ -39,11 +39,20 @@ class Wiring:
         self._lifecycle = lifecycle
 
     def input(self, kind: str, role: str) -> InputFunction:
-        """The results that a job of this kind reads in one role."""
-        return lambda wildcards: _manifests(list(self._plan.inputs(self._job(kind, wildcards), role).values()))
+        """The results that a job of this kind reads in one role.
+
+        A missing input would rerun a finished job, so it is left out. `publish` checks that it comes back the same.
+        """
+
+        def read(wildcards: Any) -> list[str]:
+            job = self._job(kind, wildcards)
+            sources = self._plan.inputs(job, role).values()
+            return _manifests([source for source in sources if source.manifest.exists() or not job.manifest.exists()])
+
+        return read
 
     def needs(self, kind: str) -> InputFunction:
-        """A missing input would rerun a finished job, so this and `ready` are inputs of unfinished jobs only."""
+        """Downloads and shards. Like `ready`, they are inputs of unfinished jobs only."""
 
         def needed(wildcards: Any) -> list[str]:
             job = self._job(kind, wildcards)

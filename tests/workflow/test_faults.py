@@ -127,15 +127,23 @@ def test_a_full_disk(study, unbroken, tmp_path):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-def test_a_truncated_adapter_and_a_deleted_result(unbroken, tmp_path):
-    study = shutil.copytree(unbroken, tmp_path / "study", copy_function=shutil.copyfile)
+def test_a_truncated_adapter_and_deleted_results(unbroken, tmp_path):
+    study = tmp_path / "study"
+    run(tmp_path, "cp", "--archive", unbroken, study)  # Which keeps the links into DVC's cache.
+    shutil.rmtree(one(study, "results/data/tom.sft.examples/*"))
+    assert rules_run(run(study, *ALL)) == ["all", "examples", "publish", "record"]
+
     shutil.rmtree(one(study, "results/infer/tiny.tom.sft.seed0.replies/*"))
-    os.truncate(one(study, "results/train/*/*/adapter/*.safetensors"), 1000)
+    adapter = one(study, "results/train/*/*/adapter/*.safetensors")
+    adapter.chmod(0o644)
+    os.truncate(adapter, 1000)
+    adapter.chmod(0o444)
     assert "Run `tomflow verify --repair`" in run(study, *ALL, check=False).stdout
     run(study, "tomflow", "verify", "--repair")
     assert "sft" in rules_run(run(study, *ALL))
     assert manifest(study, "tiny.tom.sft.seed0.replies")["facts"]["computed"] == 0
     assert outcome(study) == outcome(unbroken)
+    assert "are intact" in run(study, "tomflow", "verify").stdout
 
 
 def test_one_failing_model_does_not_stop_the_others(unbroken, tmp_path):

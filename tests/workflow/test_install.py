@@ -9,7 +9,6 @@ import pytest
 import tomflow
 from studies import BIN, CHECKOUT, SMALL, commit, edit, manifest, new_study, one, run
 
-pytestmark = pytest.mark.install
 CONSTRAINTS = ("--constraint", CHECKOUT / "envs/main.txt")
 
 
@@ -26,6 +25,17 @@ def repository(tmp_path):
     return folder
 
 
+@pytest.mark.slow
+def test_the_wheel_holds_the_workflow(repository, tmp_path):
+    run(repository, sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path / "dist")
+    shutil.unpack_archive(one(tmp_path, "dist/*.whl"), tmp_path / "site", "zip")
+    study = new_study(tmp_path / "study", PYTHONPATH=tmp_path / "site")
+    run(study, "snakemake", "data", PYTHONPATH=tmp_path / "site")
+    included = run(study, "python", "-c", "import tomflow; print(tomflow.snakefile())", PYTHONPATH=tmp_path / "site")
+    assert included.stdout.strip() == str(tmp_path / "site/tomflow/bundled/Snakefile")
+
+
+@pytest.mark.install
 def test_a_wheel_and_a_git_address_each_run_the_smoke_study(repository, tmp_path):
     run(repository, sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path / "dist")
     run(tmp_path, sys.executable, "-m", "venv", "env")
@@ -48,6 +58,7 @@ def test_a_wheel_and_a_git_address_each_run_the_smoke_study(repository, tmp_path
     assert first.report.read_bytes() == second.report.read_bytes()
 
 
+@pytest.mark.install
 def test_snakemake_builds_the_conda_environment_and_trains_in_it(tmp_path):
     path = os.pathsep.join([str(BIN), os.environ["PATH"], str(CHECKOUT / ".venv-conda/bin")])
     if not shutil.which("conda", path=path):

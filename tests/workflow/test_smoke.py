@@ -123,6 +123,7 @@ def test_dvc_has_recorded_the_results_and_repro_follows_a_change(study):
 def test_a_damaged_result_is_never_published_and_can_be_repaired(study):
     table = (study / "results/tables/scores.csv").read_text()
     path = one(study, "results/grade/tiny.base.verdicts/*/verdicts.parquet")
+    path.chmod(0o644)
     path.write_bytes(path.read_bytes()[:100])
     (study / "results/tables/scores.csv").unlink()
     done = run(study, "snakemake", "all", check=False)
@@ -138,6 +139,7 @@ def test_a_result_made_from_other_bytes_is_found(study):
     path = one(study, "results/stats/*/*/manifest.json")
     manifest = json.loads(path.read_text())
     manifest["inputs"]["verdicts/tiny.base"] = "what an earlier run wrote"
+    path.chmod(0o644)
     path.write_text(json.dumps(manifest))
     done = run(study, "tomflow", "verify", check=False)
     assert "was made from other bytes than tiny.base.verdicts now holds" in done.stdout

@@ -1,11 +1,13 @@
 """`tomflow verify`."""
 
 import shutil
+import stat
 import sys
 from contextlib import nullcontext
+from pathlib import Path
 
 from tomflow.integrity import find_faults
-from tomflow.plan.graph import Plan
+from tomflow.plan.graph import Job, Plan
 from tomflow.run import locks, spares
 
 
@@ -16,8 +18,7 @@ def verify(plan: Plan, *, repair: bool) -> bool:
         for job, reason in faults.items():
             print(reason)
             if repair:
-                plan.jobs[job].manifest.unlink()
-                shutil.rmtree(spares.folder_of(plan.jobs[job]), ignore_errors=True)
+                _drop(plan.jobs[job])
     if not faults:
         finished = sum(job.manifest.exists() for job in plan.jobs.values())
         print(f"All {finished} finished results are intact.", file=sys.stderr)
@@ -26,3 +27,11 @@ def verify(plan: Plan, *, repair: bool) -> bool:
     else:
         print(f"{len(faults)} results cannot be trusted. Run `tomflow verify --repair`.", file=sys.stderr)
     return repair or not faults
+
+
+def _drop(job: Job) -> None:
+    # A damaged file may be a link into DVC's cache. DVC trusts a read-only entry, and would link it back in.
+    for path in filter(Path.is_file, job.directory.rglob("*")):
+        path.chmod(path.stat().st_mode | stat.S_IWUSR)
+    job.manifest.unlink()
+    shutil.rmtree(spares.folder_of(job), ignore_errors=True)

@@ -1,8 +1,7 @@
 """Second names for results until DVC has recorded them.
 
 `dvc exp run` and `dvc checkout` delete what DVC has not recorded, such as the adapters of a run that failed or was
-killed. A spare is made of hard links, so it takes no space. Cheap results have one too: Snakemake reruns a
-finished job whose input is missing.
+killed. A spare is made of hard links, so it takes no space.
 """
 
 import os
