@@ -20,6 +20,10 @@ class Source(Settings):
     address: str | None = None
     """Where its files are, if not on GitHub."""
 
+    @property
+    def is_downloaded(self) -> bool:
+        return bool(self.address or self.repository)
+
 
 class PinnedFile(Settings):
     source: str
@@ -57,6 +61,20 @@ PROOFWRITER = Source(
     terms="the subset's repository is MIT; the original's terms are unchecked",
     repository="teacherpeterpan/Logic-LLM",
     commit="d29f1e5e7203e8826cb9c41ba3003e43dc0b9d34",
+)
+IMPPRES = Source(
+    name="imppres",
+    credit="IMPPRES, Jeretic et al. (2020)",
+    terms="CC BY-NC 4.0",
+    repository="facebookresearch/Imppres",
+    commit="fd6e319aaff00df04bd410078239f2fee555fbfa",
+)
+BABI = Source(
+    name="babi",
+    credit="bAbI, Weston et al. (2015), in a third party's copy",
+    terms="CC BY 3.0",
+    repository="diixo/bAbi-tasks-with-transformer-model",
+    commit="ef2bdcb7d297d83097983b27c79336558fe06a94",
 )
 FANTOM = Source(
     name="fantom",
@@ -141,7 +159,7 @@ def written(name: str) -> Source:
 
 
 def pinned_files(source: Source) -> list[PinnedFile]:
-    if not (source.address or source.repository):
+    if not source.is_downloaded:
         return []
     address = source.address or f"https://raw.githubusercontent.com/{source.repository}/{source.commit}"
     return [
