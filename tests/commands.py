@@ -2,6 +2,7 @@
 
 import json
 
+import polars as pl
 from typer.testing import CliRunner
 
 from tomflow.cli import app
@@ -12,6 +13,13 @@ def tomflow(*arguments):
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def compare(*arguments):
+    """The table that `tomflow compare` prints, and its messages."""
+    result = CliRunner().invoke(app, ["compare", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return pl.read_csv(result.stdout.encode()), result.stderr
 
 
 def read_lines(path):

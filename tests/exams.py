@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tomflow.scores import scores
+from tomflow.analysis.scores import scores
 from tomflow_benchmarks.exam import Exam
 from tomflow_benchmarks.locating import rules_of
 from tomflow_benchmarks.marking import all_verdicts, mark

@@ -7,11 +7,16 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from tomflow import layout
+from tomflow.jobs.preflight import preflight
+from tomflow.jobs.publish import publish
+from tomflow.jobs.runner import run_job
+from tomflow.plan import load_plan
 from tomflow.settings_file import load_settings
 from tomflow.study import Study
 
@@ -90,6 +95,20 @@ def running(folder, *command, **variables):
         process.kill_all()
 
 
+def run_here(folder):
+    """Every job of a study, in this process. Under Snakemake, each of a hundred jobs would import torch anew."""
+    with chdir(folder):
+        plan = load_plan()
+        data = [job for job in plan.pending() if job.kind == "download" or job.stage == "data"]
+        for job in data:
+            run_job(plan, job, lambda *_: None)
+        preflight(plan)
+        for job in plan.pending():
+            run_job(plan, job, lambda *_: None)
+        publish(plan)
+    return plan
+
+
 def load_study(path):
     return load_settings(path, Study)
 
@@ -145,5 +164,5 @@ def outcome(folder):
         path.parent.name: json.loads(text) for path, text in manifests(folder).items() if path.parts[1] == "train"
     }
     tables = {path.name: path.read_text() for path in folder.glob("results/tables/*.csv")}
-    assert len(tables) == 7
+    assert len(tables) == len(layout.TABLE_NAMES)
     return {name: manifest["outputs"] for name, manifest in trained.items()} | tables

@@ -19,21 +19,22 @@ from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, Sft
 from tomflow_train.trainers import Setup, dpo_trainer, sft_trainer
 
 EXAMPLES = [example(item) for item in belief_stories.generate(4, "train")]
+UNSEEN = [example(item) for item in belief_stories.generate(2, "test")]
 
 
-def trainer_for(start, folder, examples=EXAMPLES, *, seed=0, share=True, hardware=None, **changes):
+def trainer_for(start, folder, examples=EXAMPLES, *, seed=0, share=True, hardware=None, held_out=(), **changes):
     """DPO if the checkpoint has an adapter, and SFT if not."""
     pairs = start.adapter is not None
     values = {"examples": len(examples), "learning_rate": 1e-2, "epochs": 1, "accumulation": 1} | changes
     settings = (DpoSettings if pairs else SftSettings)(**values)
     encoder = Encoder(start.base.path, start.format)
-    rows = encode_rows(examples, encoder, settings.max_length, pairs=pairs)
-    setup = Setup(start, encoder, rows, seed, folder / "state", share, hardware or ModelTraining())
+    rows, unseen = (encode_rows(each, encoder, settings.max_length, pairs=pairs) for each in (examples, held_out))
+    setup = Setup(start, encoder, rows, seed, folder / "state", share, hardware or ModelTraining(), unseen)
     return dpo_trainer(setup, settings) if pairs else sft_trainer(setup, settings, LoraSettings(rank=8))
 
 
 def trained(start, folder, examples=EXAMPLES, progress=lambda *_: None, **changes):
-    curves, _ = train(trainer_for(start, folder, examples, **changes), folder / "adapter", progress)
+    curves, *_ = train(trainer_for(start, folder, examples, **changes), folder / "adapter", progress)
     return replace(start, adapter=Weights(folder / "adapter", str(folder))), curves
 
 

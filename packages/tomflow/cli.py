@@ -38,7 +38,8 @@ Dtype = Annotated[Literal["float32", "bfloat16", "float16"], typer.Option()]
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     study: Annotated[
-        str, typer.Option(metavar="NAME", help="The study to start from: demo, fantom, pilot or smoke.")
+        str,
+        typer.Option(metavar="NAME", help="demo, fantom, pilot, smoke, transfer-replication or transfer-controlled."),
     ] = "demo",
 ) -> None:
     """Write a study's folder, with git and DVC set up."""
@@ -211,6 +212,30 @@ def grade(
 
     judging = Judging(grader, judge, embedder, EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget))
     print_grades(open_items(source, file, only, protocol, column), responses, verdicts, judging)
+
+
+@app.command()
+def compare(
+    table: Annotated[
+        Path,
+        typer.Argument(metavar="TABLE", help="With the columns condition, seed, benchmark, cluster, item_id, score."),
+    ],
+    baseline: Annotated[list[str], typer.Option(metavar="CONDITION", help="Repeat it to add a control.")],
+    confidence: float = 0.95,
+    margin: Annotated[float, typer.Option(help="The smallest change that matters, for the equivalence test.")] = 0.05,
+    detect: Annotated[float | None, typer.Option(help="The effect to size a test for. By default the margin.")] = None,
+    power: float = 0.8,
+    interactions: Annotated[
+        bool, typer.Option("--interactions", help="Print instead how the effects differ between domains.")
+    ] = False,
+) -> None:
+    """Estimate paired effects from a table of per-item scores, and print them as CSV."""
+    from tomflow.commands.compare import print_comparison
+    from tomflow.settings_file import validated
+    from tomflow_stats.settings import StatsSettings
+
+    given = {"confidence": confidence, "margin": margin, "detect": detect, "power": power}
+    print_comparison(table, baseline, validated("tomflow compare", StatsSettings, given), interactions=interactions)
 
 
 @app.command()

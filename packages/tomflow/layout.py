@@ -16,14 +16,18 @@ PRIVATE_BROWSER = PRIVATE / "report" / BROWSER.name
 TABLES = RESULTS / "tables"
 METRICS = RESULTS / "metrics.json"
 STAMP = RESULTS / "data" / "plan.json"
-TABLE_NAMES = ("scores", "breakdowns", "effects", "probes", "agreement", "references", "official")
+FIGURES = REPORT.with_name("figures")
+TABLE_NAMES = (
+    *("scores", "breakdowns", "effects", "claims", "interactions", "formats", "people", "curves", "templates"),
+    *("rewrites", "probes", "agreement", "references", "official", "training", "overlap"),
+)
 
 PUBLISHED = {
     "index.html": REPORT,
-    **{f"{name}.csv": TABLES / f"{name}.csv" for name in TABLE_NAMES},
+    **{f"{name}.{kind}": TABLES / f"{name}.{kind}" for name in TABLE_NAMES for kind in ("csv", "tex")},
     "metrics.json": METRICS,
 }
-"""The fixed name of each file of the report's result."""
+"""The fixed name of each file of the report's result. Its figures differ from study to study."""
 
 WORK = Path("work")
 CACHE = WORK / "cache"

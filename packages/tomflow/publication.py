@@ -13,6 +13,8 @@ from tomflow_core.store import read_manifest
 def published(plan: Plan) -> dict[Path, tuple[Job, str]]:
     """Each fixed name, with the result and the file in it that it shows."""
     names = {path: (plan.page, name) for name, path in layout.PUBLISHED.items()}
+    drawn = (name for name in read_manifest(plan.page.directory).outputs if name not in layout.PUBLISHED)
+    names |= {layout.FIGURES / Path(name).name: (plan.page, name) for name in drawn}
     browsers = {layout.PRIVATE_BROWSER if job.private else layout.BROWSER: job for job in plan.of_kind("browser")}
     return names | {path: (job, path.name) for path, job in browsers.items()}
 

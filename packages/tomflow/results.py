@@ -10,10 +10,12 @@ from tomflow_core.errors import TomflowError
 if TYPE_CHECKING:
     import polars as pl
 
-_TEXT = {"checkpoint", "model", "arm", "stage", "benchmark", "metric", "condition", "baseline", "task", "tag", "level"}
-_TEXT |= {"grader", "judge", "scored_by", "who", "items", "source", "key"}
-_OPTIONAL = ("agreement", "references", "official")
-"""A study that an earlier tomflow completed lacks these."""
+_TEXT = """against arm baseline benchmark benchmarks checkpoint claim condition domain expect grader group items judge
+key kind level metric minus model original other_domain outcome reading says scale scored_by source stage tag task
+template verdict who""".split()
+_FLAGS = ("decides", "declared", "final", "published", "same_items", "same_source", "withheld")
+_REQUIRED = ("scores", "breakdowns", "effects", "probes")
+"""A study that an earlier tomflow completed lacks the other tables."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,21 @@ class Results:
     agreement: "pl.DataFrame"
     references: "pl.DataFrame"
     official: "pl.DataFrame"
+    claims: "pl.DataFrame"
+    interactions: "pl.DataFrame"
+    formats: "pl.DataFrame"
+    people: "pl.DataFrame"
+    curves: "pl.DataFrame"
+    templates: "pl.DataFrame"
+    rewrites: "pl.DataFrame"
+    training: "pl.DataFrame"
+    overlap: "pl.DataFrame"
 
 
 def load_results(folder: str | Path = ".") -> Results:
     root = Path(folder)
-    if missing := [
-        path for path in layout.PUBLISHED.values() if not (root / path).is_file() and path.stem not in _OPTIONAL
-    ]:
+    required = [layout.REPORT, *(layout.TABLES / f"{name}.csv" for name in _REQUIRED)]
+    if missing := [path for path in required if not (root / path).is_file()]:
         raise TomflowError(f"{root / missing[0]} does not exist. Run `snakemake all` there, or `dvc pull`.")
     tables = {name: _read(root / layout.TABLES / f"{name}.csv") for name in layout.TABLE_NAMES}
     return Results(**tables, report=(root / layout.REPORT).absolute())
@@ -46,11 +56,11 @@ def _read(path: Path) -> "pl.DataFrame":
 
     from tomflow_core.spreadsheets import unguarded
 
-    if not path.is_file() and path.stem in _OPTIONAL:
+    if not path.is_file():
         return pl.DataFrame()
     table = pl.read_csv(path.read_bytes(), infer_schema=False)
-    whole = [name for name in table.columns if name.startswith("n_") or name in ("seed", "layer")]
-    flags = [name for name in table.columns if name in ("same_source", "withheld", "decides")]
+    whole = [name for name in table.columns if name.startswith("n_") or name in ("seed", "step", "layer")]
+    flags = [name for name in table.columns if name in _FLAGS]
     real = [name for name in table.columns if name not in {*_TEXT, *whole, *flags}]
     typed = table.with_columns(
         *(pl.col(name).cast(pl.Int64) for name in whole),

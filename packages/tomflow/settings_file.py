@@ -81,8 +81,8 @@ def _settings_at(model: type[BaseModel], location: list[int | str]) -> list[str]
     parts = iter(location)
     for part in parts:
         annotation = model.model_fields[str(part)].annotation
-        if get_origin(annotation) is dict:
-            next(parts, None)  # The entry's name.
+        if get_origin(annotation) in (dict, list):
+            next(parts, None)  # The entry's name or number.
         kinds = (annotation, *get_args(annotation))
         model = next(kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel))
     return list(model.model_fields)

@@ -1,38 +1,27 @@
 """The schema of params.yaml."""
 
 from itertools import product
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from tomflow.training_sets import Data
+from tomflow.arms import Arm
+from tomflow.claims import Analysis
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.locating import built_in, objection, rules_of
 from tomflow_benchmarks.settings import BenchmarkSettings
 from tomflow_core.errors import suggest
 from tomflow_core.records import Grader
-from tomflow_core.settings import ADDED, NOT_HASHED, Settings
+from tomflow_core.settings import ADDED, DISTINCT, NOT_HASHED, Name, Settings
 from tomflow_data.tabular import is_file
 from tomflow_grade.settings import MAX_UNJUDGED, JudgeSettings
 from tomflow_models.settings import InferenceSettings, ModelSettings
 from tomflow_probe.settings import ProbeSettings
-from tomflow_stats.settings import StatsSettings
-from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings
+from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
 
 JUDGE, EMBEDDER = "grading.judge", "grading.embedder"
 
-T = TypeVar("T")
-
-
-def _without_repeats(values: list[T]) -> list[T]:
-    if len(set(values)) < len(values):
-        raise ValueError("lists a value twice.")
-    return values
-
-
-# Names become folders, CSV cells and MLflow keys, and need no escaping in any of them.
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,49}$")]
 Stage = Literal["base", "sft", "dpo"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -43,26 +32,29 @@ class Subject(ModelSettings):
     training: Annotated[ModelTraining, ADDED] = Field(default_factory=ModelTraining)
 
 
-class Arm(Data):
-    dpo: bool = True
-    """False leaves this arm out of DPO."""
-    pairs: Annotated[Data | None, ADDED] = None
-    """Other data for DPO than for SFT."""
-
-    def data_for(self, stage: str) -> Data:
-        own = Data(**self.model_dump(include=set(Data.model_fields)))
-        return (self.pairs or own) if stage == "dpo" else own
-
-
 class Training(Settings):
     arms: dict[Name, Arm] = Field(min_length=1)
-    seeds: Annotated[list[Seed], AfterValidator(_without_repeats)] = Field([0], min_length=1)
+    seeds: Annotated[list[Seed], DISTINCT] = Field([0], min_length=1)
     lora: LoraSettings = Field(default_factory=LoraSettings)
     sft: SftSettings
     dpo: DpoSettings | None = None
+    curves: Annotated[list[str] | None, ADDED] = Field(None, min_length=1)
+    """The benchmarks that intermediate checkpoints are given. By default all."""
+    allow_overlap: Annotated[dict[str, list[str]], ADDED] = Field(default_factory=dict)
+    """By arm, the benchmarks and other arms whose stories it may hold."""
+
+    def stages(self, arm: str) -> dict[Literal["sft", "dpo"], StageSettings]:
+        return {"sft": self.sft, "dpo": self.dpo} if self.dpo and self.arms[arm].dpo else {"sft": self.sft}
 
 
 class BenchmarkEntry(BenchmarkSettings):
+    domain: Annotated[Name | None, ADDED] = None
+    """What it tests, in the words that the arms' `domain` uses."""
+    rewrites: Annotated[str | None, ADDED] = None
+    """Another benchmark, whose items it rewords or translates under the same ids."""
+    stand_in: Annotated["BenchmarkEntry | None", ADDED] = None
+    """What runs in the place of a file of your own while that is missing, or holds only its headings."""
+
     @field_validator("source")
     @classmethod
     def _is_known(cls, name: str) -> str:
@@ -74,6 +66,8 @@ class BenchmarkEntry(BenchmarkSettings):
     def _can_be_asked(self) -> Self:
         if reason := objection(self):
             raise ValueError(f"cannot be used: {reason}")
+        if self.stand_in and (not is_file(self.source) or self.stand_in.stand_in):
+            raise ValueError("has a `stand_in`, which is for a file of your own, and can have none itself.")
         if not (benchmark := built_in(self)):
             return self
         if not benchmark.options and (self.modes != ["generate"] or self.options != "text"):
@@ -163,7 +157,7 @@ class Study(Settings):
     inference: InferenceSettings = Field(default_factory=InferenceSettings)
     grading: Grading = Field(default_factory=Grading)
     probing: Probing | None = None
-    stats: StatsSettings = Field(default_factory=StatsSettings)
+    stats: Analysis = Field(default_factory=Analysis)
     tracking: Annotated[Tracking, NOT_HASHED] = Field(default_factory=Tracking)
 
     @field_validator("benchmarks", mode="before")
@@ -233,10 +227,8 @@ class Study(Settings):
         return None
 
     def _stages(self) -> set[str]:
-        if not self.training:
-            return {"base"}
-        has_dpo = self.training.dpo and any(arm.dpo for arm in self.training.arms.values())
-        return {"base", "sft", "dpo"} if has_dpo else {"base", "sft"}
+        training = self.training
+        return {"base", *(stage for arm in training.arms for stage in training.stages(arm))} if training else {"base"}
 
 
 def _with_defaults(name: object, entry: object) -> object:
@@ -244,4 +236,5 @@ def _with_defaults(name: object, entry: object) -> object:
         return entry
     source = entry.get("source", name)
     benchmark = rules_of(str(source), str(entry.get("protocol")))
-    return {"source": source, **default_asking(benchmark, entry), **entry}
+    stand_in = {"stand_in": _with_defaults(name, entry["stand_in"])} if "stand_in" in entry else {}
+    return {"source": source, **default_asking(benchmark, entry), **entry, **stand_in}

@@ -142,7 +142,7 @@ def default_asking(benchmark: Benchmark, given: Mapping[str, Any]) -> dict[str, 
 
 
 def select(items: Sequence[Item], selection: Selection) -> list[Item]:
-    for tag, values in selection.where.items():
+    for tag, values in (*selection.where.items(), *selection.without.items()):
         present = tag_values(items, tag)
         for value in values:
             if value not in present:
@@ -160,7 +160,14 @@ def select(items: Sequence[Item], selection: Selection) -> list[Item]:
             f"{selection.source} has {len(stories)} stories that fit, too few for this study. "
             "Lower `stories`, or widen `where`."
         )
-    chosen = {item.item_id for story in stories[: selection.stories] for item in story}
+    chosen = {
+        item.item_id
+        for story in stories[: selection.stories]
+        for item in story
+        if not any(item.tags.get(tag) in values for tag, values in selection.without.items())
+    }
+    if not chosen:
+        raise TomflowError(f"`without` leaves no item of {selection.source}.")
     return subset(items, chosen)
 
 

@@ -58,6 +58,7 @@ def example(item: Item) -> Example:
         prompt=prompt,
         chosen=space + item.answer,
         rejected=None if item.foil is None else space + item.foil,
+        story=item.context,
     )
 
 

@@ -33,8 +33,10 @@ class Selection(Settings):
     per_story: int | None = Field(None, ge=1)
     """Samples at most this many questions from each story."""
     seed: int = 0
+    without: Annotated[dict[str, list[str]], ADDED] = Field(default_factory=dict)
+    """Then leaves out the items whose tags have these values, so that what stays is a part of the same sample."""
 
-    @field_validator("where", mode="before")
+    @field_validator("where", "without", mode="before")
     @classmethod
     def _as_lists_of_text(cls, where: object) -> object:
         """Tags are text, but YAML reads `order: 2` as a number and `belief: false` as a boolean."""

@@ -72,6 +72,8 @@ class Example(Record):
     """The continuation to learn."""
     rejected: str | None = None
     """The continuation that DPO pushes down."""
+    story: str = ""
+    """The part of the prompt that the overlap gate looks for elsewhere. Empty stands for the whole prompt."""
 
 
 class Request(Record):

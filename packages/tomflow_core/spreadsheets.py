@@ -8,10 +8,13 @@ _FORMULA = r"('*[=+@\t\r-])"
 
 
 def write_csv(path: Path, table: pl.DataFrame, *, bom: bool = False) -> None:
-    """Text that would be run as a formula gets an apostrophe before it."""
-    guarded = table.with_columns(pl.col(pl.String).str.replace(f"^{_FORMULA}", "'${1}"))
     with path.open("wb") as file:
-        guarded.write_csv(file, include_bom=bom)
+        guarded(table).write_csv(file, include_bom=bom)
+
+
+def guarded(table: pl.DataFrame) -> pl.DataFrame:
+    """Text that would be run as a formula gets an apostrophe before it."""
+    return table.with_columns(pl.col(pl.String).str.replace(f"^{_FORMULA}", "'${1}"))
 
 
 def unguarded(table: pl.DataFrame) -> pl.DataFrame:

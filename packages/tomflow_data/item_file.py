@@ -9,6 +9,7 @@ from string import ascii_lowercase
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item
+from tomflow_data import tabular
 from tomflow_data.sampling import story_id
 from tomflow_data.tabular import Row, cell_text, parsed_cell, read_rows, renamed, their_names
 
@@ -31,7 +32,7 @@ _LIKE_OPTIONS = re.compile(r"(?:options?|choices?|ending)_?(?:[a-z]|\d+)?|[ab]")
 
 def read_items(path: Path, columns: Mapping[str, str]) -> list[Item]:
     """`columns` gives the file's own name for each of tomflow's that it does not use."""
-    theirs = {"question": "question", "answer": "answer"} | their_names(path, columns, _COLUMNS)
+    theirs = _theirs(path, columns)
     rows = [renamed(row, theirs) for row in read_rows(path, list(theirs.values()))]
     present = dict.fromkeys(name for row in rows for name, value in row.values.items() if cell_text(value))
     tags = [name for name in present if name not in _COLUMNS]
@@ -44,6 +45,14 @@ def read_items(path: Path, columns: Mapping[str, str]) -> list[Item]:
         if items.setdefault(item.item_id, item) is not item:
             raise TomflowError(f'{row.place}: the id "{item.item_id}" has been used before.')
     return list(items.values())
+
+
+def is_unfilled(path: Path, columns: Mapping[str, str]) -> bool:
+    return tabular.is_unfilled(path, list(_theirs(path, columns).values()))
+
+
+def _theirs(path: Path, columns: Mapping[str, str]) -> dict[str, str]:
+    return {"question": "question", "answer": "answer"} | their_names(path, columns, _COLUMNS)
 
 
 def options_and_gold(row: Row) -> tuple[list[str], str]:

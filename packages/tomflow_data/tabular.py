@@ -36,6 +36,10 @@ class Row:
     """By `column_name`. An empty cell is missing or None."""
 
 
+class NoRowsError(TomflowError):
+    pass
+
+
 def is_file(source: str) -> bool:
     """As opposed to the name of something built in or on the Hub."""
     return source.startswith((".", "/", "~")) or source.lower().endswith(SUFFIXES)
@@ -86,20 +90,38 @@ def require_readable(path: Path) -> Path:
 
 def read_rows(path: Path, *required: Sequence[str]) -> list[Row]:
     """The table must have all the columns of one of `required`. By them its headings are found, below any title."""
-    suffix = require_readable(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise TomflowError(f"{path} is of no kind that tomflow reads. Save it as one of: {', '.join(SUFFIXES)}.")
-    if suffix == ".parquet":
-        found = from_records(path, _parquet(path), required)
-    elif "json" in suffix:
-        found = from_records(path, _json(path, required), required)
+    if (lines := lines_of(path, required)) is not None:
+        found = below_headings(path, lines, required)
     else:
-        found = _below_headings(path, _sheet(path, required) if suffix == ".xlsx" else _text(path, required), required)
+        found = from_records(
+            path, _parquet(path) if path.suffix.lower() == ".parquet" else _json(path, required), required
+        )
     rows = list(islice(found, MAX_ROWS + 1))
     _require_size(path, 0, len(rows))
     if not rows:
-        raise TomflowError(f"{path} has no rows.")
+        raise NoRowsError(f"{path} has no rows.")
     return rows
+
+
+def is_unfilled(path: Path, *required: Sequence[str]) -> bool:
+    """The file is missing, or holds only its headings."""
+    if not (path.exists() or path.is_symlink()):
+        return True
+    try:
+        read_rows(path, *required)
+    except NoRowsError:
+        return True
+    return False
+
+
+def lines_of(path: Path, required: Layouts) -> Lines | None:
+    """The numbered lines of a text file or a sheet. None for the kinds of file that hold records."""
+    suffix = require_readable(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise TomflowError(f"{path} is of no kind that tomflow reads. Save it as one of: {', '.join(SUFFIXES)}.")
+    if suffix == ".parquet" or "json" in suffix:
+        return None
+    return _sheet(path, required) if suffix == ".xlsx" else _text(path, required)
 
 
 def _require_size(path: Path, size: int, rows: int = 0) -> None:
@@ -107,7 +129,7 @@ def _require_size(path: Path, size: int, rows: int = 0) -> None:
         raise TomflowError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB, unpacked, and {MAX_ROWS:,} rows.")
 
 
-def _fits(names: Iterable[str], required: Layouts) -> bool:
+def fits(names: Iterable[str], required: Layouts) -> bool:
     present = set(names)
     return any(present.issuperset(layout) for layout in required)
 
@@ -117,7 +139,7 @@ def _spell(required: Layouts) -> str:
 
 
 def _has_headings(lines: Lines, required: Layouts) -> bool:
-    return any(_fits(map(column_name, cells), required) for _, cells in islice(lines, _TITLE_ROWS))
+    return any(fits(map(column_name, cells), required) for _, cells in islice(lines, _TITLE_ROWS))
 
 
 def _no_headings(path: Path, required: Layouts) -> TomflowError:
@@ -133,11 +155,11 @@ def _text(path: Path, required: Layouts) -> Lines:
     else:
         raise _no_headings(path, required)
     csv.field_size_limit(MAX_BYTES)
-    number = 0
+    # StringIO would take four bytes for each character.
+    number, stream = 0, io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    del text
     try:
-        for number, cells in enumerate(
-            csv.reader(io.StringIO(text, newline=""), strict=True, **_dialect(separator)), 1
-        ):
+        for number, cells in enumerate(csv.reader(stream, strict=True, **_dialect(separator)), 1):
             yield number, cells
     except csv.Error:
         raise TomflowError(
@@ -176,13 +198,13 @@ def _sheet(path: Path, required: Layouts) -> Lines:
     return lines[fitting[0]]
 
 
-def _below_headings(path: Path, lines: Lines, required: Layouts) -> Iterator[Row]:
+def below_headings(path: Path, lines: Lines, required: Layouts) -> Iterator[Row]:
     headings: list[str] = []
     for number, cells in lines:
         place = f"{path}, row {number}"
         if not headings:
-            if _fits(names := [column_name(cell) for cell in cells], required):
-                headings = _distinct(place, names)
+            if fits(names := [column_name(cell) for cell in cells], required):
+                headings = distinct(place, names)
         elif any(cell.strip() for cell in cells) and not _repeats(cells, headings):
             # A first column without a heading is the index that R and pandas write.
             unnamed = [cell for n, cell in enumerate(cells) if n >= len(headings) or (n and not headings[n])]
@@ -198,7 +220,7 @@ def _repeats(cells: Sequence[str], headings: list[str]) -> bool:
     return all(len(cell) < 100 and column_name(cell) == name for cell, name in zip(cells, headings, strict=False))
 
 
-def _distinct(place: str, names: list[str]) -> list[str]:
+def distinct(place: str, names: list[str]) -> list[str]:
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise TomflowError(f"{place}: the column {twice[0]} occurs twice.")
     return names
@@ -209,8 +231,8 @@ def from_records(path: Path | str, records: Iterable[tuple[str, object]], requir
         place = f"{path}, {where}"
         if not isinstance(record, dict):
             raise TomflowError(f"{place} is not an object with the keys {_spell(required)}.")
-        values = dict(zip(_distinct(place, list(map(column_name, record))), record.values(), strict=True))
-        if not _fits(values, required):
+        values = dict(zip(distinct(place, list(map(column_name, record))), record.values(), strict=True))
+        if not fits(values, required):
             raise TomflowError(f"{place} needs {_spell(required)}. It has: {', '.join(values)}.")
         yield Row(place, values)
 
@@ -219,7 +241,7 @@ def _json(path: Path, required: Layouts) -> Iterator[tuple[str, object]]:
     """One object after another, or one list of them, which may be the only list in an outer object."""
 
     def keyed(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        _distinct(f"{path}, line {line}", [key for key, _ in pairs])
+        distinct(f"{path}, line {line}", [key for key, _ in pairs])
         return dict(pairs)
 
     text, decoder = read_text(path).replace("\r\n", "\n").replace("\r", "\n"), json.JSONDecoder(object_pairs_hook=keyed)
@@ -234,7 +256,7 @@ def _json(path: Path, required: Layouts) -> Iterator[tuple[str, object]]:
             raise TomflowError(f"{path}, line {where}: this is not valid JSON ({reason}).") from None
         values.append((f"line {line}", value))
     only = values[0][1] if len(values) == 1 else None
-    if isinstance(only, dict) and not _fits(map(column_name, only), required):
+    if isinstance(only, dict) and not fits(map(column_name, only), required):
         tables = [v for v in only.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
         only = tables[0] if len(tables) == 1 else None
     yield from ((f"entry {n}", record) for n, record in enumerate(only, 1)) if isinstance(only, list) else values

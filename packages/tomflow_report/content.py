@@ -1,7 +1,7 @@
 """What a report shows."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ class DataUse:
     credit: str
     terms: str
     rows: int
-    stories: int
+    stories: int | None
     dropped: dict[str, int]
 
 
@@ -25,7 +25,6 @@ class TrainingRun:
     stage: str
     given: int
     trained: int
-    tokens: int
     curves: pl.DataFrame
 
     @property
@@ -41,12 +40,32 @@ class HostedUse:
 
 
 @dataclass(frozen=True)
+class Computing:
+    libraries: dict[str, list[str]]
+    """Every version of each that a job used."""
+    hardware: list[str]
+    hours: dict[str, float]
+    """Of the jobs that loaded a model, by what they did."""
+    commits: list[str]
+
+
+@dataclass(frozen=True)
+class Publication:
+    """The study that this one stands beside."""
+
+    source: str
+    tests: dict[str, str]
+    """The published test that each of ours stands beside."""
+    deviations: list[str] | None
+
+
+@dataclass(frozen=True)
 class Content:
     name: str
     fingerprint: str
-    confidence: float
-    min_agreement: float
     settings: dict[str, Any]
+    """The study file, with every default."""
+    tables: Mapping[str, pl.DataFrame]
     models: dict[str, str]
     """The weights that each name stands for."""
     hosted: dict[str, HostedUse]
@@ -56,13 +75,32 @@ class Content:
     training: list[TrainingRun]
     headlines: dict[str, list[str]]
     """By benchmark, the metrics to rank by."""
-    private: list[str]
+    stand_ins: dict[str, str]
+    """The missing file of each benchmark for which another ran."""
+    publication: Publication | None
+    computing: Computing
     verdicts: Iterable[tuple[str, pl.DataFrame]]
     """Each checkpoint's, but for the private benchmarks. They are read once, in turn."""
-    scores: pl.DataFrame
-    breakdowns: pl.DataFrame
-    effects: pl.DataFrame
-    probes: pl.DataFrame
-    agreement: pl.DataFrame
-    references: pl.DataFrame
-    official: pl.DataFrame
+
+    @property
+    def alpha(self) -> float:
+        return 1 - float(self.settings["stats"]["confidence"])
+
+    @property
+    def level(self) -> str:
+        return f"{self.settings['stats']['confidence'] * 100:g}%"
+
+    def final(self, name: str) -> pl.DataFrame:
+        """A table without the intermediate checkpoints."""
+        intermediate = self.tables["scores"].drop_nulls("step")["checkpoint"].to_list()
+        return self.tables[name].filter(~pl.col("checkpoint").is_in(intermediate))
+
+    def leading(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The rows on each benchmark's leading metrics."""
+        tests = [(benchmark, metric) for benchmark, metrics in self.headlines.items() for metric in metrics]
+        wanted = pl.DataFrame(tests, schema={"benchmark": pl.String, "metric": pl.String}, orient="row")
+        return table.join(wanted, on=["benchmark", "metric"], how="semi", maintain_order="left")
+
+
+def split(table: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
+    return {key: rows for (key,), rows in table.group_by(column, maintain_order=True)}

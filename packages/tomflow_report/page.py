@@ -2,66 +2,54 @@
 
 import base64
 import io
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 from ruamel.yaml import YAML
 
-from tomflow_report import figures, wording
-from tomflow_report.content import Content
+from tomflow_report import findings, wording
+from tomflow_report.content import Content, split
+from tomflow_report.drawing import Drawing
+from tomflow_report.tables import shown
 from tomflow_report.templating import new_environment
 
 
-def render_page(content: Content) -> str:
+def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
     environment = new_environment()
-    environment.globals |= {"number": wording.number, "interval": wording.interval, "p_value": wording.p_value}
+    environment.globals |= {"number": wording.number, "interval": wording.interval, "shown": shown}
     environment.filters |= {"metric": wording.metric_name, "rows": pl.DataFrame.to_dicts, "image": _data_address}
     environment.filters |= {"number": wording.number, "by_metric": _by_metric, "short": _short}
     environment.filters["column"] = lambda name, row: row[name]
-    effects = content.effects
-    untrained = effects.filter(pl.col("baseline") == pl.col("model") + ".base", withheld=False)
-    boards = _boards(content)
+    tables, scores = content.tables, content.final("scores")
+    references = split(tables["references"], "benchmark")
     return environment.get_template("report.html.jinja").render(
         study=content,
-        level=f"{content.confidence * 100:g}%",
-        clear=effects.filter(pl.col("p_adjusted") < 1 - content.confidence),
-        forests={model: figures.forest(rows) for model, rows in _split(untrained, "model").items()},
-        losses=figures.losses(content.training) if content.training else None,
-        probes={task: figures.layers(rows) for task, rows in _split(content.probes, "task").items()},
-        scores=_split(content.scores, "benchmark"),
-        breakdowns=_split(content.breakdowns.sort("metric", "tag", "level", maintain_order=True), "benchmark"),
-        leaderboard=figures.leaderboard(boards) if boards else None,
-        references=_split(content.references, "benchmark"),
-        guesses={name: _guesses(rows) for name, rows in _split(content.references, "benchmark").items()},
+        tables=tables,
+        level=content.level,
+        stats=content.settings["stats"],
+        drawings=drawings,
+        claims=findings.claim_findings(tables["claims"]),
+        styles=findings.style_findings(tables["formats"]),
+        explored=findings.exploratory_findings(tables, content.alpha, content.settings["stats"]["margin"]),
+        clear=tables["effects"].filter(pl.col("p_adjusted") < content.alpha),
+        scores=split(scores, "benchmark"),
+        breakdowns=split(content.final("breakdowns").sort("metric", "tag", "level", maintain_order=True), "benchmark"),
+        references=references,
+        guesses={name: _guesses(rows) for name, rows in references.items()},
         official={
             name: rows.pivot("checkpoint", index="key", values="value")
-            for name, rows in _split(content.official, "benchmark").items()
+            for name, rows in split(content.final("official"), "benchmark").items()
         },
-        judge_notes=wording.judge_notes(content.scores),
-        unread=wording.unread_notes(content.scores),
+        judge_notes=wording.judge_notes(scores),
+        unread=wording.unread_notes(scores),
         constant=_constant_answers(content),
         settings=_yaml(content.settings),
     )
 
 
-def _split(table: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
-    return {key: rows for (key,), rows in table.group_by(column, maintain_order=True)}
-
-
 def _by_metric(scores: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat(_split(scores, "metric").values())
-
-
-def _boards(content: Content) -> list[figures.Board]:
-    boards = []
-    for benchmark, metrics in content.headlines.items():
-        for metric in metrics:
-            scores = content.scores.filter(benchmark=benchmark, metric=metric, withheld=False).drop_nulls("value")
-            lines = content.references.filter(pl.col("items").is_null(), benchmark=benchmark, metric=metric)
-            if len(scores):
-                title = f"{benchmark}\n{wording.metric_name(metric)}"
-                boards.append(figures.Board(title, scores, dict(lines.select("who", "value").rows())))
-    return boards
+    return pl.concat(split(scores, "metric").values())
 
 
 def _guesses(references: pl.DataFrame) -> pl.DataFrame:
@@ -85,8 +73,8 @@ def _short(value: float | None) -> str:
     return "" if value is None else f"{value:g}"
 
 
-def _data_address(svg: str) -> str:
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+def _data_address(drawing: Drawing) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(drawing.svg).decode()}"
 
 
 def _yaml(settings: dict[str, Any]) -> str:

@@ -55,7 +55,7 @@ def _sync_run(client: Any, experiment: str, run: CheckpointRun) -> Any:
     if run.curves is not None and stored.info.status != "FINISHED":
         for key in run.curves.columns[1:]:
             logged = {point.step for point in client.get_metric_history(run_id, key)}
-            points = run.curves.select("step", key).iter_rows()
+            points = run.curves.select("step", key).drop_nulls().iter_rows()
             metrics += [Metric(key, value, now, step) for step, value in points if step not in logged]
     notes = dict(run.notes)
     if run.parent and (parent := _find(client, experiment, run.parent[1])):

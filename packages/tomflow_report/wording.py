@@ -29,6 +29,10 @@ def interval(low: float | None, high: float | None, *, signed: bool = False) -> 
     return f"[{number(low, signed=signed)}, {number(high, signed=signed)}]"
 
 
+def estimate(value: float | None, low: float | None, high: float | None, *, signed: bool = True) -> str:
+    return number(value, signed=signed) + ("" if low is None else f" {interval(low, high, signed=signed)}")
+
+
 def p_value(value: float | None) -> str:
     return "<0.001" if value is not None and value < 0.001 else number(value)
 

@@ -1,67 +1,106 @@
-"""Paired effects, with intervals that cover the sampling of stories and of seeds."""
+"""Effects, with intervals and tests that cover the sampling of stories and of seeds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
+
+from tomflow_stats.terms import Spread, Term, shared_replicates, spread_of
 
 
 @dataclass(frozen=True)
 class Effect:
-    effect: float | None
-    ci_low: float | None
-    ci_high: float | None
-    p_value: float | None
-    n_items: int
-    n_clusters: int
-    n_seeds: int
+    """A sum of terms. With one seed and one test, its interval is the cluster-robust t interval.
 
-
-def paired_effect(differences: ArrayLike, clusters: ArrayLike, confidence: float) -> Effect:
-    """The mean of a (seeds, items) table of differences between scores from 0 to 1.
-
-    Seeds and stories are crossed random effects. The seeds' variance component is cut off at zero, and the degrees
-    of freedom are Satterthwaite's (1946). With one seed this is the cluster-robust t interval, over stories alone.
+    If every story changed alike, most often not at all, a t interval would have no width and claim certainty. It then
+    bounds the share of stories that could differ although none was seen to (Clopper and Pearson, 1934), and lets
+    those take the most extreme values.
     """
-    table = np.asarray(differences, dtype=float)
-    _, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
-    (n_seeds, n_items), n_clusters = table.shape, len(sizes)
-    counts = (n_items, n_clusters, n_seeds)
-    mean = float(table.mean()) if n_items else None
-    if mean is None or n_clusters < 2:
-        return Effect(mean, None, None, None, *counts)
 
-    seed_means = table.mean(axis=1)
-    # Each story's share of a seed's error, on the scale of a story mean. This is what allows unequal stories.
-    errors = np.stack([np.bincount(story, row - row.mean()) for row in table]) * n_clusters / n_items
-    terms = [(n_seeds * errors.mean(axis=0).var(ddof=1), n_clusters - 1)]
-    if n_seeds > 1:
-        residual_df = (n_seeds - 1) * (n_clusters - 1)
-        residual = np.sum((errors - errors.mean(axis=0)) ** 2) / residual_df
-        if (between_seeds := n_clusters * seed_means.var(ddof=1)) > residual:
-            terms += [(between_seeds, n_seeds - 1), (-residual, residual_df)]
-    total = float(sum(square for square, _ in terms))
-    if total < 1e-20:
-        return Effect(mean, *_without_spread(mean, n_clusters, confidence), *counts)
+    terms: Sequence[Term]
+    """Empty if no item could be paired."""
 
-    df = max(total**2 / sum(square**2 / df for square, df in terms), min(df for _, df in terms))
-    error = np.sqrt(total / (n_seeds * n_clusters))
-    half = float(stdtrit(df, (1 + confidence) / 2) * error)
-    p_value = float(2 * stdtr(df, -abs(mean) / error))
-    return Effect(mean, max(mean - half, -1.0), min(mean + half, 1.0), p_value, *counts)
+    @cached_property
+    def value(self) -> float | None:
+        return sum(float(term.means.mean()) for term in self.terms) if self.terms else None
+
+    @cached_property
+    def spread(self) -> Spread | None:
+        return spread_of(self.terms) if self.terms else None
+
+    @cached_property
+    def error_and_df(self) -> tuple[float, float] | None:
+        variance, df = self.spread.variance_and_df() if self.spread else (0.0, 0.0)
+        return (variance**0.5, df) if variance else None
+
+    @property
+    def n_items(self) -> int:
+        return sum(term.n_items for term in self.terms)
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.spread.sizes.sum()) if self.spread else sum(len(term.stories) for term in self.terms)
+
+    @property
+    def n_seeds(self) -> int:
+        own = [term for term in self.terms if not term.people]
+        return len(shared_replicates(own)) if own else 0
+
+    def interval(self, confidence: float) -> tuple[float, float] | tuple[None, None]:
+        if self.value is None or not self._is_defined:
+            return None, None
+        if not self.error_and_df:
+            unseen = 1 - ((1 - confidence) / 2) ** (1 / self._fewest)
+            return self.value - unseen * (self._reach + self.value), self.value + unseen * (self._reach - self.value)
+        error, df = self.error_and_df
+        half = float(stdtrit(df, (1 + confidence) / 2)) * error
+        limit = self._reach if all(term.bounded for term in self.terms) else float("inf")
+        return max(self.value - half, -limit), min(self.value + half, limit)
+
+    def p_beyond(self, bound: float, side: int) -> float | None:
+        """The one-sided p-value for the effect being above (`side` 1) or below (-1) a bound."""
+        if self.value is None or not self._is_defined:
+            return None
+        distance = side * (self.value - bound)
+        if self.error_and_df:
+            return float(stdtr(self.error_and_df[1], -distance / self.error_and_df[0]))
+        if distance <= 0:
+            return 1.0
+        return float(max(1 - distance / max(self._reach + side * self.value, distance), 0.0) ** self._fewest)
+
+    def p_value(self) -> float | None:
+        sides = self.p_beyond(0, 1), self.p_beyond(0, -1)
+        return None if sides[0] is None or sides[1] is None else min(1.0, 2 * sides[0], 2 * sides[1])
+
+    def p_equivalence(self, margin: float) -> float | None:
+        """Schuirmann's (1987) two one-sided tests."""
+        sides = self.p_beyond(-margin, 1), self.p_beyond(margin, -1)
+        return None if sides[0] is None or sides[1] is None else max(sides[0], sides[1])
+
+    def summary(self, confidence: float) -> dict[str, float | None]:
+        low, high = self.interval(confidence)
+        counts = {"n_items": self.n_items, "n_clusters": self.n_clusters, "n_seeds": self.n_seeds}
+        return {"effect": self.value, "ci_low": low, "ci_high": high, "p_value": self.p_value(), **counts}
+
+    @property
+    def _is_defined(self) -> bool:
+        return bool(self.error_and_df or (self.spread and len(self.spread.sizes)))
+
+    @property
+    def _fewest(self) -> int:
+        assert self.spread
+        return int(self.spread.sizes.min())
+
+    @property
+    def _reach(self) -> float:
+        return sum(term.reach for term in self.terms)
 
 
-def _without_spread(mean: float, n_clusters: int, confidence: float) -> tuple[float, float, float]:
-    """Every story changed alike, most often not at all. A t interval would have no width and claim certainty.
-
-    Instead, bound the share of stories that could differ although none was seen (Clopper and Pearson, 1934), and let
-    those take the most extreme values. The p-value is the level at which that interval reaches zero.
-    """
-    unseen = 1 - ((1 - confidence) / 2) ** (1 / n_clusters)
-    p_value = min(1.0, 2 * (1 + abs(mean)) ** -n_clusters)
-    return mean - unseen * (1 + mean), mean + unseen * (1 - mean), p_value
+def weighted(*parts: tuple[float, Effect]) -> Effect:
+    """A sum of effects. It is undefined if one of them is."""
+    terms = [term.times(weight) for weight, effect in parts for term in effect.terms]
+    return Effect(terms if all(effect.terms for _, effect in parts) else [])
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -5,8 +5,6 @@ from dataclasses import asdict, replace
 
 import polars as pl
 
-from tomflow_core.errors import TomflowError
-from tomflow_stats.effects import Effect, paired_effect
 from tomflow_stats.f1 import macro_f1
 from tomflow_stats.intervals import Estimate, balanced_score, mean_score
 
@@ -73,26 +71,6 @@ def summarise(
             dict(zip(by, key, strict=True)) | asdict(estimate) | counts | {"grader": group["grader"].max() or None}
         )
     return pl.DataFrame(rows, schema={**dict.fromkeys(by, pl.String), **_SCORES})
-
-
-def contrast(condition: pl.DataFrame, baseline: pl.DataFrame, confidence: float) -> Effect:
-    """Compare two tables of `seed, cluster, item_id, score`. A baseline with one seed pairs with every seed.
-
-    An item that lacks a score on either side, in any seed, is left out, so that every seed has the same items.
-    """
-    keys = ["item_id"] if baseline["seed"].n_unique() == 1 else ["seed", "item_id"]
-    if condition.select("seed", "item_id").is_duplicated().any() or baseline.select(keys).is_duplicated().any():
-        raise TomflowError("An item has two scores for one seed, so the conditions cannot be paired.")
-    n_seeds = condition["seed"].n_unique()
-    pairs = (
-        condition.join(baseline.select(*keys, before="score"), on=keys)
-        .with_columns(difference=pl.col("score") - pl.col("before"))
-        .drop_nulls("difference")
-        .filter(pl.len().over("item_id") == n_seeds)
-        .sort("seed", "item_id")
-    )
-    differences = pairs["difference"].to_numpy().reshape(n_seeds, len(pairs) // n_seeds)
-    return paired_effect(differences, pairs["cluster"].head(differences.shape[1]).to_numpy(), confidence)
 
 
 def summarise_probes(outcomes: list[pl.DataFrame], confidence: float) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Training curves, finished and live."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +11,18 @@ _COLUMNS = {"loss": "loss", "learning_rate": "learning_rate", "rewards/accuracie
 LIVE = "live.v1.jsonl"
 
 
-def curves(logs: Iterable[Mapping[str, float]]) -> pl.DataFrame:
+def curves(logs: Sequence[Mapping[str, float]]) -> pl.DataFrame:
     """A trainer's logs, as one row for each step. Of a step that a resumed job repeated, the last log counts."""
     steps = {int(log["step"]): log for log in logs if "loss" in log}
     first = next(iter(steps.values()), {})
-    columns = {name: [float(log[key]) for log in steps.values()] for key, name in _COLUMNS.items() if key in first}
-    return pl.DataFrame({"step": list(steps), **columns})
+    columns: dict[str, list[float | None]] = {
+        name: [float(log[key]) for log in steps.values()] for key, name in _COLUMNS.items() if key in first
+    }
+    if held_out := {int(log["step"]): float(log["eval_loss"]) for log in logs if "eval_loss" in log}:
+        columns["held_out_loss"] = [held_out.get(step) for step in steps]
+    return pl.DataFrame(
+        {"step": list(steps), **columns}, schema={"step": pl.Int64, **dict.fromkeys(columns, pl.Float64)}
+    )
 
 
 def append_live(state: Path, log: Mapping[str, float]) -> None:

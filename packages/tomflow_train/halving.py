@@ -54,6 +54,7 @@ class HalvingSteps:
             # DPO's batch holds all the chosen answers, then all the rejected ones, and some values once for each pair.
             chosen = {name: torch.unflatten(t, 0, (-1, rows))[:, part].flatten(0, 1) for name, t in inputs.items()}
             losses.append(super().training_step(model, chosen, count))  # type: ignore[misc]
+        self._share = 1.0
         return torch.stack(losses).sum()
 
     def _halve(self, size: int) -> None:

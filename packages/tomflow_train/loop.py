@@ -1,18 +1,17 @@
 """Running a trainer to its end, from wherever a killed job left it."""
 
-import json
 import math
 import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
-from torch.distributed.tensor import DTensor
 from transformers import TrainerCallback
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Progress
 from tomflow_train.curves import append_live, curves
+from tomflow_train.snapshots import Snapshots
 
 _COMPLETE = "complete"
 
@@ -22,6 +21,8 @@ class Trained(NamedTuple):
     """One row for each optimiser step."""
     sharing: str
     """Whether stories were shared, and why not."""
+    kept: int
+    """The step that the adapter is from."""
 
 
 def train(trainer: Any, adapter: Path, progress: Progress) -> Trained:
@@ -29,10 +30,11 @@ def train(trainer: Any, adapter: Path, progress: Progress) -> Trained:
 
     With several processes, each calls this, and only the first writes.
     """
+    snapshots = Snapshots(trainer)
     trainer.add_callback(_Watch(progress))
+    trainer.add_callback(snapshots)
     trainer.train(resume_from_checkpoint=_last_complete(Path(trainer.args.output_dir), trainer.accelerator))
-    _save(trainer, adapter)
-    return Trained(curves(trainer.state.log_history), trainer.sharing)
+    return Trained(curves(trainer.state.log_history), trainer.sharing, snapshots.publish(adapter))
 
 
 class _Watch(TrainerCallback):
@@ -40,14 +42,12 @@ class _Watch(TrainerCallback):
         self._progress = progress
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: object) -> None:
-        if "loss" not in logs:
-            return
-        if not math.isfinite(logs["loss"]):
+        if not math.isfinite(loss := logs.get("loss", logs.get("eval_loss", 0.0))):
             raise TomflowError(
-                f"The loss is {logs['loss']} at step {state.global_step}. "
+                f"The loss is {loss} at step {state.global_step}. "
                 "Lower `learning_rate`, or use `dtype: bfloat16` or `float32`."
             )
-        if state.is_world_process_zero:
+        if "loss" in logs and state.is_world_process_zero:
             append_live(Path(args.output_dir), logs | {"step": state.global_step})
             self._progress(state.global_step, state.max_steps, f"loss {logs['loss']:.3f}")
 
@@ -64,21 +64,3 @@ def _last_complete(state: Path, accelerator: Any) -> str | None:
                 shutil.rmtree(folder)
     accelerator.wait_for_everyone()
     return max(map(str, state.glob("checkpoint-*")), key=lambda path: int(path.rpartition("-")[2]), default=None)
-
-
-def _save(trainer: Any, adapter: Path) -> None:
-    """Equal weights give equal bytes: peft writes a set in arbitrary order, and this machine's path to the model."""
-    model = trainer.accelerator.unwrap_model(trainer.model)
-    weights = {
-        name: tensor.full_tensor() if isinstance(tensor, DTensor) else tensor
-        for name, tensor in model.state_dict().items()
-        if ".lora_" in name
-    }
-    if not trainer.accelerator.is_main_process:
-        return
-    model.save_pretrained(adapter, state_dict=weights, selected_adapters=["default"], save_embedding_layers=False)
-    (adapter / "README.md").unlink(missing_ok=True)
-    path = adapter / "adapter_config.json"
-    config = json.loads(path.read_bytes())
-    config |= {"target_modules": sorted(config["target_modules"]), "base_model_name_or_path": None}
-    path.write_text(json.dumps(config, indent=2, sort_keys=True))

@@ -2,9 +2,24 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from tomflow_core.settings import NOT_HASHED, Settings
+from tomflow_core.settings import ADDED, DISTINCT, NOT_HASHED, Settings
+
+
+def _is_count(value: object) -> object:
+    if value != "all" and not (type(value) is int and value >= 1):
+        raise ValueError(f"is {value!r}, and must be a whole number of at least 1, or `all`.")
+    return value
+
+
+def _is_count_or_share(value: float) -> float:
+    if value > 1 and not float(value).is_integer():
+        raise ValueError(f"is {value}, and must be a whole number or a share below 1.")
+    return value
+
+
+Count = Annotated[int | Literal["all"], BeforeValidator(_is_count)]
 
 
 class LoraSettings(Settings):
@@ -31,9 +46,22 @@ class ModelTraining(Settings):
         return self
 
 
+class EarlyStopping(Settings):
+    """Keeps the weights that had the lowest loss on held-out stories."""
+
+    held_out: Annotated[float, AfterValidator(_is_count_or_share)] = Field(gt=0)
+    """How many examples or, below 1, what share of each data set. Their stories are not trained on."""
+    every: int = Field(50, ge=1)
+    """Steps between two measurements."""
+    patience: int | None = Field(3, ge=1)
+    """Training ends after so many measurements without a new lowest loss. With None it runs to its end."""
+
+
 class StageSettings(Settings):
-    examples: int = Field(ge=1)
+    examples: Count | None = None
     """How many examples (pairs, in DPO) every arm trains on."""
+    tokens: Annotated[int | None, ADDED] = Field(None, ge=1)
+    """Or how many tokens, of prompts and answers, in one epoch."""
     learning_rate: float = Field(gt=0)
     epochs: int = Field(3, ge=1)
     batch_size: int = Field(8, ge=1)
@@ -49,10 +77,27 @@ class StageSettings(Settings):
     gradient_checkpointing: Annotated[bool, NOT_HASHED] = False
     save_steps: Annotated[int, Field(ge=1), NOT_HASHED] = 50
     """How often to save the state that a killed job resumes from."""
+    early_stopping: Annotated[EarlyStopping | None, ADDED] = None
+    checkpoints: Annotated[list[Annotated[int, Field(ge=1)]], DISTINCT, ADDED] = Field(default_factory=list)
+    """The steps after which the weights are also kept and tested, for learning curves."""
+
+    @model_validator(mode="after")
+    def _has_one_size(self) -> Self:
+        if (self.examples is None) == (self.tokens is None):
+            raise ValueError("needs either `examples` or `tokens`.")
+        return self
+
+    def steps(self, rows: int) -> int:
+        """Without early stopping."""
+        return self.epochs * -(-rows // (self.batch_size * self.accumulation))
 
 
 class SftSettings(StageSettings):
     learning_rate: float = Field(2e-4, gt=0)
+    neftune: Annotated[float | None, ADDED] = Field(None, gt=0)
+    """NEFTune's alpha: noise on the embeddings. Each example gets its own, so no story is shared."""
+    supervise: Annotated[Literal["answer", "all"], ADDED] = "answer"
+    """`all` also learns the prompt, and shares no story."""
 
 
 class DpoSettings(StageSettings):

@@ -1,7 +1,7 @@
 """trl's SFT and DPO trainers, set up so that nothing is left to a default that could change a result."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,7 @@ class Setup:
     share: bool = True
     """Read each story of a batch once, if the architecture allows. The result is the same either way."""
     hardware: ModelTraining = field(default_factory=ModelTraining)
+    held_out: Sequence[Row] = ()
 
     @property
     def sharded(self) -> bool:
@@ -48,24 +49,30 @@ class Setup:
 
 
 def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
-    base, guard = _load(setup)
+    whole = "every token of a prompt is learned" if settings.supervise == "all" else None
+    base, guard = _load(setup, "NEFTune gives each example its own noise" if settings.neftune else whole)
     shared = not guard.refusal
     adapter = LoraConfig(
         task_type="CAUSAL_LM", r=lora.rank, lora_alpha=lora.alpha, lora_dropout=0.0, target_modules="all-linear"
     )
-    records = []
-    for row in setup.rows:
+
+    def record(row: Row) -> dict[str, list[int]]:
         context, prompt = _split(row.prompt, shared)
-        labels = [_IGNORED] * len(prompt) + row.answers[0]
-        records.append({"context_ids": context, "input_ids": prompt + row.answers[0], "labels": labels})
+        labels = (prompt if whole else [_IGNORED] * len(prompt)) + row.answers[0]
+        return {"context_ids": context, "input_ids": prompt + row.answers[0], "labels": labels}
+
     # Labels are given, so padding with the stop token cannot mask it.
     collate: Collator = DataCollatorForLanguageModeling(pad_token_id=setup.encoder.stop_id)
     return _SftTrainer(
-        sampler=_sampler(setup, settings),
+        setup=setup,
+        settings=settings,
         sharing=guard.verdict,
         model=get_peft_model(base, adapter),
-        args=SFTConfig(**_arguments(setup, settings), packing=False, loss_type="nll"),
-        train_dataset=Dataset.from_list(records),
+        args=SFTConfig(
+            **_arguments(setup, settings), packing=False, loss_type="nll", neftune_noise_alpha=settings.neftune
+        ),
+        train_dataset=Dataset.from_list(list(map(record, setup.rows))),
+        eval_dataset=Dataset.from_list(list(map(record, setup.held_out))) if setup.held_out else None,
         data_collator=with_contexts(collate) if shared else collate,
         processing_class=setup.encoder.tokenizer,
     )
@@ -76,14 +83,16 @@ def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
     assert setup.start.adapter
     base, guard = _load(setup)
     shared = not guard.refusal
-    records = []
-    for row in setup.rows:
+
+    def record(row: Row) -> dict[str, list[int]]:
         context, prompt = _split(row.prompt, shared)
         chosen, rejected = row.answers
-        records.append({"context_ids": context, "prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected})
+        return {"context_ids": context, "prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected}
+
     collate: Collator = DataCollatorForPreference(pad_token_id=setup.encoder.stop_id)
     trainer = _DpoTrainer(
-        sampler=_sampler(setup, settings),
+        setup=setup,
+        settings=settings,
         sharing=guard.verdict,
         model=PeftModel.from_pretrained(base, setup.start.adapter.path, is_trainable=True),
         args=DPOConfig(
@@ -94,7 +103,8 @@ def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
             precompute_ref_log_probs=not setup.sharded,
             disable_dropout=True,
         ),
-        train_dataset=_on_disk(records, setup.state),
+        train_dataset=_on_disk(map(record, setup.rows), setup.state / "rows"),
+        eval_dataset=_on_disk(map(record, setup.held_out), setup.state / "held_out") if setup.held_out else None,
         data_collator=with_contexts(collate) if shared else collate,
         processing_class=setup.encoder.tokenizer,
     )
@@ -117,10 +127,12 @@ class _SetEpoch(TrainerCallback):
 class _OnOurRows:
     """Trains on the rows as they are given, in the sampler's order. trl's own preparation cuts and drops rows."""
 
-    def __init__(self, sampler: StorySampler, sharing: str, **arguments: Any) -> None:
-        self._sampler = sampler
+    def __init__(self, setup: Setup, settings: StageSettings, sharing: str, **arguments: Any) -> None:
+        clusters = [row.cluster for row in setup.rows]
+        self._sampler = StorySampler(clusters, settings.group_size, settings.batch_size, setup.seed)
+        self.settings = settings
         self.sharing = sharing
-        super().__init__(**arguments, callbacks=[_SetEpoch(sampler)])  # type: ignore[call-arg]
+        super().__init__(**arguments, callbacks=[_SetEpoch(self._sampler)])  # type: ignore[call-arg]
 
     def _prepare_dataset(self, dataset: Any, *_: object, **__: object) -> Any:
         return dataset
@@ -151,29 +163,26 @@ class _DpoTrainer(_OnOurRows, HalvingSteps, DPOTrainer):
     averages_rows = True
 
 
-def _load(setup: Setup) -> tuple[Any, Guard]:
+def _load(setup: Setup, refusal: str | None = None) -> tuple[Any, Guard]:
     base = load_base(setup.start, on_cpu=setup.sharded)
-    guard = Guard(base, "FSDP is not tested with it" if setup.sharded else None if setup.share else "it is not wanted")
-    sequences = [row.prompt + answer for row in setup.rows for answer in row.answers]
+    usual = "FSDP is not tested with it" if setup.sharded else None if setup.share else "it is not wanted"
+    guard = Guard(base, refusal or usual)
+    sequences = [row.prompt + answer for row in (*setup.rows, *setup.held_out) for answer in row.answers]
     if guard.allows(sequences, InferenceSettings().batch_tokens):
         accept_contexts(base)
     set_seed(setup.seed)  # LoRA's first weights are drawn before the trainer seeds anything.
     return base, guard
 
 
-def _on_disk(records: list[dict[str, list[int]]], state: Path) -> Any:
+def _on_disk(records: Iterable[dict[str, list[int]]], stem: Path) -> Any:
     """trl's first process stores the reference log-probabilities beside the rows, where the others must find them."""
-    state.mkdir(parents=True, exist_ok=True)
-    path = state / f"rows{os.environ.get('RANK', '')}.arrow"
-    return Dataset.from_list(records).map(dict, batched=True, cache_file_name=str(path), load_from_cache_file=False)
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    path = f"{stem}{os.environ.get('RANK', '')}.arrow"
+    return Dataset.from_list(list(records)).map(dict, batched=True, cache_file_name=path, load_from_cache_file=False)
 
 
 def _split(prompt: list[int], shared: bool) -> tuple[list[int], list[int]]:
     return (prompt[:-1], prompt[-1:]) if shared else ([], prompt)
-
-
-def _sampler(setup: Setup, settings: StageSettings) -> StorySampler:
-    return StorySampler([row.cluster for row in setup.rows], settings.group_size, settings.batch_size, setup.seed)
 
 
 def _arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
@@ -184,6 +193,8 @@ def _arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
         "seed": setup.seed,
         "num_train_epochs": settings.epochs,
         "per_device_train_batch_size": settings.batch_size // setup.hardware.gpus,
+        "per_device_eval_batch_size": settings.batch_size // setup.hardware.gpus,
+        "prediction_loss_only": True,
         "gradient_accumulation_steps": settings.accumulation,
         "learning_rate": settings.learning_rate,
         "lr_scheduler_type": "constant_with_warmup" if warm_constant else settings.schedule,

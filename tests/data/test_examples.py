@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from commands import write_lines
 from studies import SMALL, edit, manifest, new_study, one, run
-from tomflow.training_sets import Data, load_examples
-from tomflow_benchmarks.prompts import example
+from tomflow.arms import Data
+from tomflow.examples import Order, load_examples
 from tomflow_core.errors import TomflowError
 from tomflow_core.tables import read_table
 from tomflow_data.conversations import Turn, turns_of
@@ -23,8 +23,8 @@ def said(*texts, roles=("user", "assistant"), keys=("role", "content")):
 
 
 def examples(path, stage="dpo", **settings):
-    (item,) = load_examples(Data(data=str(path), **settings), Path(), stage, 1).items
-    return tuple(example(item).model_dump(include={"prompt", "chosen", "rejected"}).values())
+    (example,) = load_examples(Data(data=str(path), **settings), Path(), Order(stage, 1)).examples
+    return tuple(example.model_dump(include={"prompt", "chosen", "rejected"}).values())
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet", "csv"])

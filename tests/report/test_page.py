@@ -1,118 +1,151 @@
 from collections import Counter
-from html.parser import HTMLParser
 
 import polars as pl
 import pytest
 
+from pages import Page
+from studies import load_study
+from tomflow import bundle
+from tomflow.analysis.tables import tables, without_texts
 from tomflow.jobs.calibrate import AGREEMENT
-from tomflow_report.content import Content, DataUse, HostedUse, TrainingRun
+from tomflow.jobs.overlap import OVERLAP
+from tomflow.plan.stats import ArmFacts, BenchmarkFacts, EstimatesSpec
+from tomflow.plan.train import Label
+from tomflow_core.records import Item, Verdict
+from tomflow_core.tables import as_table
+from tomflow_report.content import Computing, Content, DataUse, HostedUse, TrainingRun
+from tomflow_report.gallery import draw_all
 from tomflow_report.page import render_page
-from tomflow_stats.tables import summarise, summarise_probes
+from tomflow_stats.tables import summarise_probes
 
 MARKUP = '<script>alert(1)</script><img src="http://example.org/x"> {{ 7 * 7 }}'
 
 
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.addresses, self.text = set(), [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.addresses += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
+def verdicts(scores):
+    """Thirteen replies under two judges. Three could not be read."""
+    statuses = ["unparsed"] * 3 + ["scored"] * 10
+    rows = [
+        Verdict(
+            benchmark="metaphors",
+            metric=f"{grader}_score",
+            item_id=str(n),
+            cluster=str(n),
+            status=status,
+            score=score,
+            response=MARKUP,
+            request_id=str(n),
+            grader=grader,
+        )
+        for grader in ("rubric", "reference")
+        for n, (status, score) in enumerate(zip(statuses, [0.0] * 3 + scores, strict=True))
+    ]
+    return as_table(Verdict, rows)
 
 
 @pytest.fixture(scope="module")
 def page():
-    ids = [str(number) for number in range(12)]
-    same = {"checkpoint": "m.base", "benchmark": "b", "metric": "rubric_score", "status": "scored", "cut_off": False}
-    verdicts = pl.DataFrame({**same, "item_id": ids, "cluster": ids, "score": 0.5, "response": MARKUP})
-    verdicts = verdicts.with_columns(refused=False, grader=pl.lit("rubric"), request_id="item_id")
-    effect = {"benchmark": "b", "metric": "rubric_score", "condition": "m.a.sft", "baseline": "m.base", "model": "m"}
-    effect |= {"arm": "a", "stage": "sft", "effect": 0.25, "ci_low": -0.125, "ci_high": 0.5, "p_value": 0.01}
-    effect |= {
-        "p_adjusted": 0.2,
-        "n_items": 12,
-        "n_clusters": 12,
-        "n_seeds": 1,
-        "same_source": False,
-        "withheld": False,
-    }
-    withheld = effect | {"metric": "reference_score", "p_value": None, "p_adjusted": None, "withheld": True}
-    trust = {"judge_kappa": None, "judge_kappa_ci_low": None, "judge_kappa_ci_high": None, "withheld": False}
-    low = {"judge_kappa": 0.25, "judge_kappa_ci_low": 0.125, "judge_kappa_ci_high": 0.5, "withheld": True}
-    agreement = {
+    study = load_study(bundle.studies()["smoke"])
+    given = {"m.base": verdicts([0.5] * 10), "m.tom.sft.seed0": verdicts([1.0, 0.5] * 5)}
+    contrast = {"arm": "tom", "benchmark": "metaphors", "metric": "reference_score", "expect": "increase"}
+    spec = EstimatesSpec(
+        stats={"confidence": 0.9, "claims": {"c": {"says": MARKUP, "contrasts": [contrast]}}},
+        checkpoints=[Label(model="m"), Label(model="m", arm="tom", stage="sft", seed=0)],
+        benchmarks=[
+            BenchmarkFacts(
+                name="metaphors", source="metaphors", protocol="default", origin="metaphors", breakdowns=["kind"]
+            )
+        ],
+        arms={"tom": ArmFacts(seen={"sft": []})},
+        min_agreement=0.6,
+    )
+    items = [
+        Item(item_id=str(n), cluster=str(n), context="", question="?", answer="a", tags={"kind": MARKUP})
+        for n in range(13)
+    ]
+    low = {
         "scored_by": "mindca",
         "grader": "reference",
         "judge": MARKUP,
         "decides": True,
         "kappa": 0.25,
-        "n_20": 77,
+        "ci_low": 0.125,
+        "ci_high": 0.5,
     }
+    found = tables(
+        spec,
+        pl.concat(without_texts(table, name) for name, table in given.items()),
+        {"metaphors": items},
+        pl.DataFrame([low], schema=AGREEMENT),
+        {"m.tom.sft.seed0": {"steps": 2}},
+        None,
+    )
     reference = {
-        "benchmark": "b",
+        "benchmark": "metaphors",
         "metric": "rubric_score",
         "who": "People",
         "items": None,
         "value": 0.875,
         "source": MARKUP,
     }
-    scores = summarise(verdicts, ["checkpoint", "benchmark", "metric"], 0.9).with_columns(**trust)
-    distrusted = scores.with_columns(**low, metric=pl.lit("reference_score"), grader=pl.lit("reference"))
+    counts = {f"n_{name}": 0 for name in ("given", "trained", "held_out", "tokens", "answer_tokens", "steps")}
+    found |= {
+        "references": pl.DataFrame([reference]),
+        "official": pl.DataFrame(
+            [{"checkpoint": "m.base", "benchmark": "metaphors", "key": "set:ALL*", "value": 12.5}]
+        ),
+        "probes": summarise_probes([], 0.9),
+        "overlap": pl.DataFrame(schema=OVERLAP),
+        "training": pl.DataFrame([{"checkpoint": "m.tom.sft.seed0", "step": 2, **counts}]),
+    }
+    settings = study.model_copy(
+        update={"stats": spec.stats, "benchmarks": {"metaphors": study.benchmarks["metaphors"]}}
+    )
     content = Content(
         name="study",
         fingerprint="f",
-        confidence=0.9,
-        min_agreement=0.6,
-        settings={"note": MARKUP},
+        settings=settings.hashed(added=True),
+        tables=found,
         models={"m": MARKUP},
         hosted={"m": HostedUse(Counter(["old", "new"]), ["2026-01-01", "2026-01-03"])},
         controls={"judge": {"own": 0.75, "swapped": 0.5}},
-        data=[DataUse("b", "test", "credit", "terms", 12, 12, {MARKUP: 3})],
-        training=[TrainingRun("m.a.sft.seed0", "sft", 9, 7, 100, pl.DataFrame({"step": [1, 2], "loss": [2.0, 1.0]}))],
-        headlines={"b": ["rubric_score", "reference_score"]},
-        private=[],
-        verdicts=[("m.base", verdicts)],
-        scores=pl.concat([scores.with_columns(n_unparsed=2, n_truncated=1), distrusted], how="vertical_relaxed"),
-        agreement=pl.DataFrame([agreement], schema=AGREEMENT),
-        references=pl.DataFrame([reference]),
-        official=pl.DataFrame([{"checkpoint": "m.base", "benchmark": "b", "key": "set:ALL*", "value": 12.5}]),
-        breakdowns=scores.with_columns(tag=pl.lit("kind"), level=pl.lit(MARKUP)),
-        effects=pl.DataFrame([effect, withheld]),
-        probes=summarise_probes([], 0.9),
+        data=[DataUse("metaphors", "test", "credit", "terms", 12, 12, {MARKUP: 3})],
+        training=[TrainingRun("m.tom.sft.seed0", "sft", 9, 7, pl.DataFrame({"step": [1, 2], "loss": [2.0, 1.0]}))],
+        headlines={"metaphors": ["rubric_score", "reference_score"]},
+        stand_ins={},
+        publication=None,
+        computing=Computing({"torch": ["2.13"]}, ["a GPU"], {"training": 1.5}, []),
+        verdicts=given.items(),
     )
-    return Page(render_page(content))
+    return Page(render_page(content, draw_all(content)))
 
 
 def test_the_page_loads_no_other_file_and_text_stays_text(page):
     assert "script" not in page.tags
-    assert sum(address.startswith("data:image/svg") for address in page.addresses) == 3
-    assert all(address.startswith(("data:", "#", "items.html")) for address in page.addresses)
+    assert sum(address.startswith("data:image/svg") for address in page.addresses) == 4
+    assert all(address.startswith(("data:", "#", "items.html", "figures/")) for address in page.addresses)
     assert MARKUP in page.text
 
 
 @pytest.mark.parametrize(
     "sentence",
     [
-        "+0.250[-0.125, +0.500]0.0100.200",
-        "after Holm's correction: 0 of 1",
+        "+0.192 [+0.067, +0.317]0.0180.018",
+        "after Holm's correction: 1 of 1",
         "One seed was trained",
-        "On b, the rubric judge has not been calibrated",
-        "On b, the reference judge agrees too little with people (weighted kappa 0.250 [0.125, 0.500])",
+        "On metaphors, the rubric judge has not been calibrated",
+        "On metaphors, the reference judge agrees too little with people (weighted kappa 0.250 [0.125, 0.500])",
         "0.250, too low",
         "Another 1 rest on a judge that agrees too little",
-        "[-0.125, +0.500]withheldwithheld",
+        "[+0.067, +0.317]withheldwithheld",
+        f"Inconclusive: {MARKUP}",
+        "m.tom.sft on metaphors cannot be tested: the judge agrees too little",
         "for m with several models: old, new",
         "served as old, new on 2026-01-01 to 2026-01-03",
         "set:ALL*12.5",
         "full marks to 75% of the reference answers, and to 50% of them when",
-        "b (judge): over 20% of the replies of m.base hold no readable answer",
-        "m.a.sft.seed0 trained on 7 of its 9 examples",
-        "m.base on b (judge): every answer was judged 1.",
+        "metaphors (judge; judge, by reference): over 20% of the replies of m.base, m.tom.sft.seed0 hold no readable",
+        "m.tom.sft.seed0 trained on 7 of its 9 examples",
+        "m.base on metaphors (judge): every answer was judged 1.",
     ],
 )
 def test_the_page_gives_the_numbers_and_what_limits_them(page, sentence):

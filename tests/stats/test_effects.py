@@ -8,18 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import ttost_paired
 
+from simulation import effect_of, gains
 from tomflow_core.errors import TomflowError
-from tomflow_stats.effects import holm, paired_effect
-from tomflow_stats.tables import contrast, summarise
+from tomflow_stats.effects import Effect, holm, weighted
+from tomflow_stats.f1 import macro_f1
+from tomflow_stats.pairing import n_unpaired, paired, scores_by
+from tomflow_stats.tables import summarise
 
 
-def test_one_seed_and_independent_items_give_the_paired_t_test():
+def test_one_seed_and_independent_items_give_the_paired_t_and_equivalence_tests():
     before, after = np.random.default_rng(0).random((2, 30))
-    effect, test = paired_effect([after - before], range(30), 0.9), stats.ttest_rel(after, before)
-    assert (effect.ci_low, effect.ci_high, effect.p_value) == pytest.approx(
-        (*test.confidence_interval(0.9), test.pvalue)
-    )
+    effect, test = effect_of([after - before], range(30)), stats.ttest_rel(after, before)
+    assert (*effect.interval(0.9), effect.p_value()) == pytest.approx((*test.confidence_interval(0.9), test.pvalue))
+    assert effect.p_equivalence(0.15) == pytest.approx(ttost_paired(after, before, -0.15, 0.15)[0])
 
 
 def test_one_seed_and_unequal_stories_give_the_cluster_robust_interval():
@@ -27,36 +30,65 @@ def test_one_seed_and_unequal_stories_give_the_cluster_robust_interval():
     clusters = np.arange(12).repeat(random.integers(1, 9, 12))
     differences = random.normal(0, 0.2, 12)[clusters] + random.normal(0, 0.1, len(clusters))
     fit = sm.OLS(differences, np.ones(len(clusters))).fit(cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True)
-    effect = paired_effect([differences], clusters, 0.95)
-    assert (effect.ci_low, effect.ci_high, effect.p_value) == pytest.approx((*fit.conf_int()[0], fit.pvalues[0]))
+    effect = effect_of([differences], clusters)
+    assert (*effect.interval(0.95), effect.p_value()) == pytest.approx((*fit.conf_int()[0], fit.pvalues[0]))
+
+
+def test_seeds_that_differ_alike_on_every_story_give_the_t_test_over_seeds():
+    means = np.array([0.1, 0.15, 0.3])
+    effect, test = effect_of(means[:, None].repeat(20, axis=1), range(20)), stats.ttest_1samp(means, 0)
+    assert (*effect.interval(0.95), effect.p_value()) == pytest.approx((*test.confidence_interval(), test.pvalue))
+
+
+def test_the_difference_between_two_tests_is_welchs_and_between_a_test_and_itself_nothing():
+    random = np.random.default_rng(0)
+    one, other = random.normal(0.1, 0.1, 12), random.normal(0, 0.3, 40)
+    here, there = effect_of([one], range(12), source="a"), effect_of([other], range(40), source="b")
+    effect, test = weighted((1, here), (-1, there)), stats.ttest_ind(one, other, equal_var=False)
+    assert (*effect.interval(0.95), effect.p_value()) == pytest.approx((*test.confidence_interval(), test.pvalue))
+    assert weighted((0.5, here), (0.5, here)).interval(0.95) == pytest.approx(here.interval(0.95))
 
 
 @pytest.mark.parametrize("stories", [7, 30, 200])
 @pytest.mark.parametrize("seed_spread", [0, 0.05])
-def test_intervals_cover_the_truth_with_three_seeds(stories, seed_spread):
+def test_intervals_cover_the_truth_with_three_seeds_and_are_no_wider_than_they_need_be(stories, seed_spread):
+    """The yardstick is told the true variance, and pays only for the degrees of freedom that the design has."""
+    random = np.random.default_rng(0)
+    effects = [effect_of(*gains(random, stories, 0.1, seed_spread)) for _ in range(2000)]
+    low, high = np.array([effect.interval(0.95) for effect in effects]).T
+    assert 0.91 <= np.mean((low <= 0.1) & (high >= 0.1)) <= 0.975
+    total, seeds = np.var([effect.value for effect in effects]), seed_spread**2 / 3
+    df = total**2 / (seeds**2 / 2 + (total - seeds) ** 2 / (stories - 1))
+    assert np.median(high - low) <= 1.1 * 2 * stats.t.ppf(0.975, df) * total**0.5
+
+
+@pytest.mark.parametrize("seed_spread", [0, 0.05])
+def test_an_interaction_is_covered_too(seed_spread):
     random, covered = np.random.default_rng(0), 0
-    for _ in range(2000):
-        clusters = np.arange(stories).repeat(random.integers(2, 7, stories))
-        gain = 0.1 + random.normal(0, seed_spread, (3, 1)) + random.normal(0, 0.1, stories)[clusters]
-        before, after = random.random(len(clusters)) < 0.45, random.random(gain.shape) < 0.45 + gain
-        effect = paired_effect(after.astype(float) - before, clusters, 0.95)
-        covered += effect.ci_low <= 0.1 <= effect.ci_high
-    assert 0.91 <= covered / 2000 <= 0.985
+    for _ in range(1000):
+        here, there = (
+            effect_of(*gains(random, n, gain, seed_spread), source=str(n)) for n, gain in ((12, 0.2), (60, 0.1))
+        )
+        low, high = weighted((1, here), (-1, there)).interval(0.95)
+        covered += low <= 0.1 <= high
+    assert 0.91 <= covered / 1000 <= 0.975
 
 
 def test_no_change_in_a_few_stories_is_not_certainty():
-    effect = paired_effect(np.zeros((3, 7)), range(7), 0.95)
+    effect = effect_of(np.zeros((3, 7)), range(7))
     bound = stats.binomtest(0, 7).proportion_ci(0.95).high
-    assert (effect.ci_low, effect.ci_high, effect.p_value) == pytest.approx((-bound, bound, 1))
+    assert (*effect.interval(0.95), effect.p_value()) == pytest.approx((-bound, bound, 1))
+    assert effect.p_equivalence(0.05) == pytest.approx(stats.binomtest(0, 7, 0.05, alternative="less").pvalue)
 
 
 def test_a_gain_in_every_story_gets_the_sign_tests_p():
-    assert paired_effect(np.ones((1, 5)), range(5), 0.95).p_value == pytest.approx(stats.binomtest(5, 5).pvalue)
+    assert effect_of(np.ones((1, 5)), range(5)).p_value() == pytest.approx(stats.binomtest(5, 5).pvalue)
 
 
 def test_one_story_has_no_interval():
-    effect = paired_effect([[1, 0]], ["s", "s"], 0.95)
-    assert (effect.effect, effect.ci_low, effect.p_value) == (0.5, None, None)
+    effect = effect_of([[1, 0]], ["s", "s"])
+    assert (effect.value, effect.interval(0.95), effect.p_value()) == (0.5, (None, None), None)
+    assert Effect([]).summary(0.95)["effect"] is None
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
@@ -67,30 +99,48 @@ def test_holm_equals_statsmodels_and_skips_undefined_tests(p_values):
         assert adjusted == pytest.approx(multipletests(p_values, method="holm")[1].tolist())
 
 
-def table(*seeds):
-    rows = [
-        (seed, str(item), str(item), score) for seed, scores in enumerate(seeds) for item, score in enumerate(scores)
-    ]
-    schema = {"seed": pl.Int64, "cluster": pl.String, "item_id": pl.String, "score": pl.Float64}
-    return pl.DataFrame(rows, schema=schema, orient="row").sample(fraction=1, shuffle=True, seed=len(seeds))
+def scores(*seeds, first=0, **columns):
+    rows = [(seed, item, item, score) for seed, given in enumerate(seeds, first) for item, score in enumerate(given)]
+    schema = {"seed": pl.Int64, "cluster": pl.Int64, "item_id": pl.Int64, "score": pl.Float64}
+    table = pl.DataFrame(rows, schema=schema, orient="row").with_columns(
+        key=0, **{k: pl.Series(v) for k, v in columns.items()}
+    )
+    return scores_by(table.sample(fraction=1, shuffle=True, seed=len(seeds)), "key")[0,]
 
 
 def test_scores_are_paired_by_item_and_by_seed():
-    trained = table([1, 1, 0, 1], [1, 0, 0, 0])
-    assert contrast(trained, table([1, 0, 0, 1]), 0.95) == paired_effect([[0, 1, 0, 0], [0, 0, 0, -1]], range(4), 0.95)
-    parents = table([0, 1, 0, 1], [1, 0, 1, 1])
-    assert contrast(trained, parents, 0.95) == paired_effect([[1, 0, 0, 0], [0, 0, -1, -1]], range(4), 0.95)
+    trained = scores([1, 1, 0, 1], [1, 0, 0, 0])
+    for baseline, differences in (
+        (scores([1, 0, 0, 1]), [[0, 1, 0, 0], [0, 0, 0, -1]]),
+        (scores([0, 1, 0, 1], [1, 0, 1, 1]), [[1, 0, 0, 0], [0, 0, -1, -1]]),
+    ):
+        assert paired(trained, baseline).summary(0.5) == pytest.approx(effect_of(differences, range(4)).summary(0.5))
+    with pytest.raises(TomflowError, match="The seeds 0, 1 cannot be paired with the seeds 1, 2"):
+        paired(trained, scores([1, 0, 0, 1], [1, 0, 0, 1], first=1))
 
 
 def test_an_unjudged_item_leaves_the_pairing_for_every_seed():
-    effect = contrast(table([1, None, 1, 1], [1, 0, 1, 0]), table([0, 1, None, 0]), 0.95)
-    assert (effect.effect, effect.n_items, effect.n_seeds) == (0.75, 2, 2)
-    assert contrast(table([None]), table([1]), 0.95).effect is None
+    sides = scores([1, None, 1, 1], [1, 0, 1, 0]), scores([0, 1, None, 0])
+    effect = paired(*sides)
+    assert (effect.value, effect.n_items, effect.n_seeds, n_unpaired(*sides)) == (0.75, 2, 2, 2)
+    assert paired(scores([None]), scores([1])).value is None
 
 
-def test_a_repeated_item_cannot_be_paired():
-    with pytest.raises(TomflowError, match="two scores"):
-        contrast(pl.concat([table([1, 0])] * 2), table([1, 0]), 0.95)
+def test_in_a_task_average_a_small_task_weighs_as_much_as_a_large_one():
+    tasks = ["small"] * 2 + ["large"] * 8
+    effect = paired(scores([0, 0] + [1] * 5 + [0] * 3, task=tasks), scores([1, 0] + [0] * 8, task=tasks))
+    assert (effect.value, effect.n_items) == (pytest.approx((-1 / 2 + 5 / 8) / 2), 10)
+
+
+def test_a_change_in_macro_f1_has_the_jackknifes_error():
+    gold, before, after = np.random.default_rng(0).integers(0, 3, (3, 25))
+    sides = (scores(chosen == gold, task=["t"] * 25, gold=gold, chosen=chosen) for chosen in (after, before))
+
+    def change(kept):
+        return np.subtract(*(macro_f1(kept * 0, gold[kept], each[kept], kept, 0.95).value for each in (after, before)))
+
+    effect, without = paired(*sides), [change(np.delete(np.arange(25), n)) for n in range(25)]
+    assert (effect.value, effect.error_and_df[0]) == pytest.approx((change(np.arange(25)), np.std(without) * 24**0.5))
 
 
 def test_unread_replies_count_as_zero_and_unjudged_ones_not_at_all():

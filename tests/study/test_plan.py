@@ -7,11 +7,13 @@ import pytest
 from sources import folder_of
 from studies import edit, load_study
 from tomflow import bundle
+from tomflow.arms import Data
+from tomflow.examples import Order, choose
 from tomflow.plan import make_plan
 from tomflow.plan.graph import Plan
-from tomflow.training_sets import TRAINING_SETS, choose
+from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
-from tomflow_benchmarks.prompts import example, render
+from tomflow_benchmarks.prompts import render
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_models.tiny import build_tiny_model
@@ -20,6 +22,8 @@ AFTER_REPLIES = {"judgments", "verdicts", "estimates", "browser", "page"}
 FINGERPRINTS = {"sft": "63c30ffdd8b4470a", "dpo": "d7c6a90c9225ac05", "states": "ba9ebec81c3b0e7f"}
 DATA = {
     "adv_csfb": "83812102ac9f",
+    "babi_logic": "e9f92c72ee57",
+    "babi_tracking": "fd7d9de40ca5",
     "belief_stories": "ad9033684d26",
     "bigtom": "aec80c48cd9b",
     "deduction": "ff93e91a5b72",
@@ -31,6 +35,8 @@ DATA = {
     "hu_pragmatics": "5d10537b2298",
     "hu_pragmatics_no_story": "85ac9f2a1782",
     "implicature": "d5cd88b8ac70",
+    "imppres": "8c6ca2afa892",
+    "imppres_literal": "d25595e3c8c9",
     "metaphors": "7bc271ed6812",
     "mmtom_qa": "2377c6a816a1",
     "muma_tom": "bd65017e7b93",
@@ -72,7 +78,12 @@ def new_jobs(before, after):
         ({"benchmarks.metaphors.grader": "reference"}, AFTER_REPLIES),
         ({"inference.engine": "vllm"}, {"replies", *AFTER_REPLIES}),
         ({"benchmarks.implicature.options": "text"}, {"requests", "replies", *AFTER_REPLIES}),
-        ({"benchmarks.deduction": {}}, {"items", "requests", "replies", *AFTER_REPLIES}),
+        ({"benchmarks.deduction": {}}, {"items", "overlap", "requests", "replies", *AFTER_REPLIES}),
+        (
+            {"stats.margin": 0.1, "benchmarks.metaphors.domain": "a", "training.arms.tom.domain": "b"},
+            {"estimates", "page"},
+        ),
+        ({"training.allow_overlap": {"tom": ["implicature"]}}, {"overlap", "estimates", "page"}),
         ({"training.dpo.beta": 0.1}, {"dpo", "replies", *AFTER_REPLIES}),
         ({"training.lora.rank": 2}, {"sft", "dpo", "states", "probes", "replies", *AFTER_REPLIES}),
         ({"inference.batch_tokens": 64, "training.sft.save_steps": 1, "tracking.mlflow": False}, set()),
@@ -150,6 +161,7 @@ def test_each_rule_waits_for_every_input_of_its_jobs(plan):
     rules = "".join(path.read_text() for path in (bundle.ROOT / "workflow/rules").iterdir())
     Path("ann.csv").touch()
     changes = {"models.tiny.inference.jobs": 2, "grading.calibration": {}, "grading.ratings": ["ann.csv"]}
+    changes |= {"training.dpo": {"tokens": 999}, "stats.people": {"file": "ann.csv", "max_score": 2}}
     jobs = plan(changes | {"models.far": {"source": "far", "api": {"base_url": "http://127.0.0.1"}}}).jobs.values()
     read = {(job.kind, role.partition("/")[0]) for job in jobs for role in job.inputs}
     assert set(re.findall(r'plan\.input\("(\w+)", "(\w+)"\)', rules)) == read
@@ -171,13 +183,51 @@ def test_data_does_not_change_under_its_version(name, request):
     benchmark, training_set = BENCHMARKS.get(name), TRAINING_SETS.get(name)
     folder = folder_of((benchmark or training_set).source, request)
     tested = benchmark.load(folder).items if benchmark else []
-    trained = choose(name, training_set.load(folder, 50).items, "dpo", 50, None) if training_set else []
+    trained = choose(Data(data=name), training_set.load(folder, 50).items, Order("dpo", 50))[0] if training_set else []
     content = [[item.model_dump(exclude=_unset(item)), render(item, "letters")] for item in tested]
-    content += [example(item).model_dump() for item in trained]
+    content += [example.model_dump(exclude={"story"}) for example in trained]
     assert digest(content)[:12] == DATA[name]
 
 
-def test_an_arm_larger_than_its_source_is_an_error():
-    items = TRAINING_SETS["implicature"].load(Path(), 100).items
-    with pytest.raises(TomflowError, match="examples is 100, but implicature has only 60 at 2 per story"):
-        choose("implicature", items, "sft", 100, 2)
+def claim(**contrast):
+    return {
+        "stats.claims.c": {
+            "says": "So.",
+            "contrasts": [{"arm": "tom", "benchmark": "implicature", "expect": "increase"} | contrast],
+        }
+    }
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (claim(arm="tmo"), "stats.claims.c.contrasts.0 has tmo, which is none of the study's arms. Did you mean tom?"),
+        (claim(minus="metaphor"), "has metaphor, which is none of the study's benchmarks"),
+        (claim(benchmark="belief_stories"), "tests tom on belief_stories, whose source it trains on"),
+        (
+            claim(against="x") | {"training.arms.x": {"mix": [{"data": "implicature"}]}},
+            "tests x on implicature, whose source",
+        ),
+        (claim(stage="dpo") | {"training.dpo": None}, "is about DPO, which the arm tom does not get"),
+        (claim(against="sft"), "compares a thing with itself"),
+        (claim(scale="standardised"), "needs a `margin` of its own"),
+        ({"stats.control": "none"}, "stats.control has none, which is none of the study's arms"),
+        ({"training.curves": ["figqa"]}, "training.curves has figqa"),
+        ({"training.allow_overlap": {"tom": ["metaphors"]}}, "has metaphors, which is for evaluation only"),
+        ({"training.sft.examples": "all"}, "has weights or a generator, so its `examples` cannot be `all`"),
+        (
+            {"training.arms.tom": {"mix": [{"data": "figqa"}, {"data": "deduction", "weight": 0.001}]}},
+            "deduction in the arm tom leaves it nothing",
+        ),
+        ({"stats.people": {"file": "kids.csv", "max_score": 2}}, "kids.csv does not exist"),
+    ],
+)
+def test_a_design_that_cannot_work_is_refused(plan, changes, message):
+    with pytest.raises(TomflowError, match=re.escape(message)):
+        plan(changes)
+
+
+def test_a_copy_of_an_evaluation_only_file_cannot_be_trained_on(plan, mirror):
+    shutil.copyfile(mirror / "tombench/data/False Belief Task.jsonl", "mine.jsonl")
+    with pytest.raises(TomflowError, match="which is the benchmark tombench"):
+        plan({"training.arms.tom.data": "mine.jsonl"})

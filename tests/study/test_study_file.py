@@ -14,7 +14,8 @@ SMOKE = bundle.studies()["smoke"].read_text()
 def test_every_shipped_study_plans(name):
     plan = make_plan(load_study(bundle.studies()[name]))
     assert plan.study.name == name
-    assert len(plan.of_kind("replies")) == len(plan.study.models) + len(plan.of_kind("sft", "dpo")) >= 2
+    final = [job for job in plan.of_kind("replies") if not job.settings["step"]]
+    assert len(final) == len(plan.study.models) + len(plan.of_kind("sft", "dpo")) >= 2
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,23 @@ def test_every_shipped_study_plans(name):
             "neither trained nor probed",
         ),
         ("data: belief_stories", "data: belief_stories, split: dev", "which are for a Hub data set"),
+        ("data: belief_stories", "data: lab/ToM-Bench_en", "data is lab/ToM-Bench_en, which is for evaluation only"),
+        (
+            "data: belief_stories",
+            "mix: [{data: figqa}, {data: opentom}]",
+            "tom.mix.1.data is opentom, which is for eval",
+        ),
+        ("data: belief_stories", "data: figqa, pairs: {data: fantom}", "pairs.data is fantom, which is for evaluation"),
+        (
+            "data: belief_stories",
+            "mix: [{data: figqa, wieght: 2}]",
+            "mix.0.wieght is not a setting. Did you mean weight?",
+        ),
+        ("data: belief_stories", "mix: [{data: figqa}], per_story: 2", "has `per_story` beside `mix`"),
+        ("data: belief_stories", "dpo: false", "training.arms.tom needs either `data` or `mix`"),
+        ("examples: 32", "examples: 32, tokens: 900", "training.sft needs either `examples` or `tokens`"),
+        ("examples: 32", "examples: every", "examples is 'every', and must be a whole number of at least 1, or `all`"),
+        ("{stories: 6,", "{stand_in: {source: figqa},", "has a `stand_in`, which is for a file of your own"),
         ("  seeds", "\tseeds", "Indent with spaces"),
         (SMOKE, "", "must hold settings"),
         (SMOKE, "#" * 1_000_001, "the limit for a settings file"),

@@ -146,7 +146,7 @@ def test_out_of_memory_halves_the_pass_and_leaves_the_steps_unchanged(start, tmp
     calls = count()
     # In the middle of an optimiser step, and after most of the pass's gradient has been added.
     first.register_hook(lambda _: references.exhaust_memory() if next(calls) in (1, 3) else None)
-    curves, _ = train(trainer, tmp_path / "halved" / "adapter", lambda *_: None)
+    curves, *_ = train(trainer, tmp_path / "halved" / "adapter", lambda *_: None)
     assert "Out of memory: going on with 2 examples" in caplog.text
     assert curves["loss"].to_list() == pytest.approx(expected["loss"].to_list(), abs=1e-4)
     adapters = [load_file(tmp_path / name / "adapter" / "adapter_model.safetensors") for name in ("whole", "halved")]
@@ -170,7 +170,7 @@ def test_gradient_checkpointing_changes_no_loss(start, tmp_path):
 def test_an_architecture_that_cannot_share_trains_too(tiny, tmp_path):
     model_type, changes = references.CONVOLVING
     start = references.architecture(tiny, tmp_path / "model", model_type, **changes)
-    losses, sharing = train(trainer_for(start, tmp_path, epochs=5), tmp_path / "adapter", lambda *_: None)
+    losses, sharing, _ = train(trainer_for(start, tmp_path, epochs=5), tmp_path / "adapter", lambda *_: None)
     assert sharing == "off: it is not known to be exact for lfm2"
     assert losses["loss"][-1] < losses["loss"][0] - 1
 

@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 
+from commands import write_lines
 from servers import serving
 from studies import edit, run
+from tomflow_benchmarks.catalog import BENCHMARKS
 
 
 def failure(study, changes, **variables):
@@ -67,6 +69,19 @@ def test_a_prompt_longer_than_the_models_context(study, tiny):
 def test_a_probe_for_a_tag_that_the_items_lack(study):
     changes = {"probing.tasks.t": {"benchmark": "implicature", "label": "meening"}}
     assert "no tag meening. Did you mean meaning?" in failure(study, changes)
+
+
+def test_a_test_story_in_the_training_data(study):
+    story = BENCHMARKS["social_stories"].load(study).items[0]
+    rows = [{"prompt": f"Say {n}.", "completion": str(n)} for n in range(31)]
+    write_lines(study / "mine.jsonl", [*rows, {"prompt": f"{story.context.upper()} Why?", "completion": "So."}])
+    changes = {
+        "training.arms.tom.data": "mine.jsonl",
+        "benchmarks.social_stories": {},
+        "grading.judge.source": "tiny-random",
+    }
+    output = failure(study, changes)
+    assert f"holds 1 story of the benchmark social_stories: {story.item_id} is in example 32 of tom.sft" in output
 
 
 def test_settings_on_snakemakes_command_line_are_not_silently_ignored(study):

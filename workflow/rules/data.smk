@@ -44,10 +44,36 @@ rule examples:
     """Choose an arm's examples or preference pairs."""
     input:
         download=plan.needs("examples"),
+        tokenizer=plan.input("examples", "tokenizer"),
     output:
         "results/data/{name}.examples/{fingerprint}/manifest.json",
     log:
         "logs/examples/{name}.{fingerprint}.log",
+    localrule: True
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule people:
+    """Read the participants' scores."""
+    output:
+        "results/private/data/{name}.people/{fingerprint}/manifest.json",
+    log:
+        "logs/private/people/{name}.{fingerprint}.log",
+    localrule: True
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule overlap:
+    """Fail if an arm holds a story of a test, or of another arm."""
+    input:
+        benchmarks=plan.input("overlap", "items"),
+        examples=plan.input("overlap", "examples"),
+    output:
+        "results/data/{name}.overlap/{fingerprint}/manifest.json",
+    log:
+        "logs/overlap/{name}.{fingerprint}.log",
     localrule: True
     shell:
         "tomflow job {output:q} --log {log:q}"

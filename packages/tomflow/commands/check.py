@@ -11,7 +11,9 @@ from typing import Any
 from tomflow import layout
 from tomflow.commands.forecast import Forecast
 from tomflow.commands.sizes import spell_bytes
-from tomflow.plan.data import DownloadSpec, ExamplesSpec, ModelSpec
+from tomflow.plan.data import DownloadSpec, ModelSpec
+from tomflow.plan.design import stand_in_notes
+from tomflow.plan.examples import ExamplesSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.run.resources import require_partitions
 from tomflow.run.slurm import UnreachableError
@@ -27,6 +29,8 @@ def check_study(plan: Plan) -> bool:
     pending = plan.pending()
     problems: list[str] = []
     print(f"{plan.study.name} is valid. Checkpoints: {len(plan.of_kind('estimates')[0].settings['checkpoints'])}.")
+    for note in stand_in_notes(plan):
+        print(note)
     counts = Counter(job.kind for job in pending)
     print(f"Jobs to run: {', '.join(f'{count} {kind}' for kind, count in counts.items()) or 'none'}.")
 
@@ -94,6 +98,7 @@ def _print_forecast(forecast: Forecast, to_download: int) -> None:
 
 def _privacy_problems(plan: Plan) -> list[str]:
     files = [entry.file or entry.source for entry in plan.study.benchmarks.values() if entry.private]
+    files += [name for job in plan.of_kind("people") for name in job.settings["checksums"]]
     # git exits with 1 for a file in the repository that it does not ignore.
     asked = {
         name: subprocess.run(["git", "check-ignore", "--quiet", name], capture_output=True)

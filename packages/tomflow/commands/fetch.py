@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from tomflow import layout
-from tomflow.plan.data import DownloadSpec, ExamplesSpec, ModelSpec
+from tomflow.plan.data import DownloadSpec, ModelSpec
+from tomflow.plan.examples import ExamplesSpec
 from tomflow.plan.graph import Plan
 from tomflow_core.store import read_manifest
 from tomflow_data import hub_sets

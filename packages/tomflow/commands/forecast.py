@@ -1,18 +1,21 @@
 """Rough sizes of the jobs that a study has left."""
 
+import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tomflow import layout
+from tomflow.examples import Order, load_examples
 from tomflow.jobs.data import chosen_items
+from tomflow.jobs.examples import read_examples
 from tomflow.jobs.exams import read_items
-from tomflow.plan.data import DownloadSpec, ExamplesSpec, ItemsSpec
+from tomflow.plan.data import DownloadSpec, ItemsSpec
+from tomflow.plan.examples import ExamplesSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.infer import RequestsSpec
-from tomflow.training_sets import load_examples
 from tomflow_benchmarks import prompts
 from tomflow_core.records import Example, Item
-from tomflow_core.tables import read_records
 
 _CHARACTERS_PER_TOKEN = 4
 _BYTES_PER_NUMBER = 4
@@ -30,12 +33,12 @@ class Forecast:
         self._asked = {job.id: self._measure(job) for job in plan.of_kind("requests")}
 
     def training_tokens(self) -> float:
-        characters = 0
-        for job in self._pending("sft", "dpo"):
-            for example in self._examples[job.inputs["examples"]]:
-                answers = [example.chosen, example.rejected or ""][: 2 if job.kind == "dpo" else 1]
-                characters += job.settings[job.kind]["epochs"] * sum(len(example.prompt + text) for text in answers)
-        return characters / _CHARACTERS_PER_TOKEN
+        return sum(
+            job.settings[job.kind]["epochs"] * _tokens_of(example, job.kind)
+            for job in self._pending("sft", "dpo")
+            for part in job.of_role("examples").values()
+            for example in self._examples[part]
+        )
 
     def answering_tokens(self) -> float:
         """Without the judge's and the probes'."""
@@ -90,20 +93,26 @@ class Forecast:
 
     def _load_examples(self, job: Job) -> list[Example]:
         if job.manifest.exists():
-            return read_records(job.directory / "examples.parquet", Example)
+            return read_examples(job)
         spec = ExamplesSpec.model_validate(job.settings)
         if spec.is_on_hub:
             self.uncounted.add(spec.data)
         if spec.is_on_hub or not self._has(job):
             return []
-        loaded = load_examples(spec, _downloads(self._plan, job), spec.stage, spec.count)
-        return [prompts.example(item) for item in loaded.items]
+        tokens_of = partial(_tokens_of, stage=spec.stage) if spec.counting else None
+        order = Order(spec.stage, spec.count, spec.held_out, tokens_of)
+        return load_examples(spec, _downloads(self._plan, job), order).examples
 
     def _has(self, job: Job) -> bool:
         files = [f for need in job.needs for f in DownloadSpec.model_validate(self._plan.jobs[need].settings).files]
         absent = {file.source for file in files if not (layout.FILES / file.source / file.path).is_file()}
         self.uncounted |= absent
         return not absent
+
+
+def _tokens_of(example: Example, stage: str) -> int:
+    answers = [example.chosen, example.rejected or ""][: 2 if stage == "dpo" else 1]
+    return math.ceil(sum(len(example.prompt + text) for text in answers) / _CHARACTERS_PER_TOKEN)
 
 
 def _downloads(plan: Plan, job: Job) -> Path:

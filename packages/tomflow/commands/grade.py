@@ -9,9 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
+from tomflow.analysis.scores import scores
 from tomflow.commands.engines import EngineChoice, open_embedder
 from tomflow.commands.items import OpenBenchmark
-from tomflow.scores import scores
 from tomflow_benchmarks.exam import Answer, Exam
 from tomflow_benchmarks.marking import Marked, all_verdicts, mark, official_report
 from tomflow_benchmarks.scoring import SUFFIXES

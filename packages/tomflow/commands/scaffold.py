@@ -23,7 +23,7 @@ _GITIGNORE = """# DVC versions results/.
 /.snakemake/
 /mlflow.db
 /mlruns/
-# For the files of private benchmarks.
+# For the files of private benchmarks and of participants.
 /private/
 """
 
@@ -41,6 +41,10 @@ def create_study(folder: Path, study: str) -> None:
     shutil.copyfile(bundle.ROOT / "dvc.yaml", folder / "dvc.yaml")
     for profiles in ("profiles", "slurm"):
         shutil.copytree(bundle.ROOT / profiles, folder / profiles, copy_function=shutil.copyfile)
+    for template in (bundle.ROOT / "studies" / "templates").iterdir():
+        if (path := f"private/{template.name}") in studies[study].read_text(encoding="utf-8"):
+            (folder / path).parent.mkdir(exist_ok=True)
+            shutil.copyfile(template, folder / path)
     (folder / "Snakefile").write_text(_SNAKEFILE)
     (folder / ".gitignore").write_text(_GITIGNORE)
     _run(folder, "git", "init", "--quiet")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from tomflow.jobs.exams import answers_to, exams_of, read_replies
+from tomflow.jobs.exams import answers_to, exams_of
 from tomflow.plan.grade import JudgmentsSpec
 from tomflow.plan.graph import Plan
 from tomflow_benchmarks.exam import Answer, Exam
@@ -41,7 +41,10 @@ def write_sheet(plan: Plan, path: Path, stories: int, seed: int) -> None:
 
 def _sampled(plan: Plan, stories: int, seed: int) -> Iterator[tuple[Exam, Answer]]:
     """Every checkpoint's answers on the same stories, so that people's scores give paired effects."""
-    for job in plan.of_kind("judgments"):
+    # The judges of a panel have the same answers before them.
+    for job in {
+        (*job.settings["exams"], *job.of_role("replies").values()): job for job in plan.of_kind("judgments")
+    }.values():
         answered = plan.inputs(job, "replies").values()
         if not all(each.manifest.exists() for each in answered):
             raise TomflowError("Not every checkpoint has answered yet. Run `snakemake infer` first.")
@@ -50,7 +53,7 @@ def _sampled(plan: Plan, stories: int, seed: int) -> Iterator[tuple[Exam, Answer
             exam.name: {story[0].cluster for story in shuffled_stories(exam.items, f"sheet {seed}")[:stories]}
             for exam in exams
         }
-        for replies in (read_replies(each.directory) for each in answered):
+        for replies in answered:
             for exam, answer in answers_to(exams, replies):
                 if answer.grader and not answer.trial.blind and answer.trial.item.cluster in chosen[exam.name]:
                     yield exam, answer

@@ -9,9 +9,12 @@ from rich.console import Console
 from rich.table import Table
 
 from tomflow.plan import load_plan
+from tomflow.plan.design import stand_in_notes
+from tomflow.plan.graph import Plan
 from tomflow.publication import is_published
-from tomflow.results import load_results
+from tomflow.results import Results, load_results
 from tomflow_core.errors import TomflowError
+from tomflow_report.findings import claim_findings, style_findings
 from tomflow_report.wording import interval, judge_notes, metric_name, number, p_value, unread_notes
 
 
@@ -30,19 +33,28 @@ def print_summary(folder: Path) -> None:
             console.print("* Tested on the arm's own source: this shows that training worked, not that it transfers.")
         if untrained["n_seeds"].max() == 1:
             console.print("One seed: the intervals cover the sampling of stories, not the variation between seeds.")
-    for note in unread_notes(results.scores):
+    plan = _published_plan(folder)
+    for note in _notes(results, plan):
         console.print(note, soft_wrap=True)
-    for note in judge_notes(results.scores):
-        console.print(note, soft_wrap=True)
-    if not _is_current(folder):
+    if not plan:
         console.print("These numbers are from an earlier run, not of the study that params.yaml now describes.")
     console.print(f"Report: {results.report}", soft_wrap=True)
 
 
-def _is_current(folder: Path) -> bool:
+def _published_plan(folder: Path) -> Plan | None:
     with chdir(folder), suppress(TomflowError):
-        return is_published(load_plan())
-    return False
+        return plan if is_published(plan := load_plan()) else None
+    return None
+
+
+def _notes(results: Results, plan: Plan | None) -> list[str]:
+    scores = results.scores.filter(pl.col("step").is_null()) if "step" in results.scores.columns else results.scores
+    notes = [*unread_notes(scores), *judge_notes(scores), *(stand_in_notes(plan) if plan else ())]
+    if len(results.formats):
+        notes += style_findings(results.formats)
+    if len(results.claims):
+        notes += [f"{claim.verdict.capitalize()}: {claim.says}" for claim in claim_findings(results.claims)]
+    return notes
 
 
 def _table(title: str, text: list[str], numbers: list[str]) -> Table:

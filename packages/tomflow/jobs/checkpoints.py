@@ -11,6 +11,7 @@ from tomflow.plan.data import ModelSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.infer import ENGINE_VERSION, EngineSpec
 from tomflow_core.errors import TomflowError
+from tomflow_core.hashing import digest
 from tomflow_core.records import Reply
 from tomflow_core.store import MANIFEST, read_intact, read_manifest
 from tomflow_core.tables import read_records, write_records
@@ -24,7 +25,11 @@ def checkpoint_of(plan: Plan, job: Job) -> Checkpoint:
     """The checkpoint that a job loads."""
     adapter = None
     if trained := plan.jobs.get(job.inputs.get("adapter", "")):
-        adapter = Weights(trained.directory.absolute() / "adapter", read_manifest(trained.directory).content)
+        folder, content = trained.directory.absolute(), read_manifest(trained.directory).content
+        step = job.settings.get("step")
+        adapter = (
+            Weights(folder / f"step{step}", digest([content, step])) if step else Weights(folder / "adapter", content)
+        )
     base = base_weights(plan.jobs[job.inputs["model"]])
     # In training, each process holds a model of its own.
     gpus = 1 if job.stage == "train" else job.settings["gpus"]

@@ -1,4 +1,4 @@
-"""Downloads, models, benchmark items and training examples."""
+"""Downloads, models and benchmark items."""
 
 import json
 import shutil
@@ -7,13 +7,11 @@ from pathlib import Path
 
 from tomflow import layout
 from tomflow.jobs.task import Task
-from tomflow.plan.data import DownloadSpec, ExamplesSpec, ItemsSpec, ModelSpec
-from tomflow.training_sets import checksums_of, load_examples
+from tomflow.plan.data import DownloadSpec, ItemsSpec, ModelSpec
 from tomflow_benchmarks.benchmark import select
 from tomflow_benchmarks.locating import checksums, load_items
-from tomflow_benchmarks.prompts import example
 from tomflow_core.errors import TomflowError
-from tomflow_core.records import Example, Item, ItemSet
+from tomflow_core.records import Item, ItemSet
 from tomflow_core.store import MANIFEST, read_manifest
 from tomflow_core.tables import write_records
 from tomflow_data.tabular import is_file
@@ -53,20 +51,8 @@ def items(task: Task) -> None:
     if spec.private:
         _require_no_public_copy(task, spec)
     write_records(task.out / "items.parquet", Item, chosen.items)
-    _count(task, chosen)
-
-
-def examples(task: Task) -> None:
-    spec, folder = task.spec(ExamplesSpec), task.downloaded
-    if spec.is_on_hub:
-        from tomflow_data import hub_sets
-
-        folder = hub_sets.download(spec.data, spec.revision)
-        task.facts["resolved"] = f"{spec.data}@{folder.name}"
-    chosen = load_examples(spec, folder, spec.stage, spec.count)
-    require_unchanged(spec.data, checksums_of(spec), spec.checksums)
-    write_records(task.out / "examples.parquet", Example, [example(item) for item in chosen.items])
-    _count(task, chosen)
+    task.facts.update(rows=len(chosen.items), stories=len({item.cluster for item in chosen.items}))
+    task.dropped.update(chosen.dropped)
 
 
 def require_unchanged(name: str, found: dict[str, str], planned: dict[str, str]) -> None:
@@ -88,8 +74,3 @@ def _require_no_public_copy(task: Task, spec: ItemsSpec) -> None:
                 f"{task.job.name} is private, but {path.parent} holds its items where DVC shares them. Run "
                 "`tomflow prune`, then the workflow again. What was pushed before stays in the remote."
             )
-
-
-def _count(task: Task, chosen: ItemSet) -> None:
-    task.facts.update(rows=len(chosen.items), stories=len({item.cluster for item in chosen.items}))
-    task.dropped.update(chosen.dropped)

@@ -19,8 +19,10 @@ def exams_of(plan: Plan, job: Job, specs: Mapping[str, ExamSpec]) -> list[Exam]:
     ]
 
 
-def answers_to(exams: list[Exam], replies: Mapping[str, Reply]) -> list[tuple[Exam, Answer]]:
-    return [(exam, answer) for exam in exams for answer in exam.answers(replies)]
+def answers_to(exams: list[Exam], replies: Job) -> list[tuple[Exam, Answer]]:
+    """An intermediate checkpoint may have taken only some of the exams."""
+    given, taken = read_replies(replies.directory), replies.of_role("requests")
+    return [(exam, answer) for exam in exams if exam.name in taken for answer in exam.answers(given)]
 
 
 def read_items(folder: Path) -> list[Item]:

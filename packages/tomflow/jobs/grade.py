@@ -84,8 +84,8 @@ def ratings_in(folders: Iterable[Path]) -> dict[str, list[int]]:
 
 def _study_answers(task: Task, exams: list[Exam]) -> dict[Judged, tuple[Item, str]]:
     found = {}
-    for _, folder in sorted(task.inputs("replies").items()):
-        for exam, answer in answers_to(exams, read_replies(folder)):
+    for _, replies in sorted(task.plan.inputs(task.job, "replies").items()):
+        for exam, answer in answers_to(exams, replies):
             if answer.grader and answer.text is not None:
                 key = Judged(
                     grader=answer.grader, benchmark=exam.name, answer_id=answer.id, words=len(answer.text.split())

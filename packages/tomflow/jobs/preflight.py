@@ -1,16 +1,18 @@
 """What can be found wrong without loading a model, checked on the submitting host before any job that does."""
 
+from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 
 from tomflow.jobs.checkpoints import base_weights
+from tomflow.jobs.examples import examples_of
 from tomflow.jobs.exams import exams_of, read_items
 from tomflow.plan.grade import JudgmentsSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.probe import ProbesSpec
+from tomflow.plan.train import DpoSpec, SftSpec
 from tomflow_benchmarks.benchmark import tag_values
 from tomflow_core.errors import TomflowError
-from tomflow_core.records import Example, Request
+from tomflow_core.records import Item, Request
 from tomflow_core.tables import read_records
 from tomflow_grade.model_judge import judge_request
 from tomflow_models.encoding import Encoder
@@ -20,59 +22,90 @@ from tomflow_models.vllm_environment import vllm_python
 from tomflow_probe.folds import assign_folds
 from tomflow_train.rows import encode_rows
 
-_encoder = cache(Encoder)
+_DATA_ROLES = ("model", "examples", "requests", "items")
+_cached_encoder = cache(Encoder)
 
 
 def preflight(plan: Plan) -> None:
-    pending = [job for job in plan.pending() if job.stage]
     if plan.needs_vllm():
         vllm_python()
     checked = set()
-    for job in pending:
+    for job in plan.pending():
         # Seeds and adapters make no difference to any check.
-        data = tuple(source for role, source in job.inputs.items() if role.startswith(_DATA_ROLES))
-        if (key := (job.kind, data)) not in checked:
+        key = (job.kind, *(source for role, source in job.inputs.items() if role.startswith(_DATA_ROLES)))
+        if job.kind in _CHECKS and key not in checked and not (job.hosted or job.embeds):
             checked.add(key)
             try:
-                _check(plan, job)
+                _CHECKS[job.kind](plan, job)
             except TomflowError as error:
                 raise TomflowError(f"{job.id} cannot run. {error}") from error
 
 
-_DATA_ROLES = ("model", "examples", "requests", "items")
+def _training(plan: Plan, job: Job) -> None:
+    pairs = job.kind == "dpo"
+    settings = DpoSpec.model_validate(job.settings).dpo if pairs else SftSpec.model_validate(job.settings).sft
+    rows, held_out = (
+        encode_rows(each, _encoder(plan, job), settings.max_length, pairs=pairs) for each in examples_of(plan, job)
+    )
+    if settings.early_stopping and not held_out:
+        raise TomflowError("Every held-out story is also trained on, by another part of the mix.")
+    if (late := max(settings.checkpoints, default=0)) > (steps := settings.steps(len(rows))):
+        raise TomflowError(f"training.{job.kind}.checkpoints has step {late}, but training ends at step {steps}.")
 
 
-def _check(plan: Plan, job: Job) -> None:
-    def folders(role: str) -> dict[str, Path]:
-        return {name: source.directory for name, source in plan.inputs(job, role).items()}
+def _replies(plan: Plan, job: Job) -> None:
+    for source in plan.inputs(job, "requests").values():
+        asked = read_records(source.directory / "requests.parquet", Request)
+        longest_request(_encoder(plan, job), list(map(at_its_longest, asked)))
 
-    items = {name: read_items(folder) for name, folder in folders("items").items()}
-    if job.kind == "probes":
-        spec = ProbesSpec.model_validate(job.settings)
-        for task in spec.tasks.values():
-            probed = items[task.benchmark]
-            tag_values(probed, task.label)
-            assign_folds([item.tags[task.label] for item in probed], [item.cluster for item in probed], spec.probe)
-    if job.kind == "estimates":
-        for name, entry in plan.study.benchmarks.items():
-            for tag in entry.breakdowns or []:
-                tag_values(items[name], tag)
-    if "model" not in job.inputs or job.hosted or job.embeds:
-        return
-    # This downloads the model if a result from elsewhere names it: compute nodes cannot.
-    encoder = _encoder(base_weights(plan.jobs[job.inputs["model"]]).path, job.settings["format"])
-    for folder in folders("examples").values():
-        examples = read_records(folder / "examples.parquet", Example)
-        encode_rows(examples, encoder, job.settings[job.kind]["max_length"], pairs=job.kind == "dpo")
-    for folder in folders("requests").values():
-        longest_request(encoder, list(map(at_its_longest, read_records(folder / "requests.parquet", Request))))
-    if job.kind == "judgments":
-        for exam in exams_of(plan, job, JudgmentsSpec.model_validate(job.settings).exams):
-            # The replies do not exist yet. One word for each token that they may have stands in for them.
-            reply = " ".join(["the"] * exam.asking.max_tokens)
-            asked = [
-                judge_request(f"{exam.name}/{item.item_id}", item, reply, grader)
-                for item in exam.items
-                if (grader := exam.benchmark.grader_of(item, exam.grader))
-            ]
-            longest_request(encoder, asked)
+
+def _judgments(plan: Plan, job: Job) -> None:
+    encoder = _encoder(plan, job)
+    for exam in exams_of(plan, job, JudgmentsSpec.model_validate(job.settings).exams):
+        # The replies do not exist yet. One word for each token that they may have stands in for them.
+        reply = " ".join(["the"] * exam.asking.max_tokens)
+        asked = [
+            judge_request(f"{exam.name}/{item.item_id}", item, reply, grader)
+            for item in exam.items
+            if (grader := exam.benchmark.grader_of(item, exam.grader))
+        ]
+        longest_request(encoder, asked)
+
+
+def _probes(plan: Plan, job: Job) -> None:
+    spec, items = ProbesSpec.model_validate(job.settings), _items(plan, job)
+    for task in spec.tasks.values():
+        probed = items[task.benchmark]
+        tag_values(probed, task.label)
+        assign_folds([item.tags[task.label] for item in probed], [item.cluster for item in probed], spec.probe)
+
+
+def _estimates(plan: Plan, job: Job) -> None:
+    items = _items(plan, job)
+    for name, entry in plan.study.benchmarks.items():
+        for tag in entry.breakdowns or []:
+            tag_values(items[name], tag)
+        if entry.rewrites:
+            originals = {item.item_id for item in items[entry.rewrites]}
+            if stray := next((item for item in items[name] if item.item_id not in originals), None):
+                raise TomflowError(f"{name} rewrites {entry.rewrites}, which has no item {stray.item_id}.")
+
+
+def _encoder(plan: Plan, job: Job) -> Encoder:
+    """This downloads the model if a result from elsewhere names it: compute nodes cannot."""
+    return _cached_encoder(base_weights(plan.jobs[job.inputs["model"]]).path, job.settings["format"])
+
+
+def _items(plan: Plan, job: Job) -> dict[str, list[Item]]:
+    return {name: read_items(source.directory) for name, source in plan.inputs(job, "items").items()}
+
+
+_CHECKS: dict[str, Callable[[Plan, Job], object]] = {
+    "sft": _training,
+    "dpo": _training,
+    "states": _encoder,
+    "probes": _probes,
+    "replies": _replies,
+    "judgments": _judgments,
+    "estimates": _estimates,
+}

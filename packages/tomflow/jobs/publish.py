@@ -22,7 +22,11 @@ def publish(plan: Plan) -> None:
         )
     write_atomically(layout.TRACKED, "due")
     layout.PRIVATE_BROWSER.unlink(missing_ok=True)  # An earlier study's, if this one has none.
-    for path, (job, name) in published(plan).items():
+    current = published(plan)
+    for earlier in plan.page.directory.parent.glob(f"*/{layout.FIGURES.name}/*"):
+        if (path := layout.FIGURES / earlier.name) not in current:
+            path.unlink(missing_ok=True)
+    for path, (job, name) in current.items():
         write_atomically(path, (job.directory / name).read_bytes())
     if "DVC_STAGE" in os.environ:  # DVC has recorded every stage before this one.
         spares.release(plan)

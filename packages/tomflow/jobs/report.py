@@ -1,57 +1,82 @@
-"""The report page, the tables as CSV, and the metrics for DVC."""
+"""The report page, its figures and tables as files, and the metrics for DVC."""
 
 import json
-from collections import Counter
-from pathlib import Path
 
 import polars as pl
 
+from tomflow import layout
+from tomflow.analysis import published
+from tomflow.analysis.references import headline, references
+from tomflow.jobs import provenance
 from tomflow.jobs.exams import read_items
+from tomflow.jobs.overlap import OVERLAP
 from tomflow.jobs.task import Task
 from tomflow.plan.report import PageSpec
-from tomflow.references import headline, references
-from tomflow_benchmarks.locating import is_pinned
+from tomflow_benchmarks.locating import rules_of
 from tomflow_core.spreadsheets import write_csv
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_table
-from tomflow_report.content import Content, DataUse, HostedUse, TrainingRun
+from tomflow_report.content import Content, Publication
+from tomflow_report.gallery import draw_all
+from tomflow_report.latex import as_latex
 from tomflow_report.page import render_page
 from tomflow_report.runs import without_withheld
-
-_ESTIMATES = ("scores", "breakdowns", "effects", "probes", "agreement")
+from tomflow_report.tables import shown
 
 
 def page(task: Task) -> None:
-    spec = task.spec(PageSpec)
-    tables = {name: read_table(task.input("estimates") / f"{name}.parquet") for name in _ESTIMATES}
-    measured = {name: tables["scores"].filter(benchmark=name) for name in spec.study.benchmarks}
+    content = _content(task, task.spec(PageSpec))
+    for name, table in content.tables.items():
+        write_csv(task.out / f"{name}.csv", table)
+        (task.out / f"{name}.tex").write_text(as_latex(name, shown(name, table), content.level), encoding="utf-8")
+    metrics = _metrics(without_withheld(content.tables["scores"]))
+    (task.out / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
+    drawings, folder = draw_all(content), task.out / layout.FIGURES.name
+    folder.mkdir()
+    for name, drawing in drawings.items():
+        (folder / f"{name}.svg").write_bytes(drawing.svg)
+        (folder / f"{name}.pdf").write_bytes(drawing.pdf)
+    (task.out / "index.html").write_text(render_page(content, drawings), encoding="utf-8")
+
+
+def _content(task: Task, spec: PageSpec) -> Content:
+    entries, (runs, training) = spec.study.benchmarks, provenance.training_runs(task)
+    tables = {path.stem: read_table(path) for path in sorted(task.input("estimates").glob("*.parquet"))}
+    measured = {name: tables["scores"].filter(benchmark=name) for name in entries}
+    gates = [read_table(folder / "overlap.parquet") for folder in task.inputs("overlap").values()]
+    tables |= {
+        "official": _official(task),
+        "training": training,
+        "overlap": pl.concat([pl.DataFrame(schema=OVERLAP), *gates]),
+    }
     tables["references"] = pl.concat(
         references(name, entry, read_items(task.inputs("items")[name]), measured[name])
-        for name, entry in spec.study.benchmarks.items()
+        for name, entry in entries.items()
     )
-    tables["official"] = _official(task)
-    for name, table in tables.items():
-        write_csv(task.out / f"{name}.csv", table)
-    (task.out / "metrics.json").write_text(json.dumps(_metrics(without_withheld(tables["scores"])), indent=2) + "\n")
-    manifests = map(read_manifest, task.inputs("judgments").values())
+    publication = None
+    if beside := spec.study.stats.published:
+        tests = {ours: published.TESTS[theirs] for theirs, ours in beside.tests.items()}
+        publication = Publication(published.SOURCE, tests, spec.deviations)
+    judges = map(read_manifest, task.inputs("judgments").values())
     public = [job for job in task.plan.inputs(task.job, "verdicts").values() if not job.private]
-    content = Content(
+    return Content(
         name=spec.study.name,
         fingerprint=task.job.fingerprint,
-        confidence=spec.study.stats.confidence,
-        min_agreement=spec.study.grading.min_agreement,
-        settings=spec.study.hashed(),
+        settings=spec.study.hashed(added=True),
+        tables=tables,
         models={name: read_manifest(folder).facts["resolved"] for name, folder in task.inputs("models").items()},
-        hosted=_hosted(task),
-        controls={each.settings["judge"]: each.facts["control"] for each in manifests if each.facts.get("control")},
-        data=_data(task, spec),
-        training=[_training(name, folder) for name, folder in task.inputs("adapters").items()],
-        headlines={name: headline(entry, measured[name]) for name, entry in spec.study.benchmarks.items()},
-        private=[name for name, entry in spec.study.benchmarks.items() if entry.private],
+        hosted=provenance.hosted_uses(task),
+        controls={each.settings["judge"]: each.facts["control"] for each in judges if each.facts.get("control")},
+        data=provenance.data_uses(task, spec),
+        training=runs,
+        headlines={
+            name: headline(rules_of(entry.source, entry.protocol), measured[name]) for name, entry in entries.items()
+        },
+        stand_ins=spec.stand_ins,
+        publication=publication,
+        computing=provenance.computing(task),
         verdicts=((job.settings["checkpoint"], read_table(job.directory / "verdicts.parquet")) for job in public),
-        **tables,
     )
-    (task.out / "index.html").write_text(render_page(content), encoding="utf-8")
 
 
 def _metrics(scores: pl.DataFrame) -> dict[str, object]:
@@ -75,43 +100,3 @@ def _official(task: Task) -> pl.DataFrame:
                 ]
     schema = {**dict.fromkeys(["checkpoint", "benchmark", "key"], pl.String), "value": pl.Float64}
     return pl.DataFrame(rows, schema=schema, orient="row")
-
-
-def _hosted(task: Task) -> dict[str, HostedUse]:
-    uses: dict[str, HostedUse] = {}
-    for job in task.plan.inputs(task.job, "hosted").values():
-        facts, name = read_manifest(job.directory).facts, task.plan.jobs[job.inputs["model"]].name
-        so_far = uses.get(name, HostedUse(Counter(), []))
-        uses[name] = HostedUse(so_far.served + Counter(facts["served"]), sorted({*so_far.days, *facts["days"]}))
-    return uses
-
-
-def _data(task: Task, spec: PageSpec) -> list[DataUse]:
-    uses = []
-    for role, purpose, key in (
-        ("examples", "training", "data"),
-        ("items", "test", "source"),
-        ("sample", "calibration", "source"),
-    ):
-        for name, folder in task.inputs(role).items():
-            manifest = read_manifest(folder)
-            source = spec.sources.get(manifest.settings[key])
-            credit, terms = (
-                (source.credit, source.terms) if source else (f"your file {manifest.settings[key]}", "yours")
-            )
-            if role == "items" and not is_pinned(spec.study.benchmarks[name], manifest.settings["checksums"]):
-                credit += ", from a local file that is not the pinned one"
-            if resolved := manifest.facts.get("resolved"):
-                credit += f", at {resolved.rpartition('@')[2]}"
-            uses.append(
-                DataUse(
-                    name, purpose, credit, terms, manifest.facts["rows"], manifest.facts["stories"], manifest.dropped
-                )
-            )
-    return uses
-
-
-def _training(checkpoint: str, folder: Path) -> TrainingRun:
-    manifest = read_manifest(folder)
-    given, trained, tokens = (manifest.facts[key] for key in ("given", "trained", "tokens"))
-    return TrainingRun(checkpoint, manifest.kind, given, trained, tokens, read_table(folder / "curves.parquet"))

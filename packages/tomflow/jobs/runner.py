@@ -23,6 +23,7 @@ _LIBRARIES = {"sklearn": "scikit-learn"} | {
 }
 # A job's function has the name of its kind, in the module of its stage, with these exceptions.
 _MODULES = {"download": "data", "requests": "infer", "shard": "infer", "browser": "browse"}
+_MODULES |= {kind: kind for kind in ("examples", "overlap", "people")}
 _MODULES |= dict.fromkeys(["sample", "ratings", "agreement"], "calibrate")
 
 

@@ -47,7 +47,7 @@ def sync_study(plan: Plan) -> None:
 
 def watch(plan: Plan) -> None:
     """Sync the curves of training jobs as they grow, until standard input closes. A failure here stops nothing."""
-    waiting = _labels(plan)
+    waiting = [label for label in _labels(plan) if not label.step]
     shown: Mapping[str, object] = {}
     ending, pause = False, _SECONDS_BETWEEN_LOOKS
     while not ending:
@@ -94,12 +94,12 @@ def _run(plan: Plan, label: Label) -> CheckpointRun:
     if replies.hosted:
         del settings["dtype"]
     for stage in reversed(list(_training(plan, adapter))):
-        examples = plan.jobs[stage.inputs["examples"]]
+        parts = plan.inputs(stage, "examples").values()
         # What was used: settings outside the fingerprint may have changed since.
         settings |= read_manifest(stage.directory).settings if stage.manifest.exists() else stage.settings
         settings[stage.kind] = settings[stage.kind] | {
-            "data": examples.settings["data"],
-            "data_fingerprint": examples.fingerprint,
+            "data": ", ".join(part.settings["data"] for part in parts),
+            "data_fingerprint": ", ".join(part.fingerprint for part in parts),
         }
     made = adapter or model
     finished = made.manifest.exists()
@@ -117,6 +117,8 @@ def _run(plan: Plan, label: Label) -> CheckpointRun:
     )
     if adapter is None:
         return run
+    if label.step:
+        return replace(run, adapter=(adapter.directory / f"step{label.step}").resolve())
     if not finished:
         return replace(run, status="RUNNING", curves=live_curves(state_of(plan, adapter)))
     curves = read_table(adapter.directory / "curves.parquet")
@@ -129,7 +131,7 @@ def _identity(plan: Plan, label: Label) -> str:
         loading = plan.study.models[label.model]
         return digest([label.name, read_manifest(model.directory).content, loading.format, loading.dtype])[:16]
     if adapter.manifest.exists():
-        return str(read_manifest(adapter.directory).facts["training_id"])
+        return str(read_manifest(adapter.directory).facts["training_id"]) + (f".{label.step}" if label.step else "")
     return (state_of(plan, adapter) / TRAINING_ID).read_text()
 
 

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from tomflow.jobs.checkpoints import checkpoint_of
+from tomflow.jobs.examples import examples_of
 from tomflow.jobs.task import Task
 from tomflow.jobs.trainer_state import TRAINING_ID, state_of
 from tomflow.plan.train import DpoSpec, SftSpec, TrainingSpec
 from tomflow_core.files import write_atomically
-from tomflow_core.records import Example
-from tomflow_core.tables import read_records, write_table
+from tomflow_core.tables import write_table
 from tomflow_models.encoding import Encoder
 from tomflow_train.processes import train_on
 from tomflow_train.rows import encode_rows
@@ -32,19 +32,22 @@ def dpo(task: Task) -> None:
 def _train(task: Task, spec: TrainingSpec, settings: StageSettings, trainer: Callable[[Setup], Any]) -> None:
     start = checkpoint_of(task.plan, task.job)
     encoder = Encoder(start.base.path, start.format)
-    examples = read_records(task.input("examples") / "examples.parquet", Example)
-    rows = encode_rows(examples, encoder, settings.max_length, pairs=task.job.kind == "dpo")
+    examples, unseen = examples_of(task.plan, task.job)
+    rows, held_out = (
+        encode_rows(each, encoder, settings.max_length, pairs=task.job.kind == "dpo") for each in (examples, unseen)
+    )
     task.dropped["longer than max_length or the model's context"] = len(examples) - len(rows)
-    tokens = sum(len(row.prompt) + len(answer) for row in rows for answer in row.answers)
     # Every GPU needs its part of an epoch's last batch, so accelerate fills it with the epoch's first examples.
     repeated = -len(rows) % settings.batch_size if spec.gpus > 1 else 0
-    task.facts.update(given=len(examples), trained=len(rows), repeated=repeated, tokens=tokens)
+    task.facts.update(given=len(examples), trained=len(rows), repeated=repeated, held_out=len(held_out))
+    answers = sum(len(answer) for row in rows for answer in row.answers)
+    task.facts.update(tokens=sum(row.tokens for row in rows), answer_tokens=answers)
 
     state = state_of(task.plan, task.job)
     if not (state / TRAINING_ID).exists():
         write_atomically(state / TRAINING_ID, uuid.uuid4().hex[:16])
     task.leftovers.append(state)
-    setup = Setup(start, encoder, rows, spec.seed, state, hardware=spec.hardware)
-    curves, sharing = train_on(spec.gpus, partial(trainer, setup), task.out / "adapter", task.progress)
+    setup = Setup(start, encoder, rows, spec.seed, state, hardware=spec.hardware, held_out=held_out)
+    curves, sharing, kept = train_on(spec.gpus, partial(trainer, setup), task.out / "adapter", task.progress)
     write_table(task.out / "curves.parquet", curves)
-    task.facts.update(steps=len(curves), sharing=sharing, training_id=(state / TRAINING_ID).read_text())
+    task.facts.update(steps=len(curves), kept=kept, sharing=sharing, training_id=(state / TRAINING_ID).read_text())

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tomflow import layout
-from tomflow.plan import data, grade, infer, probe, report, stats, train
+from tomflow.plan import data, design, grade, infer, overlap, probe, report, stats, train
 from tomflow.plan.graph import Graph, Plan
 from tomflow.settings_file import load_settings
 from tomflow.site import Site
@@ -30,14 +30,17 @@ def _commit() -> str | None:
     return None
 
 
-def make_plan(study: Study) -> Plan:
+def make_plan(given: Study) -> Plan:
+    study, stand_ins = design.with_stand_ins(given)
+    design.require_sound(study)
     graph = Graph()
     benchmarks = {name: benchmark_of(entry) for name, entry in study.benchmarks.items()}
     items = data.plan_items(graph, study, benchmarks)
     checkpoints = train.plan_checkpoints(graph, study)
+    gate = overlap.plan_overlap(graph, study, items, checkpoints)
     probes = probe.plan_probes(graph, study, checkpoints, items)
     replies = infer.plan_replies(graph, study, checkpoints, items)
     grades = grade.plan_grades(graph, study, benchmarks, checkpoints, items, replies)
-    estimates = stats.plan_estimates(graph, study, benchmarks, checkpoints, items, grades, probes)
-    report.plan_page(graph, study, benchmarks, checkpoints, items, grades, estimates)
-    return Plan(study=study, jobs=graph.jobs)
+    estimates = stats.plan_estimates(graph, study, benchmarks, checkpoints, items, grades, probes, stand_ins)
+    report.plan_page(graph, study, benchmarks, checkpoints, items, grades, estimates, gate, stand_ins)
+    return Plan(study=study, jobs=graph.jobs, stand_ins=stand_ins)

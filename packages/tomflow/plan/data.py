@@ -1,4 +1,4 @@
-"""Downloads, models, benchmark items and training examples."""
+"""Downloads, models, benchmark items and people's scores."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,8 +7,6 @@ from typing import Annotated, Literal
 from tomflow import layout
 from tomflow.plan.graph import Graph, Job, source_version
 from tomflow.study import Calibration, Study
-from tomflow.training_sets import TRAINING_SETS, Data, checksums_of, source_of
-from tomflow_benchmarks import prompts
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.locating import checksums, local_files
 from tomflow_benchmarks.settings import Selection
@@ -23,9 +21,6 @@ from tomflow_models.settings import TINY, ModelSettings
 # Raise a version when the step's output changes.
 MODEL_VERSION = 1
 ITEMS_VERSION = 1
-EXAMPLES_VERSION = 1
-ROWS_VERSION = 1
-"""Of the examples from a file or a Hub data set."""
 
 
 class DownloadSpec(Settings):
@@ -41,12 +36,6 @@ class ModelSpec(Settings):
 
 
 class ItemsSpec(Selection):
-    checksums: dict[str, str]
-
-
-class ExamplesSpec(Data):
-    stage: Literal["sft", "dpo"]
-    count: int
     checksums: dict[str, str]
 
 
@@ -79,7 +68,7 @@ def plan_items(graph: Graph, study: Study, benchmarks: dict[str, Benchmark]) -> 
     jobs = {}
     for name, entry in study.benchmarks.items():
         spec = ItemsSpec(**entry.selection.model_dump(), checksums=checksums(entry))
-        needs = [] if local_files(entry) else _download(graph, benchmarks[name].source)
+        needs = [] if local_files(entry) else plan_download(graph, benchmarks[name].source)
         jobs[name] = graph.add("items", name, f"{ITEMS_VERSION}.{benchmarks[name].version}", spec, needs=needs)
     hidden = {digest(job.settings["checksums"]): name for name, job in jobs.items() if job.private and not job.needs}
     for name, job in jobs.items():
@@ -92,25 +81,13 @@ def plan_items(graph: Graph, study: Study, benchmarks: dict[str, Benchmark]) -> 
     return jobs
 
 
-def plan_examples(graph: Graph, name: str, data: Data, stage: Literal["sft", "dpo"], count: int) -> Job:
-    spec = ExamplesSpec(**data.model_dump(), stage=stage, count=count, checksums=checksums_of(data))
-    tests = (job for job in graph.jobs.values() if job.kind == "items")
-    if data.is_file and (same := next((job for job in tests if job.settings["checksums"] == spec.checksums), None)):
-        raise TomflowError(
-            f"params.yaml: the arm {name} would train on {data.data}, which is the benchmark {same.name}."
-        )
-    own = TRAINING_SETS[data.data].version if data.data in TRAINING_SETS else ROWS_VERSION
-    version = f"{EXAMPLES_VERSION}.{own}.{prompts.VERSION}"
-    return graph.add("examples", f"{name}.{stage}", version, spec, needs=_download(graph, source_of(data)))
-
-
 def plan_sample(graph: Graph, calibration: Calibration, *, private: bool) -> Job:
     """In a study with a private test, a user's own sample may quote it."""
     own = calibration.source != MINDCA.name
     hashes = file_checksums([calibration.source]) if own else {file.path: file.sha256 for file in pinned_files(MINDCA)}
     spec = SampleSpec(**calibration.model_dump(), checksums=hashes, private=private and own)
     version = source_version("tomflow_data", "tomflow/jobs/calibrate.py")
-    return graph.add("sample", "calibration", version, spec, needs=[] if own else _download(graph, MINDCA))
+    return graph.add("sample", "calibration", version, spec, needs=[] if own else plan_download(graph, MINDCA))
 
 
 def plan_ratings(graph: Graph, files: list[str]) -> Job:
@@ -122,6 +99,6 @@ def file_checksums(files: Iterable[str]) -> dict[str, str]:
     return {name: file_digest(require_readable(Path(name).expanduser())) for name in files}
 
 
-def _download(graph: Graph, source: Source) -> list[Job]:
+def plan_download(graph: Graph, source: Source) -> list[Job]:
     files = pinned_files(source)
     return [graph.add("download", source.name, "1", DownloadSpec(files=files))] if files else []

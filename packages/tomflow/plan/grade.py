@@ -64,20 +64,23 @@ def plan_grades(
     ratings = plan_ratings(graph, grading.ratings) if grading.ratings else None
     for model, subject in study.models.items():
         family = [checkpoint.label.name for checkpoint in checkpoints if checkpoint.label.model == model]
-        for part, (name, tested) in enumerate(by_privacy(model, items).items()):
+        for name, tested in by_privacy(model, items).items():
             exams = {key: _exam(study.benchmarks[key], hosted=bool(subject.api)) for key in tested}
-            answered = {checkpoint: replies[checkpoint][part] for checkpoint in family}
+            answered = {
+                each: job for each in family for job in replies[each] if job.of_role("requests").keys() & tested
+            }
             judged = {key: graders[key] for key in tested if key in graders}
             judgments = _plan_judgments(graph, study, name, judged, exams, items=tested, replies=answered)
             grades.judgments.update({job.name: job for job in judgments.values()})
             for checkpoint, job in answered.items():
-                spec = VerdictsSpec(checkpoint=checkpoint, exams=exams, max_unjudged=grading.max_unjudged)
+                taken = {key: exams[key] for key in job.of_role("requests")}
+                spec = VerdictsSpec(checkpoint=checkpoint, exams=taken, max_unjudged=grading.max_unjudged)
                 grades.verdicts[job.name] = graph.add(
                     "verdicts",
                     job.name,
                     source_version(*_SOURCE),
                     spec,
-                    items=tested,
+                    items={key: tested[key] for key in taken},
                     replies=job,
                     judgments=judgments,
                     ratings=ratings,

@@ -26,6 +26,8 @@ STAGE_OF = {
     "examples": "data",
     "sample": "data",
     "ratings": "data",
+    "people": "data",
+    "overlap": "data",
     "sft": "train",
     "dpo": "train",
     "states": "probe",
@@ -40,7 +42,7 @@ STAGE_OF = {
     "page": "report",
 }
 """The stage of each kind of job. Downloads and shards have none: they stay out of results/, which DVC shares."""
-_ONLY_NUMBERS = ("agreement", "estimates", "page")
+_ONLY_NUMBERS = ("overlap", "agreement", "estimates", "page")
 """These quote nothing of a private input. Any other result of one is private too."""
 _SCRATCH = {"download": layout.DOWNLOADS, "shard": layout.SHARDS}
 
@@ -89,12 +91,18 @@ class Job(Record):
     def manifest(self) -> Path:
         return self.directory / MANIFEST
 
+    def of_role(self, role: str) -> dict[str, str]:
+        """The ids of its inputs in one role, by name."""
+        return {key.partition("/")[2]: id_ for key, id_ in self.inputs.items() if key.partition("/")[0] == role}
+
 
 class Plan(Record):
     format: int = 1
     study: Study
     jobs: dict[str, Job]
     """By id, each after its inputs."""
+    stand_ins: dict[str, str] = Field(default_factory=dict)
+    """The missing file of each benchmark for which another runs."""
     site: Site = Field(default_factory=Site)
     release: str = Field(default_factory=lambda: metadata.version("tomflow"))
     """A job in a conda environment cannot look it up."""
@@ -116,8 +124,7 @@ class Plan(Record):
 
     def inputs(self, job: Job, role: str) -> dict[str, Job]:
         """A job's inputs in one role, by name."""
-        named = {key.partition("/")[2]: id_ for key, id_ in job.inputs.items() if key.partition("/")[0] == role}
-        return {name: self.jobs[id_] for name, id_ in named.items()}
+        return {name: self.jobs[id_] for name, id_ in job.of_role(role).items()}
 
     @property
     def page(self) -> Job:

@@ -22,6 +22,8 @@ class RequestsSpec(Settings):
 class EngineSpec(Loading):
     inference: InferenceSettings
     api: Annotated[Api | None, ADDED] = None
+    step: Annotated[int | None, ADDED] = None
+    """Of an intermediate checkpoint."""
 
 
 class ShardSpec(EngineSpec):
@@ -39,13 +41,14 @@ def plan_replies(
 ) -> dict[str, list[Job]]:
     """By checkpoint. Private benchmarks have a job of their own, so that the replies to the others can be shared."""
     requests = {name: _plan_requests(graph, study, items, model) for name, model in study.models.items()}
-    return {
-        checkpoint.label.name: [
-            _plan_replies(graph, study, name, checkpoint, group)
-            for name, group in by_privacy(checkpoint.label.name, requests[checkpoint.label.model]).items()
-        ]
-        for checkpoint in checkpoints
-    }
+    curves, jobs = study.training and study.training.curves, {}
+    for checkpoint in checkpoints:
+        label, asked = checkpoint.label, requests[checkpoint.label.model]
+        if label.step and curves:
+            asked = {name: job for name, job in asked.items() if name in curves}
+        groups = by_privacy(label.name, asked).items()
+        jobs[label.name] = [_plan_replies(graph, study, name, checkpoint, group) for name, group in groups]
+    return jobs
 
 
 def _plan_replies(
@@ -53,7 +56,7 @@ def _plan_replies(
 ) -> Job:
     """With several jobs, shards answer the requests, and the job of the replies only gathers them."""
     version, count = str(ENGINE_VERSION), checkpoint.subject.inference.jobs
-    settings = engine_settings(study, checkpoint.subject)
+    settings: dict[str, Any] = engine_settings(study, checkpoint.subject) | {"step": checkpoint.label.step}
     inputs: dict[str, Any] = {"model": checkpoint.model, "adapter": checkpoint.adapter, "requests": requests}
     shards = [
         graph.add("shard", f"{name}.{n + 1}of{count}", version, ShardSpec(**settings, shard=n, shards=count), **inputs)

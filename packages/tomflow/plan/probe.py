@@ -34,7 +34,7 @@ def plan_probes(
     probed = {task.benchmark: items[task.benchmark] for task in probing.tasks.values()}
     jobs = {}
     for checkpoint in checkpoints:
-        if checkpoint.label.stage in probing.stages and not checkpoint.subject.api:
+        if checkpoint.label.stage in probing.stages and not (checkpoint.subject.api or checkpoint.label.step):
             states = {name: _plan_states(graph, study, checkpoint, name, job) for name, job in probed.items()}
             name = checkpoint.label.name
             jobs[name] = graph.add("probes", name, version, spec, items=probed, states=states)

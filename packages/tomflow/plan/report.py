@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from tomflow.plan.deviations import deviations
 from tomflow.plan.grade import Grades
 from tomflow.plan.graph import Graph, Job, source_version
-from tomflow.plan.train import PlannedCheckpoint
+from tomflow.plan.train import PlannedCheckpoint, adapters_of
 from tomflow.study import Study
-from tomflow.training_sets import source_of
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_core.settings import Settings
 from tomflow_data.sources import MINDCA, Source
@@ -15,6 +15,8 @@ from tomflow_data.sources import MINDCA, Source
 class PageSpec(Settings):
     study: Study
     sources: dict[str, Source]
+    stand_ins: dict[str, str]
+    deviations: list[str] | None
 
 
 class BrowserSpec(Settings):
@@ -30,16 +32,19 @@ def plan_page(
     items: dict[str, Job],
     grades: Grades,
     estimates: Job,
+    overlap: Job | None,
+    stand_ins: dict[str, str],
 ) -> Job:
     sources = {entry.source: benchmarks[name].source for name, entry in study.benchmarks.items()}
     for arm in study.training.arms.values() if study.training else ():
-        sources |= {data.data: source_of(data) for data in (arm, arm.pairs) if data}
+        sources |= {part.data: part.source for stage in ("sft", "dpo") for part in arm.materials(stage).parts}
     sources[MINDCA.name] = MINDCA
     version = source_version(
         "tomflow_report",
         "tomflow_benchmarks",
-        "tomflow/references.py",
+        "tomflow/analysis",
         "tomflow/jobs/report.py",
+        "tomflow/jobs/provenance.py",
         "tomflow/jobs/browse.py",
     )
 
@@ -62,11 +67,14 @@ def plan_page(
         "page",
         "study",
         version,
-        PageSpec(study=study, sources=sources),
+        PageSpec(study=study, sources=sources, stand_ins=stand_ins, deviations=deviations(study, stand_ins)),
         estimates=estimates,
         items=items,
         verdicts=grades.verdicts,
-        adapters={c.label.name: c.adapter for c in checkpoints if c.adapter},
+        adapters=adapters_of(checkpoints),
+        overlap=overlap,
+        people=of_kind("people"),
+        replies=of_kind("replies"),
         examples=of_kind("examples"),
         sample=of_kind("sample"),
         hosted={job.id: job for job in graph.jobs.values() if job.hosted},

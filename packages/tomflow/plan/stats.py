@@ -1,28 +1,52 @@
-"""Scores, effects and probe accuracies, with their intervals."""
+"""Scores, effects, verdicts on claims and probe accuracies, with their intervals."""
 
+from pathlib import Path
+
+from tomflow.claims import Analysis
+from tomflow.plan.data import file_checksums
+from tomflow.plan.design import seen_by
 from tomflow.plan.grade import Grades
 from tomflow.plan.graph import Graph, Job, source_version
-from tomflow.plan.train import Label, PlannedCheckpoint
+from tomflow.plan.train import Label, PlannedCheckpoint, adapters_of
 from tomflow.study import Study
 from tomflow_benchmarks.benchmark import Benchmark
+from tomflow_benchmarks.settings import Protocol
 from tomflow_core.settings import Settings
-from tomflow_stats.settings import StatsSettings
+from tomflow_data import participants, tabular
 
 
 class BenchmarkFacts(Settings):
     name: str
     source: str
+    protocol: Protocol
     origin: str
-    """The data that it is drawn from, as an arm would name it."""
+    """The data that it is drawn from."""
     breakdowns: list[str]
+    domain: str | None = None
+    rewrites: str | None = None
+    stands_in: bool = False
+
+
+class ArmFacts(Settings):
+    domain: str | None = None
+    seen: dict[str, list[str]]
+    """By stage, the benchmarks on which it shows no transfer."""
 
 
 class EstimatesSpec(Settings):
-    stats: StatsSettings
+    stats: Analysis
     checkpoints: list[Label]
     benchmarks: list[BenchmarkFacts]
-    arm_sources: dict[str, list[str]]
+    arms: dict[str, ArmFacts]
     min_agreement: float
+
+
+class PeopleSpec(Settings):
+    checksums: dict[str, str]
+    tests: dict[str, str]
+    max_scores: dict[str, float]
+    times: list[str] | None
+    private: bool = True
 
 
 def plan_estimates(
@@ -33,33 +57,58 @@ def plan_estimates(
     items: dict[str, Job],
     grades: Grades,
     probes: dict[str, Job],
+    stand_ins: dict[str, str],
 ) -> Job:
-    arms = study.training.arms if study.training else {}
-    spec = EstimatesSpec(
-        stats=study.stats,
-        checkpoints=[checkpoint.label for checkpoint in checkpoints],
-        benchmarks=[
-            BenchmarkFacts(
-                name=name,
-                source=entry.source,
-                origin=benchmarks[name].source.name,
-                breakdowns=list(() if entry.private else benchmarks[name].breakdowns)
-                if entry.breakdowns is None
-                else entry.breakdowns,
-            )
-            for name, entry in study.benchmarks.items()
-        ],
-        arm_sources={name: [arm.data_for(stage).data for stage in ("sft", "dpo")] for name, arm in arms.items()},
-        min_agreement=study.grading.min_agreement,
-    )
-    version = source_version("tomflow_stats", "tomflow_benchmarks", "tomflow/scores.py", "tomflow/jobs/stats.py")
+    sources = ("tomflow_stats", "tomflow_benchmarks", "tomflow/analysis", "tomflow/jobs/stats.py")
     return graph.add(
         "estimates",
         "study",
-        version,
-        spec,
+        source_version(*sources),
+        estimates_spec(study, benchmarks, [checkpoint.label for checkpoint in checkpoints], stand_ins),
         items=items,
         verdicts=grades.verdicts,
         agreement=grades.agreement,
         probes=probes,
+        adapters=adapters_of(checkpoints),
+        people=_plan_people(graph, study),
     )
+
+
+def estimates_spec(
+    study: Study, benchmarks: dict[str, Benchmark], labels: list[Label], stand_ins: dict[str, str]
+) -> EstimatesSpec:
+    tests = []
+    for name, entry in study.benchmarks.items():
+        usual = [] if entry.private else list(benchmarks[name].breakdowns)
+        tests.append(
+            BenchmarkFacts(
+                **entry.model_dump(include={"source", "protocol", "domain", "rewrites"}),
+                name=name,
+                origin=benchmarks[name].source.name,
+                breakdowns=usual if entry.breakdowns is None else entry.breakdowns,
+                stands_in=name in stand_ins,
+            )
+        )
+    arms = {}
+    if training := study.training:
+        for name, arm in training.arms.items():
+            seen: dict[str, list[str]] = {stage: seen_by(study, name, stage) for stage in training.stages(name)}
+            arms[name] = ArmFacts(domain=arm.domain, seen=seen)
+    least = study.grading.min_agreement
+    return EstimatesSpec(stats=study.stats, checkpoints=labels, benchmarks=tests, arms=arms, min_agreement=least)
+
+
+def _plan_people(graph: Graph, study: Study) -> Job | None:
+    """Until the file is filled in, the published means stand in, if the study has those."""
+    if not (people := study.stats.people):
+        return None
+    if study.stats.published and tabular.is_unfilled(Path(people.file).expanduser(), participants.COLUMNS):
+        return None
+    most = {name: people.max_score.get(name, people.max_score.get("*")) for name in study.benchmarks}
+    spec = PeopleSpec(
+        checksums=file_checksums([people.file]),
+        tests={name: name for name in study.benchmarks} | people.benchmarks,
+        max_scores={name: score for name, score in most.items() if score},
+        times=people.times,
+    )
+    return graph.add("people", "participants", source_version("tomflow_data", "tomflow/jobs/people.py"), spec)

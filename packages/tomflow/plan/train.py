@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from tomflow.plan.data import plan_examples, plan_model
+from tomflow.plan.data import plan_model
+from tomflow.plan.examples import plan_examples
 from tomflow.plan.graph import Graph, Job
 from tomflow.study import Stage, Study, Subject, Training
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
@@ -56,11 +57,13 @@ class Label(Settings):
     stage: Stage = "base"
     arm: str | None = None
     seed: int | None = None
+    step: Annotated[int | None, ADDED] = None
+    """Only an intermediate checkpoint has one."""
 
     @property
     def condition(self) -> str:
         """The name that the checkpoint shares with its other seeds."""
-        return ".".join(part for part in (self.model, self.arm, self.stage) if part)
+        return ".".join(part for part in (self.model, self.arm, self.stage, self.step and f"step{self.step}") if part)
 
     @property
     def name(self) -> str:
@@ -69,7 +72,7 @@ class Label(Settings):
     @property
     def parent(self) -> "Label | None":
         if self.stage == "dpo":
-            return self.model_copy(update={"stage": "sft"})
+            return self.model_copy(update={"stage": "sft", "step": None})
         return Label(model=self.model) if self.stage == "sft" else None
 
 
@@ -93,24 +96,27 @@ def plan_checkpoints(graph: Graph, study: Study) -> list[PlannedCheckpoint]:
     return checkpoints
 
 
+def adapters_of(checkpoints: list[PlannedCheckpoint]) -> dict[str, Job]:
+    """Each training job, under the name of its final checkpoint."""
+    return {each.label.name: each.adapter for each in checkpoints if each.adapter and not each.label.step}
+
+
 def _plan_arm(
     graph: Graph, training: Training, base: PlannedCheckpoint, name: str, seed: int
 ) -> list[PlannedCheckpoint]:
     arm, model = training.arms[name], base.model
-    job_name = f"{base.label.model}.{name}.seed{seed}"
-    examples = plan_examples(graph, name, arm.data_for("sft"), "sft", training.sft.examples)
     common: dict[str, Any] = loading(base.subject) | base.subject.training.model_dump() | {"seed": seed}
-    sft_spec = SftSpec(**common, lora=training.lora, sft=training.sft)
-    adapters: dict[Stage, Job] = {
-        "sft": graph.add("sft", job_name, str(SFT_VERSION), sft_spec, model=model, examples=examples)
-    }
-    if training.dpo and arm.dpo:
-        pairs = plan_examples(graph, name, arm.data_for("dpo"), "dpo", training.dpo.examples)
-        dpo_spec = DpoSpec(**common, dpo=training.dpo)
-        adapters["dpo"] = graph.add(
-            "dpo", job_name, str(DPO_VERSION), dpo_spec, model=model, adapter=adapters["sft"], examples=pairs
-        )
-    return [
-        PlannedCheckpoint(Label(model=base.label.model, stage=stage, arm=name, seed=seed), base.subject, model, adapter)
-        for stage, adapter in adapters.items()
-    ]
+    adapter, checkpoints = None, []
+    for stage, settings in training.stages(name).items():
+        examples = plan_examples(graph, name, arm.materials(stage), stage, settings, (model, base.subject.format))
+        spec: TrainingSpec
+        if isinstance(settings, DpoSettings):
+            version, spec = DPO_VERSION, DpoSpec(**common, dpo=settings)
+        else:
+            version, spec = SFT_VERSION, SftSpec(**common, lora=training.lora, sft=training.sft)
+        job_name = f"{base.label.model}.{name}.seed{seed}"
+        adapter = graph.add(stage, job_name, str(version), spec, model=model, adapter=adapter, examples=examples)
+        for step in (*sorted(settings.checkpoints), None):
+            label = Label(model=base.label.model, stage=stage, arm=name, seed=seed, step=step)
+            checkpoints.append(PlannedCheckpoint(label, base.subject, model, adapter))
+    return checkpoints

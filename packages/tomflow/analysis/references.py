@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from tomflow_benchmarks.baselines import baselines
+from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.locating import rules_of
 from tomflow_benchmarks.scoring import GENERIC
 from tomflow_benchmarks.settings import BenchmarkSettings
@@ -35,12 +36,12 @@ def references(name: str, entry: BenchmarkSettings, items: Sequence[Item], score
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
 
 
-def headline(entry: BenchmarkSettings, scores: pl.DataFrame) -> list[str]:
+def headline(benchmark: Benchmark, scores: pl.DataFrame) -> list[str]:
     """The metrics to rank by. People's scores take the place of a judge's, if every checkpoint has one."""
     measured, partial = _measured(scores), set(scores.filter(pl.col("value").is_null())["metric"])
     own = [metric for metric in measured if not metric.startswith(("no_story_", "single_order_"))]
     leading = (
-        [metric for metric in own if _stem(metric) in rules_of(entry.source, entry.protocol).headline]
+        [metric for metric in own if _stem(metric) in benchmark.headline]
         or [metric for metric in own if _stem(metric) in GENERIC]
         or own
     )

@@ -16,10 +16,15 @@ _PARTS = [*KEY, "tag", "level"]
 def scores(verdicts: pl.DataFrame, items: Sequence[Item], average: Average | None, confidence: float) -> pl.DataFrame:
     """For one benchmark's verdicts, which have a column `checkpoint`."""
     table = summarise(verdicts, KEY, confidence)
-    if average and set(average.levels) <= {item.tags[average.tag] for item in items}:
-        estimator = f1_of if average.of == "f1" else balanced_of
-        return pl.concat([summarise(_classified(verdicts, items, average), KEY, confidence, estimator), table])
+    if average and (rows := averaged(verdicts, items, average)) is not None:
+        return pl.concat([summarise(rows, KEY, confidence, f1_of if average.of == "f1" else balanced_of), table])
     return table
+
+
+def averaged(verdicts: pl.DataFrame, items: Sequence[Item], average: Average) -> pl.DataFrame | None:
+    """The verdicts that an average rests on, if all its tasks were asked."""
+    whole = set(average.levels) <= {item.tags[average.tag] for item in items}
+    return _classified(verdicts, items, average) if whole else None
 
 
 def breakdowns(

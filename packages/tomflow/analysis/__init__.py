@@ -1,0 +1,1 @@
+"""From a study's verdicts to its tables. The estimators themselves are in tomflow_stats."""

@@ -1,0 +1,117 @@
+"""The effects of training: on each test, between domains, along the way, by template, and on rewritten items."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tomflow.analysis.evidence import Comparison, Evidence
+from tomflow.claims import UNTRAINED
+from tomflow.plan.train import Label
+from tomflow_stats.comparison import EFFECTS, ESTIMATE, INTERACTIONS, adjusted, columns, effect_row, interaction_rows
+from tomflow_stats.pairing import paired
+
+_ABOUT = columns(pl.String, "metric model arm stage")
+_FLAGS = columns(pl.Boolean, "same_source withheld")
+_INTERVAL = {name: kind for name, kind in ESTIMATE.items() if not name.startswith("p_")}
+
+
+def effects(evidence: Evidence, claims: pl.DataFrame) -> pl.DataFrame:
+    """An effect that a claim declares is corrected within the claims. The rest are a family of their own."""
+    keys = ("condition", "baseline", "benchmark", "metric")
+    plain = claims.filter(pl.col("minus").is_null()).select(*keys, "p_adjusted")
+    declared, rows = {tuple(row[:-1]): row[-1] for row in plain.rows()}, []
+    for against, comparison in evidence.comparisons():
+        for test in evidence.tests(comparison):
+            row = effect_row(*evidence.sides(comparison, *test), evidence.stats) | evidence.described(comparison, *test)
+            rows.append(row | {"against": against, "declared": tuple(map(row.get, keys)) in declared})
+    schema = EFFECTS | _ABOUT | _FLAGS | columns(pl.String, "grader against") | columns(pl.Boolean, "declared")
+    own = pl.Series([declared.get(tuple(map(row.get, keys))) for row in rows], dtype=pl.Float64)
+    return adjusted(rows, schema, by="declared").with_columns(
+        p_adjusted=pl.when("declared").then(own).otherwise("p_adjusted")
+    )
+
+
+def interactions(evidence: Evidence) -> pl.DataFrame:
+    """For every two arms of different domains, on the tests that show transfer for both."""
+    rows, arms = [], evidence.spec.arms
+    for one, other in combinations(evidence.trained, 2):
+        taught = {arms[str(label.arm)].domain for label in (one, other)} - {None}
+        if (one.model, one.stage) != (other.model, other.stage) or len(taught) < 2:
+            continue
+        comparison, tests = Comparison(one, other), defaultdict(list)
+        for name, each in evidence.benchmarks.items():
+            metric = evidence.leading[name][0]
+            if each.domain and not evidence.same_source(comparison, name) and not evidence.withheld(name, metric):
+                tests[each.domain].append((name, metric))
+        domains = {domain: [evidence.sides(comparison, *test) for test in own] for domain, own in tests.items()}
+        for row in interaction_rows(domains, evidence.stats.confidence):
+            used = (" + ".join(name for name, _ in tests[row[side]]) for side in ("domain", "other_domain"))
+            rows.append(row | comparison.names | {"benchmarks": " against ".join(used)})
+    return adjusted(rows, INTERACTIONS | columns(pl.String, "benchmarks"), by="scale")
+
+
+def curves(evidence: Evidence, facts: Mapping[str, Mapping[str, Any]]) -> pl.DataFrame:
+    """The change from the untrained model at each checkpoint. `facts` are the training jobs', by final checkpoint."""
+    steps = defaultdict(list)
+    for label in evidence.spec.checkpoints:
+        if label.arm:
+            run = facts[label.model_copy(update={"step": None}).name]
+            steps[label.condition].append(
+                label.step if label.step and label.step <= run["steps"] else run.get("kept", run["steps"])
+            )
+    intermediate = [evidence.comparison(label, UNTRAINED) for label in evidence.conditions.values() if label.step]
+    followed, rows = {test for comparison in intermediate for test in evidence.tests(comparison)}, []
+    for condition, reached in steps.items():
+        comparison = evidence.comparison(evidence.conditions[condition], UNTRAINED)
+        for test in (test for test in evidence.tests(comparison) if test in followed):
+            summary = paired(*evidence.sides(comparison, *test)).summary(evidence.stats.confidence)
+            rows.append(
+                summary
+                | evidence.described(comparison, *test)
+                | {"steps_trained": fmean(reached), "final": not comparison.label.step}
+            )
+    schema = (
+        columns(pl.String, "benchmark condition") | columns(pl.Float64, "steps_trained") | columns(pl.Boolean, "final")
+    )
+    return pl.DataFrame(rows, schema=schema | _INTERVAL | _ABOUT | _FLAGS)
+
+
+def by_template(evidence: Evidence) -> pl.DataFrame:
+    rows = []
+    for name, benchmark in evidence.benchmarks.items():
+        templates = evidence.verdicts.filter(benchmark=name)["template"].unique(maintain_order=True).to_list()
+        scores = evidence.scores_on(benchmark, "template") if len(templates) > 1 else {}
+        for _, comparison in evidence.comparisons() if scores else ():
+            for test in (test for test in evidence.tests(comparison) if test[0] == name):
+                for template in templates:
+                    sides = (scores[*test, side, template] for side in comparison.names.values())
+                    summary = paired(*sides).summary(evidence.stats.confidence)
+                    rows.append(summary | evidence.described(comparison, *test) | {"template": template})
+    return pl.DataFrame(
+        rows, schema=columns(pl.String, "benchmark template condition baseline") | _INTERVAL | _ABOUT | _FLAGS
+    )
+
+
+def rewrites(evidence: Evidence) -> pl.DataFrame:
+    """Each condition's score on rewritten items minus that on the originals, which it may have met in pretraining."""
+    rows = []
+    for (name, metric, condition), rewritten in evidence.scores.items():
+        label: Label = evidence.conditions[condition]
+        benchmark = evidence.benchmarks[name].rewrites
+        if benchmark and not label.step and (original := evidence.scores.get((benchmark, metric, condition))):
+            # A rewritten story has another text, and so by default another cluster.
+            places = np.searchsorted(original.items, rewritten.items).clip(max=max(len(original.items) - 1, 0))
+            aligned = replace(rewritten, clusters=original.clusters[places]) if len(original.items) else rewritten
+            withheld = evidence.withheld(name, metric) or evidence.withheld(benchmark, metric)
+            names = {"benchmark": name, "original": benchmark, "metric": metric, "condition": condition}
+            summary = paired(aligned, original).summary(evidence.stats.confidence)
+            rows.append(names | summary | {"withheld": withheld} | ({"p_value": None} if withheld else {}))
+    return adjusted(
+        rows, columns(pl.String, "benchmark original metric condition") | ESTIMATE | columns(pl.Boolean, "withheld")
+    )

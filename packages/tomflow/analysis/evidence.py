@@ -1,0 +1,123 @@
+"""Every condition's per-item scores, and the comparisons that a study makes between them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from tomflow.analysis.references import headline
+from tomflow.analysis.scores import averaged
+from tomflow.claims import SFT, UNTRAINED
+from tomflow.plan.stats import BenchmarkFacts, EstimatesSpec
+from tomflow.plan.train import Label
+from tomflow_benchmarks.locating import rules_of
+from tomflow_core.records import Item
+from tomflow_stats.pairing import Scores, scores_by
+
+
+@dataclass(frozen=True)
+class Comparison:
+    label: Label
+    baseline: Label
+
+    @property
+    def names(self) -> dict[str, Any]:
+        return {"condition": self.label.condition, "baseline": self.baseline.condition}
+
+
+class Evidence:
+    """`verdicts` have a `checkpoint`, and `scores` is the study's table of them."""
+
+    def __init__(
+        self, spec: EstimatesSpec, verdicts: pl.DataFrame, items: Mapping[str, Sequence[Item]], scores: pl.DataFrame
+    ) -> None:
+        self.spec, self.stats, self.items = spec, spec.stats, items
+        self.benchmarks = {each.name: each for each in spec.benchmarks}
+        self.conditions = {label.condition: label.model_copy(update={"seed": None}) for label in spec.checkpoints}
+        names = [(label.name, label.condition, label.seed) for label in spec.checkpoints]
+        labels = pl.DataFrame(
+            names, schema={"checkpoint": pl.String, "condition": pl.String, "seed": pl.Int64}, orient="row"
+        )
+        self.verdicts = verdicts.join(labels, on="checkpoint", maintain_order="left").with_columns(
+            source=pl.col("benchmark").replace_strict({each.name: each.origin for each in spec.benchmarks})
+        )
+        self.scores: dict[tuple[str, ...], Scores] = {}
+        """By benchmark, metric and condition."""
+        for each in spec.benchmarks:
+            self.scores |= self.scores_on(each)
+        self._graders = dict(_by_test(scores, pl.col("grader").max()))
+        self._withheld = dict(_by_test(scores, pl.col("withheld").any()))
+        self.leading = {
+            name: headline(rules_of(each.source, each.protocol), scores.filter(benchmark=name))
+            for name, each in self.benchmarks.items()
+        }
+
+    def scores_on(self, benchmark: BenchmarkFacts, *more: str) -> dict[tuple[str, ...], Scores]:
+        """By benchmark, metric, condition and any `more` columns."""
+        own, keys = (
+            self.verdicts.filter(benchmark=benchmark.name, descriptive=False),
+            ["benchmark", "metric", "condition", *more],
+        )
+        average, found = rules_of(benchmark.source, benchmark.protocol).average, {}
+        if average and (rows := averaged(own, self.items[benchmark.name], average)) is not None:
+            found = scores_by(rows if average.of == "f1" else rows.drop("gold"), *keys)
+        return found | scores_by(own, *keys)
+
+    @property
+    def trained(self) -> list[Label]:
+        """Without the intermediate checkpoints."""
+        return [label for label in self.conditions.values() if label.arm and not label.step]
+
+    def comparison(self, label: Label, against: str) -> Comparison:
+        """`against` as a claim gives it. An arm without DPO is met by its SFT."""
+        if against == UNTRAINED:
+            return Comparison(label, Label(model=label.model))
+        if against == SFT:
+            return Comparison(label, label.model_copy(update={"stage": SFT}))
+        stage = label.stage if label.stage in self.spec.arms[against].seen else "sft"
+        return Comparison(label, Label(model=label.model, arm=against, stage=stage))
+
+    def comparisons(self) -> Iterator[tuple[str, Comparison]]:
+        """Each trained condition against the untrained model and the control arm, and DPO against its SFT."""
+        for label in self.trained:
+            yield UNTRAINED, self.comparison(label, UNTRAINED)
+            if self.stats.control not in (None, label.arm):
+                yield "control", self.comparison(label, str(self.stats.control))
+            if label.stage == "dpo":
+                yield SFT, self.comparison(label, SFT)
+
+    def tests(self, comparison: Comparison) -> list[tuple[str, str]]:
+        """The benchmarks and metrics that both sides have."""
+        sides = comparison.names.values()
+        return [test for test in self._graders if all((*test, side) in self.scores for side in sides)]
+
+    def sides(self, comparison: Comparison, benchmark: str, metric: str) -> tuple[Scores, Scores]:
+        after, before = (self.scores[benchmark, metric, side] for side in comparison.names.values())
+        return after, before
+
+    def same_source(self, comparison: Comparison, benchmark: str) -> bool:
+        sides = (side for side in (comparison.label, comparison.baseline) if side.arm)
+        return any(benchmark in self.spec.arms[str(side.arm)].seen[side.stage] for side in sides)
+
+    def withheld(self, benchmark: str, metric: str) -> bool:
+        return bool(self._withheld[benchmark, metric])
+
+    def described(self, comparison: Comparison, benchmark: str, metric: str) -> dict[str, Any]:
+        """The columns that say what an estimate is of. Laid over it, they remove the p-values of a distrusted judge."""
+        withheld = self.withheld(benchmark, metric)
+        return {
+            **comparison.names,
+            **comparison.label.model_dump(include={"model", "arm", "stage"}),
+            "benchmark": benchmark,
+            "metric": metric,
+            "same_source": self.same_source(comparison, benchmark),
+            "grader": self._graders[benchmark, metric],
+            "withheld": withheld,
+            **({"p_value": None, "p_equivalence": None} if withheld else {}),
+        }
+
+
+def _by_test(scores: pl.DataFrame, summary: pl.Expr) -> Iterator[tuple[tuple[str, str], Any]]:
+    table = scores.group_by("benchmark", "metric", maintain_order=True).agg(summary)
+    return (((benchmark, metric), value) for benchmark, metric, value in table.rows())

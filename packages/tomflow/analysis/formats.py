@@ -1,0 +1,90 @@
+"""Format against ability: did training change what a model prefers, or only how it writes its answer?"""
+
+from dataclasses import replace
+
+import polars as pl
+
+from tomflow.analysis.evidence import Comparison, Evidence
+from tomflow_stats.comparison import columns
+from tomflow_stats.effects import Effect, weighted
+from tomflow_stats.pairing import Scores, paired, scores_by
+
+WORDS = pl.col("response").str.count_matches(r"\S+").alias("words")
+_MEASURES = ("likelihood", "generation", "gap", "unread", "words")
+_SCHEMA = (
+    columns(pl.String, "benchmark condition baseline against reading")
+    | columns(pl.Float64, " ".join(f"{name} {name}_ci_low {name}_ci_high" for name in _MEASURES))
+    | columns(pl.Boolean, "withheld")
+)
+_LENGTH_THAT_MATTERS = 0.2
+"""As a share of the baseline's."""
+
+
+def formats(evidence: Evidence) -> pl.DataFrame:
+    """A row for each comparison on each benchmark with generated replies."""
+    replies = evidence.verdicts.filter(
+        pl.col("request_id").str.contains("/generate(#|$)"),
+        ~pl.col("trial").str.contains("no_story"),
+        pl.col("grader") != "people",
+    )
+    unread = scores_by(
+        replies.with_columns(score=pl.col("status").is_in(["unparsed", "truncated"])), "benchmark", "condition"
+    )
+    words = scores_by(replies.with_columns(score="words"), "benchmark", "condition")
+    rows = []
+    for against, comparison in evidence.comparisons():
+        for name in (name for name in evidence.benchmarks if (name, comparison.label.condition) in words):
+            measured, withheld = _scores(evidence, comparison, name)
+            sides = [(name, side) for side in comparison.names.values()]
+            measured["unread"] = paired(*(unread[side] for side in sides))
+            lengths = paired(*(words[side] for side in sides))
+            measured["words"] = Effect([replace(term, bounded=False) for term in lengths.terms])
+            row = {"benchmark": name, "against": against, "withheld": withheld, **comparison.names}
+            for measure, effect in measured.items():
+                low, high = effect.interval(evidence.stats.confidence)
+                row |= {measure: effect.value, f"{measure}_ci_low": low, f"{measure}_ci_high": high}
+            rows.append(row | {"reading": _reading(evidence, measured, words[sides[1]])})
+    return pl.DataFrame(rows, schema=_SCHEMA)
+
+
+def _scores(evidence: Evidence, comparison: Comparison, name: str) -> tuple[dict[str, Effect], bool]:
+    """The changes by generation and, if the same items were also scored so, by likelihood."""
+    shared = [metric for benchmark, metric in evidence.tests(comparison) if benchmark == name]
+    ordered = [metric for metric in (*evidence.leading[name], *shared) if metric in shared]
+    chosen = next((metric for metric in ordered if metric.endswith("_likelihood")), "")
+    written = [metric for metric in ordered if not metric.endswith("_likelihood")]
+    if not written:
+        return {}, False
+    twins = [metric for metric in written if chosen and _same_items(evidence, comparison, name, chosen, metric)]
+    twins.sort(key=lambda metric: metric != chosen.replace("_likelihood", "_generation"))
+    metric = (twins or written)[0]
+    found = {"generation": paired(*evidence.sides(comparison, name, metric))}
+    if twins:
+        found["likelihood"] = paired(*evidence.sides(comparison, name, chosen))
+        found["gap"] = weighted((1, found["generation"]), (-1, found["likelihood"]))
+    return found, evidence.withheld(name, metric)
+
+
+def _same_items(evidence: Evidence, comparison: Comparison, name: str, *metrics: str) -> bool:
+    one, other = (evidence.sides(comparison, name, metric)[0].asked for metric in metrics)
+    return len(one) == len(other) and bool((one == other).all())
+
+
+def _reading(evidence: Evidence, measured: dict[str, Effect], lengths: Scores) -> str | None:
+    """It is a warning, and so is not corrected for the number of rows."""
+    stats = evidence.stats
+
+    def changed(measure: str, least: float = 0.0) -> bool:
+        p_value = measured[measure].p_value()
+        return p_value is not None and p_value < stats.alpha and abs(measured[measure].value or 0) >= least
+
+    style = changed("unread", stats.margin) or changed("words", _LENGTH_THAT_MATTERS * float(lengths.values.mean()))
+    if "likelihood" not in measured:
+        return "style, ability not measured" if style else None
+    p_same = measured["likelihood"].p_equivalence(stats.margin)
+    untouched = measured["likelihood"].value == 0 and not measured["likelihood"].error_and_df
+    if untouched or (p_same is not None and p_same < stats.alpha):
+        return "style only" if style else None
+    if changed("likelihood"):
+        return "style and ability" if style else "ability"
+    return "style, ability unclear" if style else None

@@ -1,0 +1,124 @@
+"""The schema of an arm: what it trains on, and how much of it."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from tomflow.training_sets import TRAINING_SETS
+from tomflow_benchmarks.catalog import BENCHMARKS
+from tomflow_core.errors import suggest
+from tomflow_core.settings import ADDED, Name, Settings
+from tomflow_data import sources, tabular
+from tomflow_train.settings import Count
+
+
+def _may_be_trained_on(name: str) -> str:
+    if name in TRAINING_SETS or tabular.is_file(name):
+        return name
+    # Copies on the Hub keep the benchmark's name, in any spelling.
+    letters = re.sub(r"[^a-z]", "", name.rpartition("/")[2].lower())
+    for key, benchmark in BENCHMARKS.items():
+        source = benchmark.source
+        if source.evaluation_only and (name == key or (source.is_downloaded and source.name in letters)):
+            raise ValueError(f"is {name}, which is for evaluation only. Train on one of: {', '.join(TRAINING_SETS)}.")
+    if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
+        raise ValueError(f"is {name}, which is not a training set. {suggest(name, TRAINING_SETS)}")
+    return name
+
+
+DataName = Annotated[str, AfterValidator(_may_be_trained_on)]
+"""A built-in training set, a file, or the id of a Hub data set."""
+
+
+class _Reading(Settings):
+    per_story: int | None = Field(None, ge=1)
+    """The most examples to take from one story."""
+    question: Annotated[Literal["ask", "omit", "copy"], ADDED] = "ask"
+    """`omit` pairs the story with the answer. `copy` states the answer and asks for it back: a control for format."""
+    take: Annotated[Literal["sample", "first"], ADDED] = "sample"
+    """A seeded sample of the stories, or the first rows."""
+    columns: Annotated[dict[str, str], ADDED] = Field(default_factory=dict)
+    """What a file or a Hub data set calls each of tomflow's columns."""
+    config: Annotated[str | None, ADDED] = None
+    split: Annotated[str, ADDED] = "train"
+    revision: Annotated[str, ADDED] = "main"
+
+    def _require_fit(self, name: str) -> None:
+        on_hub = name not in TRAINING_SETS and not tabular.is_file(name)
+        if not on_hub and (self.config, self.split, self.revision) != (None, "train", "main"):
+            raise ValueError("has `config`, `split` or `revision`, which are for a Hub data set.")
+        if self.columns and name in TRAINING_SETS:
+            raise ValueError("has `columns`, which is for a file or a Hub data set.")
+
+
+class Data(_Reading):
+    data: DataName
+
+    @model_validator(mode="after")
+    def _settings_apply(self) -> Self:
+        self._require_fit(self.data)
+        return self
+
+    @property
+    def is_file(self) -> bool:
+        return tabular.is_file(self.data)
+
+    @property
+    def is_on_hub(self) -> bool:
+        return not self.is_file and self.data not in TRAINING_SETS
+
+    @property
+    def is_generated(self) -> bool:
+        return self.data in TRAINING_SETS and TRAINING_SETS[self.data].generated
+
+    @property
+    def source(self) -> sources.Source:
+        if self.is_file:
+            return sources.Source(name=self.data, credit=f"your file {Path(self.data).name}", terms="yours")
+        if self.is_on_hub:
+            credit = f"the Hub data set {self.data}"
+            return sources.Source(name=self.data, credit=credit, terms="see its page on the Hub")
+        return TRAINING_SETS[self.data].source
+
+
+class Part(Data):
+    weight: float = Field(1.0, gt=0)
+    """Its share of the mix's examples or tokens, relative to the other parts."""
+
+
+class Materials(_Reading):
+    """What one stage of an arm trains on: one data set, or a mix."""
+
+    data: DataName | None = None
+    mix: Annotated[list[Part], ADDED] = Field(default_factory=list)
+    examples: Annotated[Count | None, ADDED] = None
+    """A size of its own, for a study whose arms are not matched."""
+
+    @model_validator(mode="after")
+    def _one_or_a_mix(self) -> Self:
+        if bool(self.data) == bool(self.mix):
+            raise ValueError("needs either `data` or `mix`.")
+        if self.data:
+            self._require_fit(self.data)
+        elif stray := self.model_dump(include=set(_Reading.model_fields), exclude_defaults=True):
+            raise ValueError(f"has `{next(iter(stray))}` beside `mix`. Put it in the parts that it is for.")
+        return self
+
+    @property
+    def parts(self) -> list[Part]:
+        return self.mix or [Part(**self.model_dump(include=set(Data.model_fields)))]
+
+
+class Arm(Materials):
+    dpo: bool = True
+    """False leaves this arm out of DPO."""
+    pairs: Annotated[Materials | None, ADDED] = None
+    """Other data for DPO than for SFT."""
+    domain: Annotated[Name | None, ADDED] = None
+    """What it is meant to teach, in the words that the benchmarks' `domain` uses."""
+
+    def materials(self, stage: str) -> Materials:
+        """The arm's own `examples` is SFT's."""
+        return self if stage == "sft" else self.pairs or self.model_copy(update={"examples": None})

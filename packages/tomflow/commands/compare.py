@@ -1,0 +1,105 @@
+"""`tomflow compare`: a study's statistics, on any table of per-item scores."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from tomflow_core.errors import TomflowError, suggest
+from tomflow_core.spreadsheets import guarded
+from tomflow_data.score_table import read_scores
+from tomflow_stats.comparison import EFFECTS, INTERACTIONS, adjusted, columns, effect_row, interaction_rows
+from tomflow_stats.pairing import Scores, scores_by
+from tomflow_stats.settings import StatsSettings
+
+Test = tuple[str, str]
+"""A benchmark and a metric."""
+
+
+def print_comparison(path: Path, baselines: Sequence[str], settings: StatsSettings, *, interactions: bool) -> None:
+    table = read_scores(path)
+    conditions = table["condition"].unique(maintain_order=True).to_list()
+    for name in baselines:
+        if name not in conditions:
+            raise TomflowError(f"{path} has no condition {name}. {suggest(name, conditions[:50])}")
+    has_metrics = "metric" in table.columns
+    labelled = table.with_columns(source="benchmark", metric="metric" if has_metrics else pl.lit(""))
+    scores: defaultdict[Test, dict[str, Scores]] = defaultdict(dict)
+    for (benchmark, metric, condition), found in scores_by(labelled, "benchmark", "metric", "condition").items():
+        scores[benchmark, metric][condition] = found
+    # Of two baselines, the later is compared with the earlier only.
+    order = list(dict.fromkeys(baselines))
+    pairs = [(name, base) for n, base in enumerate(order) for name in conditions if name not in order[: n + 1]]
+    if interactions:
+        domains = table.select("benchmark", domain="domain" if "domain" in table.columns else "benchmark").unique()
+        result = _interactions(path, scores, pairs, dict(domains.rows()), settings)
+    else:
+        result = _effects(path, scores, pairs, settings)
+    _warn(result)
+    sys.stdout.write(guarded(result if has_metrics else result.drop("metric")).write_csv())
+
+
+def _effects(
+    path: Path, scores: Mapping[Test, Mapping[str, Scores]], pairs: list[tuple[str, str]], settings: StatsSettings
+) -> pl.DataFrame:
+    rows = []
+    for (benchmark, metric), test in scores.items():
+        for condition, baseline in (pair for pair in pairs if pair[0] in test):
+            if baseline not in test:
+                print(
+                    f"{baseline} has no scores on {benchmark}, so {condition} is not compared there.", file=sys.stderr
+                )
+                continue
+            names = {"benchmark": benchmark, "metric": metric, "condition": condition, "baseline": baseline}
+            with _naming(f"{path}: {condition} against {baseline} on {benchmark}"):
+                rows.append(names | effect_row(test[condition], test[baseline], settings))
+    if all(row["effect"] is None for row in rows):
+        raise TomflowError(f"{path}: no item has a score both in the baseline and in another condition.")
+    return adjusted(rows, EFFECTS | columns(pl.String, "metric"))
+
+
+def _interactions(
+    path: Path,
+    scores: Mapping[Test, Mapping[str, Scores]],
+    pairs: list[tuple[str, str]],
+    domain_of: Mapping[str, str],
+    settings: StatsSettings,
+) -> pl.DataFrame:
+    rows = []
+    for metric in dict.fromkeys(metric for _, metric in scores):
+        for condition, baseline in pairs:
+            domains = defaultdict(list)
+            for (benchmark, measured), test in scores.items():
+                if measured == metric and domain_of[benchmark] and {condition, baseline} <= test.keys():
+                    domains[domain_of[benchmark]].append((test[condition], test[baseline]))
+            names = {"condition": condition, "baseline": baseline, "metric": metric}
+            with _naming(f"{path}: {condition} against {baseline}"):
+                rows += [names | row for row in interaction_rows(domains, settings.confidence)]
+    if not rows:
+        raise TomflowError(
+            f"{path}: an interaction needs two conditions with scores in two domains, or on two benchmarks."
+        )
+    return adjusted(rows, INTERACTIONS | columns(pl.String, "metric"), by="scale")
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except TomflowError as error:
+        raise TomflowError(f"{place}. {error}") from None
+
+
+def _warn(result: pl.DataFrame) -> None:
+    notes = {
+        "rest on one seed, and do not cover the variation between seeds": pl.col("n_seeds") == 1,
+        "have no interval, for want of two stories or of any spread to standardise by": pl.col("ci_low").is_null(),
+    }
+    if "n_unpaired" in result.columns:
+        notes["leave out items that lack a score on one side or in one seed: see n_unpaired"] = pl.col("n_unpaired") > 0
+    for note, rows in notes.items():
+        if count := len(result.filter(rows)):
+            print(f"{count} of {len(result)} rows {note}.", file=sys.stderr)

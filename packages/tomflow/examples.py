@@ -1,0 +1,138 @@
+"""From an arm's data to its training examples, and to those that are held out for early stopping."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from tomflow.arms import Data
+from tomflow.training_sets import TRAINING_SETS
+from tomflow_benchmarks.prompts import example
+from tomflow_core.errors import TomflowError
+from tomflow_core.hashing import file_digest
+from tomflow_core.records import Example, Item, ItemSet
+from tomflow_data import example_rows, sources, tabular
+from tomflow_data.sampling import shuffled_stories
+
+_FIRST_STORIES = 16
+"""A generator that is to fill a number of tokens writes so many stories, and then twice as many until it does."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """How much to take."""
+
+    stage: Literal["sft", "dpo"]
+    size: int | None
+    """In examples or, with `tokens_of`, in tokens. None takes all."""
+    held_out: float = 0
+    """A number of examples or, below 1, a share of them."""
+    tokens_of: Callable[[Example], int] | None = None
+
+
+@dataclass(frozen=True)
+class Chosen:
+    examples: list[Example]
+    held_out: list[Example]
+    dropped: dict[str, int]
+
+
+class _TooFewError(TomflowError):
+    pass
+
+
+def checksums_of(data: Data) -> dict[str, str]:
+    if data.is_file:
+        return {"": file_digest(tabular.require_readable(Path(data.data).expanduser()))}
+    return {file.path: file.sha256 for file in sources.pinned_files(data.source)}
+
+
+def load_examples(data: Data, folder: Path, order: Order) -> Chosen:
+    """`folder` holds the files of a built-in set or a Hub data set."""
+    stories = (_FIRST_STORIES if order.tokens_of else order.size or 0) + int(order.held_out)
+    while True:
+        loaded = _load(data, folder, stories)
+        try:
+            return Chosen(*choose(data, loaded.items, order), loaded.dropped)
+        except _TooFewError:
+            if not (data.is_generated and order.tokens_of):
+                raise
+            stories *= 2
+
+
+def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Example], list[Example]]:
+    """The examples to train on, from the first stories, and those to hold out, from the last.
+
+    SFT and DPO draw their stories independently.
+    """
+    usable = [item for item in items if order.stage == "sft" or item.foil is not None]
+    if not usable:
+        raise TomflowError(f"{data.data} has no rejected answers for DPO. Give its arm `pairs`, or `dpo: false`.")
+    stories, held = _stories(data, usable, order.stage), list[Item]()
+    wanted = math.ceil(order.held_out * (sum(map(len, stories)) if order.held_out < 1 else 1))
+    while stories and len(held) < wanted:
+        held += stories.pop()
+    rest = [item for story in stories for item in story]
+    if data.take == "first":
+        kept = {item.item_id for item in rest}
+        rest = [item for item in usable if item.item_id in kept]
+    return _filled(data, rest, order), [_example(data, item) for item in held[:wanted]]
+
+
+def _load(data: Data, folder: Path, stories: int) -> ItemSet:
+    theirs = tabular.their_names(data.data, data.columns, example_rows.COLUMNS)
+    if data.is_file:
+        rows = tabular.read_rows(Path(data.data).expanduser(), *example_rows.layouts(theirs))
+        return example_rows.read_examples(rows, theirs, mendable=True)
+    if data.is_on_hub:
+        from tomflow_data.hub_sets import records
+
+        found = tabular.from_records(
+            data.data, records(folder, data.data, data.config, data.split), example_rows.layouts(theirs)
+        )
+        return example_rows.read_examples(found, theirs, mendable=False)
+    return TRAINING_SETS[data.data].load(folder, stories)
+
+
+def _stories(data: Data, items: Sequence[Item], stage: str) -> list[list[Item]]:
+    if data.take == "sample":
+        return shuffled_stories(items, stage, data.per_story)
+    stories = defaultdict(list)
+    for item in items:
+        stories[item.cluster].append(item)
+    return [story[: data.per_story] for story in stories.values()]
+
+
+def _filled(data: Data, items: Sequence[Item], order: Order) -> list[Example]:
+    """As many as fit in the size, which in tokens may leave a few over."""
+    chosen: list[Example] = []
+    total = 0
+    for each in (_example(data, item) for item in items):
+        total += order.tokens_of(each) if order.tokens_of else 1
+        if order.size is not None and total > order.size:
+            break
+        chosen.append(each)
+    key = "tokens" if order.tokens_of else "examples"
+    if total < (order.size or 1):
+        per_story = f" at {data.per_story} per story" if data.per_story else ""
+        beside = " beside those held out" if order.held_out else ""
+        raise _TooFewError(
+            f"params.yaml: {order.stage.upper()} wants {order.size or 'some'} {key} of {data.data}, which has only "
+            f"{total}{per_story}{beside}. Lower training.{order.stage}.{key}."
+        )
+    if not chosen:
+        raise TomflowError(f"params.yaml: {order.size} tokens are too few for one example of {data.data}.")
+    return chosen
+
+
+def _example(data: Data, item: Item) -> Example:
+    if data.question == "omit" and not item.context:
+        raise TomflowError(f"{data.data} has no stories apart from its questions, so `question: omit` leaves nothing.")
+    changes: dict[str, dict[str, str | None]] = {
+        "ask": {},
+        "omit": {"wording": "{story}\nAnswer:"},
+        "copy": {"wording": None, "question": f'A note reads "{item.answer}". What does the note read?'},
+    }
+    return example(item.model_copy(update=changes[data.question]))

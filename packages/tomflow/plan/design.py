@@ -1,0 +1,102 @@
+"""The design of a study: which tests it runs, what each arm has seen, and whether its names refer to anything."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from tomflow.claims import SFT, UNTRAINED, Contrast
+from tomflow.plan.graph import Plan
+from tomflow.study import Study
+from tomflow_benchmarks.locating import rules_of
+from tomflow_core.errors import TomflowError, suggest
+from tomflow_data.item_file import is_unfilled
+
+
+def with_stand_ins(study: Study) -> tuple[Study, dict[str, str]]:
+    """The study as it will run, and the missing file of each benchmark for which another stands in."""
+    entries, missing = dict(study.benchmarks), {}
+    for name, entry in study.benchmarks.items():
+        if entry.stand_in and is_unfilled(Path(entry.source).expanduser(), entry.columns):
+            entries[name] = entry.stand_in.model_copy(update={"domain": entry.stand_in.domain or entry.domain})
+            missing[name] = entry.source
+    return study.model_copy(update={"benchmarks": entries}), missing
+
+
+def stand_in_notes(plan: Plan) -> list[str]:
+    return [
+        f"{name} is not your own test: {file} is missing or empty, so {plan.study.benchmarks[name].source} stands in."
+        for name, file in plan.stand_ins.items()
+    ]
+
+
+def seen_by(study: Study, arm: str, stage: str) -> list[str]:
+    """The benchmarks that show no transfer for an arm: it was trained on their source, or may hold their stories."""
+    assert study.training
+    stages = dict.fromkeys([SFT, stage])
+    sources = {part.source.name for each in stages for part in study.training.arms[arm].materials(each).parts}
+    return [
+        name
+        for name, entry in study.benchmarks.items()
+        if rules_of(entry.source, entry.protocol).source.name in sources
+        or name in study.training.allow_overlap.get(arm, [])
+    ]
+
+
+def require_sound(study: Study) -> None:
+    arms = study.training.arms if study.training else {}
+    for key, name, kind in _references(study):
+        known = {"arms": [*arms], "benchmarks": [*study.benchmarks], "arms or benchmarks": [*arms, *study.benchmarks]}
+        if name is not None and name not in known[kind]:
+            raise TomflowError(
+                f"params.yaml: {key} has {name}, which is none of the study's {kind}. {suggest(name, known[kind])}"
+            )
+    if reason := next(_objections(study), None):
+        raise TomflowError(f"params.yaml: {reason}")
+
+
+def _contrasts(study: Study) -> Iterator[tuple[str, Contrast]]:
+    for name, claim in study.stats.claims.items():
+        yield from ((f"stats.claims.{name}.contrasts.{n}", contrast) for n, contrast in enumerate(claim.contrasts))
+
+
+def _references(study: Study) -> Iterator[tuple[str, str | None, str]]:
+    """Each key that names an arm or a benchmark, with that name."""
+
+    def each(key: str, names: Collection[str | None], kind: str) -> Iterator[tuple[str, str | None, str]]:
+        return ((key, name, kind) for name in names)
+
+    for name, entry in study.benchmarks.items():
+        yield f"benchmarks.{name}.rewrites", entry.rewrites, "benchmarks"
+    if training := study.training:
+        yield from each("training.curves", training.curves or [], "benchmarks")
+        yield from each("training.allow_overlap", training.allow_overlap, "arms")
+        for arm, others in training.allow_overlap.items():
+            yield from each(f"training.allow_overlap.{arm}", others, "arms or benchmarks")
+    yield "stats.control", study.stats.control, "arms"
+    for key, contrast in _contrasts(study):
+        yield from each(key, [contrast.arm, *{contrast.against} - {UNTRAINED, SFT}], "arms")
+        yield from each(key, [contrast.benchmark, contrast.minus], "benchmarks")
+    if published := study.stats.published:
+        yield from each("stats.published.tests", published.tests.values(), "benchmarks")
+        yield from each("stats.published.arms", [arm for arms in published.arms.values() for arm in arms], "arms")
+    if people := study.stats.people:
+        yield from each("stats.people.groups", [arm for arms in people.groups.values() for arm in arms], "arms")
+        yield from each("stats.people.benchmarks", people.benchmarks.values(), "benchmarks")
+        yield from each("stats.people.max_score", people.max_score.keys() - {"*"}, "benchmarks")
+
+
+def _objections(study: Study) -> Iterator[str]:
+    if not (training := study.training):
+        return
+    if (study.stats.control or study.stats.claims) and (taken := sorted({UNTRAINED, SFT} & training.arms.keys())):
+        yield f"an arm is named {taken[0]}, which in `stats` stands for a checkpoint. Rename it."
+    for name, entry in study.benchmarks.items():
+        holders = [arm for arm, others in training.allow_overlap.items() if name in others]
+        if holders and rules_of(entry.source, entry.protocol).source.evaluation_only:
+            yield f"training.allow_overlap.{holders[0]} has {name}, which is for evaluation only."
+    for key, contrast in _contrasts(study):
+        if contrast.stage not in training.stages(contrast.arm):
+            yield f"{key} is about DPO, which the arm {contrast.arm} does not get."
+        for arm in sorted({contrast.arm, contrast.against} - {UNTRAINED, SFT}):
+            stage = contrast.stage if contrast.stage in training.stages(arm) else SFT
+            for name in (name for name in seen_by(study, arm, stage) if name in (contrast.benchmark, contrast.minus)):
+                yield f"{key} tests {arm} on {name}, whose source it trains on. That cannot show transfer."

@@ -1,0 +1,105 @@
+"""The examples of an arm: one job for each part of each stage."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from tomflow.arms import Data, Materials
+from tomflow.examples import checksums_of
+from tomflow.plan.data import plan_download
+from tomflow.plan.graph import Graph, Job
+from tomflow.training_sets import TRAINING_SETS
+from tomflow_benchmarks import prompts
+from tomflow_benchmarks.catalog import BENCHMARKS
+from tomflow_core.errors import TomflowError
+from tomflow_core.settings import ADDED, Settings
+from tomflow_data.sources import pinned_files
+from tomflow_models.settings import PromptFormat
+from tomflow_train.settings import StageSettings
+
+# Raise a version when the step's output changes.
+EXAMPLES_VERSION = 1
+ROWS_VERSION = 1
+"""Of the examples from a file or a Hub data set."""
+
+
+class Counting(Settings):
+    """How tokens are counted. An example that training would drop has none."""
+
+    format: PromptFormat
+    max_length: int
+
+
+class ExamplesSpec(Data):
+    stage: Literal["sft", "dpo"]
+    count: int | None
+    """Of examples or, with `counting`, of tokens. None takes all."""
+    counting: Annotated[Counting | None, ADDED] = None
+    held_out: Annotated[float, ADDED] = 0
+    checksums: dict[str, str]
+
+
+def plan_examples(
+    graph: Graph,
+    arm: str,
+    materials: Materials,
+    stage: Literal["sft", "dpo"],
+    settings: StageSettings,
+    model: tuple[Job, PromptFormat],
+) -> Job | dict[str, Job]:
+    """A mix has a job for each part. Only a size in tokens depends on the model."""
+    size, parts = materials.examples or settings.examples, materials.parts
+    weights = [part.weight for part in parts]
+    if size == "all" and (len(set(weights)) > 1 or any(part.is_generated for part in parts)):
+        raise TomflowError(f"params.yaml: the arm {arm} has weights or a generator, so its `examples` cannot be `all`.")
+    counts: Sequence[int | None] = (
+        [None] * len(parts) if size == "all" else shares(size or settings.tokens or 0, weights)
+    )
+    if 0 in counts:
+        raise TomflowError(
+            f"params.yaml: the weight of {parts[counts.index(0)].data} in the arm {arm} leaves it nothing."
+        )
+    aside = settings.early_stopping.held_out if settings.early_stopping else 0
+    if 0 < aside < 1 and any(part.is_generated for part in parts):
+        raise TomflowError(f"params.yaml: the arm {arm} has a generator, so `held_out` must be a number and no share.")
+    held_out: Sequence[float] = [aside] * len(parts) if aside < 1 else shares(int(aside), weights)
+    counting = None if size else Counting(format=model[1], max_length=settings.max_length)
+    name, jobs = f"{model[0].name}.{arm}.{stage}" if counting else f"{arm}.{stage}", dict[str, Job]()
+    for number, (part, count, held) in enumerate(zip(parts, counts, held_out, strict=True), start=1):
+        spec = ExamplesSpec(
+            **part.model_dump(exclude={"weight"}),
+            stage=stage,
+            count=count,
+            counting=counting,
+            held_out=held,
+            checksums=checksums_of(part),
+        )
+        _require_no_test(graph, arm, spec)
+        own = TRAINING_SETS[part.data].version if part.data in TRAINING_SETS else ROWS_VERSION
+        jobs[str(number)] = graph.add(
+            "examples",
+            f"{name}.{number}" if len(parts) > 1 else name,
+            f"{EXAMPLES_VERSION}.{own}.{prompts.VERSION}",
+            spec,
+            needs=plan_download(graph, part.source),
+            tokenizer=model[0] if counting else None,
+        )
+    return jobs if len(parts) > 1 else jobs["1"]
+
+
+def shares(total: int, weights: Sequence[float]) -> list[int]:
+    """Whole numbers in these proportions that add up to `total`, by the largest remainders."""
+    exact = [total * weight / sum(weights) for weight in weights]
+    counts = [int(share) for share in exact]
+    for index in sorted(range(len(exact)), key=lambda index: counts[index] - exact[index])[: total - sum(counts)]:
+        counts[index] += 1
+    return counts
+
+
+def _require_no_test(graph: Graph, arm: str, spec: ExamplesSpec) -> None:
+    if not spec.is_file:
+        return
+    tests = {job.name: set(job.settings["checksums"].values()) for job in graph.jobs.values() if job.kind == "items"}
+    for source in (benchmark.source for benchmark in BENCHMARKS.values() if benchmark.source.evaluation_only):
+        tests.setdefault(source.name, set()).update(file.sha256 for file in pinned_files(source))
+    if same := [name for name, checksums in tests.items() if spec.checksums[""] in checksums]:
+        raise TomflowError(f"params.yaml: the arm {arm} would train on {spec.data}, which is the benchmark {same[0]}.")

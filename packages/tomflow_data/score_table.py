@@ -1,0 +1,47 @@
+"""A table of per-item scores, as `tomflow compare` takes it."""
+
+from pathlib import Path
+
+import polars as pl
+
+from tomflow_data.long_tables import read_columns, refuse, require_filled, require_one_spelling, with_numbers
+
+_REQUIRED = ("condition", "seed", "benchmark", "cluster", "item_id", "score")
+_TRIALS = ("trial", "template", "sample")
+"""These tell apart several scores for one item."""
+
+
+def read_scores(path: Path) -> pl.DataFrame:
+    """The required columns, with `metric` and `domain` if it has them."""
+    table = read_columns(path, _REQUIRED, ("metric", "domain", *_TRIALS))
+    labels = [name for name in ("condition", "benchmark", "metric") if name in table.columns]
+    require_filled(path, table, [*labels, "cluster", "item_id"])
+    require_one_spelling(path, table, [*labels, *{"domain"} & set(table.columns)])
+    # A column of seeds with gaps is saved as 0.0, 1.0.
+    table = with_numbers(path, table, "score").with_columns(pl.col("seed").str.replace(r"^(\d+)[.,]0+$", "${1}"))
+    trials = [name for name in _TRIALS if name in table.columns]
+    if _repeats(table, [*labels, "seed", "item_id", *trials]).any():
+        # The ids may start anew with each story.
+        message = (
+            "{condition} has a second score for item {item_id} of {benchmark} with this seed. Remove it, or tell the "
+            "two apart in a column trial to have them averaged."
+        )
+        refuse(path, table, pl.lit(_repeats(table, [*labels, "seed", "cluster", "item_id", *trials])), message)
+        table = table.with_columns(item_id=pl.concat_str("cluster", "item_id", separator="\n"))
+    _require_one(path, table, "cluster", ["benchmark", "item_id"], "item {item_id} of {benchmark}")
+    if "domain" in table.columns:
+        _require_one(path, table, "domain", ["benchmark"], "{benchmark}")
+    return table.drop("row", *trials)
+
+
+def _codes(table: pl.DataFrame, names: list[str]) -> pl.Series:
+    return table.select(names).hash_rows()
+
+
+def _repeats(table: pl.DataFrame, names: list[str]) -> pl.Series:
+    return ~_codes(table, names).is_first_distinct()
+
+
+def _require_one(path: Path, table: pl.DataFrame, name: str, keys: list[str], what: str) -> None:
+    other = _repeats(table, keys) & ~_repeats(table, [*keys, name])
+    refuse(path, table, pl.lit(other), f'{what} is in the {name} "{{{name}}}", and in another one above.')

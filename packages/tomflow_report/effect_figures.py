@@ -1,0 +1,182 @@
+"""The figures of what training changed."""
+
+from itertools import cycle
+from typing import Any
+
+import matplotlib as mpl
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+
+from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, Drawing, drawn, panels, styled
+from tomflow_report.wording import metric_name, number
+
+_STAGES = {"sft": "SFT", "dpo": "SFT, then DPO"}
+_OWN_SOURCE = "Hollow: tested on a source that was trained on"
+
+
+@styled
+def forest(effects: pl.DataFrame, margin: float) -> Drawing:
+    """One model's effects against one kind of baseline: a panel for each arm, and a row for each test."""
+    tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
+    stages = effects["stage"].unique(maintain_order=True).to_list()
+    arms = effects.partition_by("arm", as_dict=True)
+    figure, axes = panels(len(arms), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=2 if len(arms) == 4 else 3)
+    for panel, ((arm,), rows) in zip(axes, arms.items(), strict=True):
+        _rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
+        for side in (-margin, margin):
+            panel.axvline(side, color=GREY, linewidth=0.7, linestyle=":")
+        for row in rows.drop_nulls("effect").iter_rows(named=True):
+            stage = stages.index(row["stage"])
+            height = tests.index((row["benchmark"], row["metric"])) + 0.34 * (
+                stage - (rows["stage"].n_unique() - 1) / 2
+            )
+            _point(panel, height, (row["effect"], row["ci_low"], row["ci_high"]), stage, hollow=row["same_source"])
+        panel.set(title=f"{arm} arm", xlabel="Change in score")
+    keys = [_key(style, _STAGES[stage]) for style, stage in enumerate(stages)]
+    keys.append(Line2D([], [], color=GREY, linewidth=0.9, linestyle=":", label=f"The margin, {margin:g}"))
+    if effects["same_source"].any():
+        keys.append(Line2D([], [], color=GREY, marker="o", markerfacecolor="white", linestyle="", label=_OWN_SOURCE))
+    figure.legend(handles=keys, loc="outside lower center", ncols=4)
+    return drawn(figure)
+
+
+@styled
+def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
+    """One model's arms by its tests. Each cell gives its number, so the shade only leads the eye."""
+    tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
+    conditions = effects.select("arm", "stage").unique(maintain_order=True).rows()
+    crowded = len(tests) > 7
+    figure, (panel,) = panels(1, (1.5 if crowded else 0.6) + 0.36 * len(conditions))
+    largest = max(0.1, *effects["effect"].fill_null(0).abs())
+    for row in effects.drop_nulls("effect").iter_rows(named=True):
+        x, y = tests.index((row["benchmark"], row["metric"])), conditions.index((row["arm"], row["stage"]))
+        shade = mpl.colormaps["RdBu"](0.5 + 0.3 * row["effect"] / largest)
+        hatch: dict[str, Any] = {"hatch": "////", "hatchcolor": "#9ca3af"} if row["same_source"] else {}
+        panel.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=shade, edgecolor="white", linewidth=2, **hatch))
+        clear = row["p_adjusted"] is not None and row["p_adjusted"] < alpha
+        box = {"facecolor": shade, "linewidth": 0, "pad": 1.5}
+        text = number(row["effect"], signed=True) + "*" * clear
+        panel.text(
+            x,
+            y,
+            text,
+            ha="center",
+            va="center",
+            weight="bold" if clear else "normal",
+            bbox=box,
+            size=8 if crowded else 9,
+        )
+    panel.set_xticks(
+        range(len(tests)), [f"{name}\n{metric_name(metric)}" for name, metric in tests], rotation=90 * crowded
+    )
+    panel.set_yticks(range(len(conditions)), [f"{arm}, {stage.upper()}" for arm, stage in conditions])
+    panel.set(xlim=(-0.5, len(tests) - 0.5), ylim=(len(conditions) - 0.5, -0.5))
+    panel.tick_params(length=0, labeltop=True, labelbottom=False)
+    panel.spines[:].set_visible(False)
+    return drawn(figure)
+
+
+@styled
+def beside_people(people: pl.DataFrame) -> Drawing:
+    """A row of panels for each group's training, and a column for each test."""
+    rows = people.filter(pl.col("minus").is_null())
+    groups, tests = (rows[name].unique(maintain_order=True).to_list() for name in ("group", "benchmark"))
+    entries = {group: {test: _entries(rows.filter(group=group, benchmark=test)) for test in tests} for group in groups}
+    labels = {
+        group: sorted(
+            {key for test in own.values() for key in test},
+            key=lambda key: (key[0], key[1].replace("DPO", "T").replace("dpo", "t")),
+        )
+        for group, own in entries.items()
+    }
+    height = 0.75 + 0.23 * max(map(len, labels.values()))
+    figure, axes = panels(len(groups) * len(tests), height, share=False, margin=0.25, in_a_row=len(tests))
+    for place, panel in enumerate(axes):
+        group, test = groups[place // len(tests)], tests[place % len(tests)]
+        _rows(panel, [name for _, name in labels[group]])
+        for key, estimate in entries[group][test].items():
+            _point(panel, labels[group].index(key), estimate, 2 - key[0])
+        panel.set(title=f"{group} training: {test}", xlabel="Change in score")
+        panel.tick_params(labelleft=not place % len(tests))
+        if place:
+            panel.sharex(axes[0])
+    kinds = sorted({kind for own in labels.values() for kind, _ in own})
+    names = ("People", "The published model", "This study")
+    figure.legend(handles=[_key(2 - kind, names[kind]) for kind in kinds], loc="outside lower center", ncols=3)
+    return drawn(figure)
+
+
+@styled
+def learning(curves: pl.DataFrame) -> Drawing:
+    """One model's change from its untrained self, by step: a panel for each test and stage."""
+    parts = curves.drop_nulls("effect").partition_by("stage", "benchmark", "metric", as_dict=True)
+    arms = curves["arm"].unique(maintain_order=True).to_list()
+    styles = dict(zip(arms, zip(cycle(COLOURS), cycle(DASHES), cycle(MARKERS)), strict=False))
+    figure, axes = panels(len(parts), 2.8, share=False, margin=0.3, in_a_row=2 if len(parts) == 4 else 3)
+    for panel, ((stage, benchmark, metric), rows) in zip(axes, parts.items(), strict=True):
+        panel.axhline(0, color=GREY, linewidth=0.8)
+        for (arm,), points in rows.sort("steps_trained").partition_by("arm", as_dict=True).items():
+            colour, dash, marker = styles[arm]
+            tuned = curves.filter(stage="sft", arm=arm, benchmark=benchmark, metric=metric, final=True)
+            start = tuned["effect"][0] if stage == "dpo" else 0.0
+            # Side by side, so that the intervals do not hide each other.
+            steps = points["steps_trained"] + (arms.index(arm) - (len(arms) - 1) / 2) * 0.015 * max(
+                rows["steps_trained"]
+            )
+            panel.plot([0, *steps], [start, *points["effect"]], color=colour, linestyle=dash, linewidth=1.2)
+            panel.plot(
+                steps,
+                points["effect"],
+                marker,
+                color=colour,
+                markersize=5,
+                markerfacecolor="white" if points["same_source"][0] else colour,
+            )
+            panel.vlines(steps, points["ci_low"].to_numpy(), points["ci_high"].to_numpy(), color=colour, linewidth=0.7)
+        panel.set(
+            title=f"{benchmark} ({metric_name(metric)})", xlabel=f"Steps of {stage.upper()}", ylabel="Change in score"
+        )
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    keys = [Line2D([], [], color=c, linestyle=d, marker=m, label=arm) for arm, (c, d, m) in styles.items()]
+    figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), handlelength=3.5)
+    return drawn(figure)
+
+
+def _entries(rows: pl.DataFrame) -> dict[tuple[int, str], tuple[Any, ...]]:
+    """Estimates by their kind (people, the published model, ours) and their label."""
+    entries: dict[tuple[int, str], tuple[Any, ...]] = {}
+    for row in rows.iter_rows(named=True):
+        entries[0, "Children, published" if row["published"] else "Participants"] = (
+            row["gain"],
+            row["gain_ci_low"],
+            row["gain_ci_high"],
+        )
+        if row["published_model"] is not None:
+            entries[1, f"Published model, {row['stage'].upper()}"] = (row["published_model"], None, None)
+        if row["condition"] and not row["withheld"]:
+            entries[2, row["condition"]] = (row["change"], row["change_ci_low"], row["change_ci_high"])
+    return {key: estimate for key, estimate in entries.items() if estimate[0] is not None}
+
+
+def _rows(panel: Axes, labels: list[str]) -> None:
+    panel.axvline(0, color=GREY, linewidth=0.8)
+    for place in range(0, len(labels), 2):
+        panel.axhspan(place - 0.5, place + 0.5, color="#f3f4f6", zorder=0, linewidth=0)
+    panel.set_yticks(range(len(labels)), labels)
+    panel.set_ylim(max(len(labels), 1) - 0.5, -0.5)
+
+
+def _point(panel: Axes, height: float, estimate: tuple[Any, ...], style: int, *, hollow: bool = False) -> None:
+    (value, low, high), colour = estimate, COLOURS[style]
+    if low is not None:
+        panel.plot([low, high], [height, height], color=colour, linewidth=1.4)
+    panel.plot(
+        value, height, MARKERS[style], color=colour, markerfacecolor="white" if hollow else colour, markersize=5.5
+    )
+
+
+def _key(style: int, label: str) -> Line2D:
+    return Line2D([], [], color=COLOURS[style], marker=MARKERS[style], linestyle="", label=label)

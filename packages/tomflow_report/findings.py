@@ -1,0 +1,132 @@
+"""The findings in plain sentences, each built from a table's numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from tomflow_report.wording import estimate, metric_name, number
+
+Row = dict[str, Any]
+
+_MOST_LISTED = 6
+_BASELINES = {"untrained": "the untrained model", "control": "the control arm", "sft": "the SFT that DPO continued"}
+_CHANGES = {"increase": "a rise", "decrease": "a fall", "no_change": "no change"}
+_DIFFERENCES = {"increase": "a positive difference", "decrease": "a negative difference", "no_change": "no difference"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: str
+    says: str
+    reasons: list[str]
+
+
+def claim_findings(claims: pl.DataFrame) -> list[Finding]:
+    several = claims["model"].n_unique() > 1
+    return [
+        Finding(
+            rows["verdict"][0],
+            rows["says"][0] + (f" ({model})" if several else ""),
+            list(map(_reason, rows.to_dicts())),
+        )
+        for (_, model), rows in claims.group_by("claim", "model", maintain_order=True)
+    ]
+
+
+def style_findings(formats: pl.DataFrame) -> list[str]:
+    """Where a change from the untrained model by generation should not be read as one of ability."""
+    apart = (pl.col("gap_ci_low") > 0) | (pl.col("gap_ci_high") < 0)
+    moved = (pl.col("generation_ci_low") > 0) | (pl.col("generation_ci_high") < 0)
+    reading = pl.col("reading")
+    rows = formats.filter(
+        (reading == "style only") | (reading.str.starts_with("style") & apart.fill_null(moved) & ~pl.col("withheld")),
+        against="untrained",
+    )
+    return list(map(_style, rows.to_dicts()))
+
+
+def exploratory_findings(
+    tables: Mapping[str, pl.DataFrame], alpha: float, margin: float
+) -> list[tuple[str, list[str]]]:
+    """A count for each kind of comparison, with the largest of those that are clear."""
+    transfer, found = tables["effects"].filter(same_source=False, withheld=False), []
+    for against, name in _BASELINES.items():
+        if len(rows := transfer.filter(against=against)):
+            small = len(rows.filter(pl.col("p_equivalence") < alpha))
+            count, clear = _clear(rows, "effect", alpha)
+            sentence = (
+                f"Transfer effects that differ from {name} after Holm's correction: {count}. "
+                f"Shown to lie within ±{margin:g} of it, without correction: {small}."
+            )
+            found.append((sentence, [f"{_contrast(row)}." for row in clear]))
+    if len(rows := tables["interactions"].filter(scale="raw")):
+        count, clear = _clear(rows, "effect", alpha)
+        also, _ = _clear(tables["interactions"].filter(scale="standardised"), "effect", alpha)
+        sentence = (
+            f"Arm-by-domain interactions that differ from zero: {count} on raw scores, {also} on standardised ones."
+        )
+        found.append((sentence, list(map(_interaction, clear))))
+    if len(rows := tables["people"].drop_nulls("p_value")):
+        count, _ = _clear(rows, "difference", alpha)
+        whose = "the children's published mean, taken as exact" if rows["published"][0] else "the participants' gain"
+        caveat = "" if rows["same_items"].all() else " The tests differ."
+        found.append((f"Changes in a model that differ from {whose}: {count}.{caveat}", []))
+    if len(rows := tables["rewrites"].drop_nulls("p_value")):
+        count, _ = _clear(rows, "effect", alpha)
+        found.append((f"Scores on rewritten items that differ from those on the originals: {count}.", []))
+    return found
+
+
+def _clear(rows: pl.DataFrame, size: str, alpha: float) -> tuple[str, list[Row]]:
+    clear = rows.filter(pl.col("p_adjusted") < alpha).sort(pl.col(size).abs(), descending=True, maintain_order=True)
+    return f"{len(clear)} of {len(rows)}", clear.head(_MOST_LISTED).to_dicts()
+
+
+def _estimate(row: Row, name: str = "effect", prefix: str = "") -> str:
+    return estimate(row[name], row[f"{prefix}ci_low"], row[f"{prefix}ci_high"])
+
+
+def _contrast(row: Row) -> str:
+    baseline = "the untrained model" if row["baseline"] == f"{row['model']}.base" else row["baseline"]
+    size = _estimate(row) + (" standard deviations" if row.get("scale") == "standardised" else "")
+    test = f"{row['benchmark']} ({metric_name(row['metric'])})"
+    if row.get("minus"):
+        return f"Against {baseline}, {row['condition']}'s change on {test} minus that on {row['minus']} is {size}"
+    return f"Against {baseline}, {row['condition']} changes the score on {test} by {size}"
+
+
+def _interaction(row: Row) -> str:
+    domains = f"{row['domain']} minus that on {row['other_domain']}"
+    return f"The lead of {row['condition']} over {row['baseline']} on {domains} is {_estimate(row)}."
+
+
+def _reason(row: Row) -> str:
+    if row["withheld"]:
+        return f"{row['condition']} on {row['benchmark']} cannot be tested: the judge agrees too little with people."
+    margin, flat = f"{row['margin']:g}", row["expect"] == "no_change"
+    if row["p_value"] is None:
+        why = "and too few stories were scored to test that"
+    elif row["outcome"] == "supported":
+        why = f"and it lies within ±{margin}" if flat else "and that is shown"
+    elif row["outcome"] == "contradicted":
+        why = "but there is one" if flat else f"but one as large as {margin} is ruled out"
+    else:
+        why = "which after Holm's correction is neither shown nor ruled out"
+        why += f". This test could detect {number(row['detectable'])}" if row["detectable"] else ""
+    needs = (_DIFFERENCES if row["minus"] else _CHANGES)[row["expect"]]
+    return f"{_contrast(row)}. The claim needs {needs}, {why}."
+
+
+def _style(row: Row) -> str:
+    name, test = row["condition"], row["benchmark"]
+    opening = {
+        "style only": f"{name} changed only its answer style on {test}, not its ability",
+        "style, ability not measured": f"{name} changed its answer style on {test}, which has no scores by likelihood "
+        "to tell that from ability",
+    }.get(row["reading"], f"{name}'s change on {test} is at least partly one of answer style")
+    moves = [f"unread replies {number(row['unread'], signed=True)}", f"words in a reply {row['words']:+z.1f}"]
+    for mode in ("likelihood",) if row["withheld"] else ("generation", "likelihood"):
+        moves += [] if row[mode] is None else [f"score by {mode} {_estimate(row, mode, f'{mode}_')}"]
+    return f"{opening}: {', '.join(moves)}."

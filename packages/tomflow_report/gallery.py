@@ -1,0 +1,44 @@
+"""Which figures a study has."""
+
+import polars as pl
+
+from tomflow_report import effect_figures, figures
+from tomflow_report.content import Content, split
+from tomflow_report.drawing import Drawing
+from tomflow_report.wording import metric_name
+
+
+def draw_all(content: Content) -> dict[str, Drawing]:
+    """By the name of their files, which is their kind and then a model or a task."""
+    tables, stats, drawings = content.tables, content.settings["stats"], {}
+    effects = content.leading(tables["effects"]).filter(withheld=False)
+    for model, rows in split(effects.filter(against="untrained"), "model").items():
+        drawings[f"forest.{model}"] = effect_figures.forest(rows, stats["margin"])
+        drawings[f"matrix.{model}"] = effect_figures.matrix(rows, content.alpha)
+    for model, rows in split(effects.filter(against="control"), "model").items():
+        drawings[f"control.{model}"] = effect_figures.forest(rows, stats["margin"])
+    if len(tables["people"]):
+        drawings["people"] = effect_figures.beside_people(tables["people"])
+    for model, rows in split(
+        content.leading(tables["curves"]).filter(withheld=False).drop_nulls("effect"), "model"
+    ).items():
+        drawings[f"curves.{model}"] = effect_figures.learning(rows)
+    if boards := _boards(content):
+        drawings["leaderboard"] = figures.leaderboard(boards)
+    if content.training:
+        drawings["losses"] = figures.losses(content.training)
+    return drawings | {f"probes.{task}": figures.layers(rows) for task, rows in split(tables["probes"], "task").items()}
+
+
+def _boards(content: Content) -> list[figures.Board]:
+    boards = []
+    for benchmark, metrics in content.headlines.items():
+        for metric in metrics:
+            scores = (
+                content.final("scores").filter(benchmark=benchmark, metric=metric, withheld=False).drop_nulls("value")
+            )
+            lines = content.tables["references"].filter(pl.col("items").is_null(), benchmark=benchmark, metric=metric)
+            if len(scores):
+                title = f"{benchmark}\n{metric_name(metric)}"
+                boards.append(figures.Board(title, scores, dict(lines.select("who", "value").rows())))
+    return boards

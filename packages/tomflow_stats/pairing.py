@@ -1,0 +1,118 @@
+"""From tables of per-item scores to paired effects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tomflow_stats.effects import Effect, weighted
+from tomflow_stats.f1 import f1_term
+from tomflow_stats.terms import Term, mean_term
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One condition on one test. Items and stories are codes."""
+
+    seeds: tuple[str, ...]
+    asked: np.ndarray
+    items: np.ndarray
+    """Those that have a score in every seed, sorted."""
+    clusters: np.ndarray
+    values: np.ndarray
+    """(seeds, items)."""
+    source: str = ""
+    tasks: np.ndarray | None = None
+    """If given, each task weighs the same."""
+    f1: Term | None = None
+    """Stands in for the mean of `values`."""
+
+    def terms(self, items: np.ndarray) -> list[Term]:
+        if self.f1:
+            return [replace(self.f1, source=self.source)]
+        kept = np.isin(self.items, items, assume_unique=True)
+        parts = [kept] if self.tasks is None else [kept & (self.tasks == task) for task in np.unique(self.tasks[kept])]
+        terms = (mean_term(self.values[:, part], self.clusters[part], self.seeds) for part in parts)
+        return [replace(term.times(1 / len(parts)), source=self.source) for term in terms]
+
+
+def code(column: str) -> pl.Expr:
+    return pl.col(column).cast(pl.String).hash(seed=0)
+
+
+def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
+    """For rows with `keys`, `seed`, `cluster`, `item_id` and `score`. An item's score is the mean of its rows.
+
+    They may have a `source` of their stories, a `task` to balance by and, for macro-F1, `gold` and `chosen`.
+    """
+    coded = table.with_columns(code("cluster"), code("item_id"), pl.col("seed").cast(pl.String).fill_null(""))
+    kept = [name for name in ("cluster", "source", "task") if name in table.columns]
+    found = {}
+    for key, rows in coded.partition_by(*keys, as_dict=True, include_key=False).items():
+        seeds, seed = np.unique(rows["seed"].rank("dense").to_numpy(), return_inverse=True)
+        asked, first, item = np.unique(rows["item_id"].to_numpy(), return_index=True, return_inverse=True)
+        values, whole = _means(rows["score"].cast(pl.Float64).to_numpy(), seed, item, len(seeds))
+        names, facts = tuple(rows["seed"].unique().sort()), rows.select(kept)[first[whole]]
+        found[key] = Scores(
+            names,
+            asked,
+            asked[whole],
+            facts["cluster"].to_numpy(),
+            values,
+            source=rows["source"][0] if "source" in kept else "",
+            tasks=facts["task"].to_numpy() if "task" in kept else None,
+            f1=_f1(rows, seed, names) if "gold" in table.columns else None,
+        )
+    return found
+
+
+def paired(after: Scores, before: Scores) -> Effect:
+    """An item that lacks a score on either side, in any seed, is left out, so that every seed has the same items."""
+    items = np.intersect1d(after.items, before.items, assume_unique=True)
+    if not len(items):
+        return Effect([])
+    terms = [one.minus(other) for one, other in zip(after.terms(items), before.terms(items), strict=True)]
+    low, high = min(after.values.min(), before.values.min()), max(after.values.max(), before.values.max())
+    if low < 0 or high > 1:
+        terms = [replace(term, reach=term.reach * max(float(high - low), 1.0), bounded=False) for term in terms]
+    return Effect(terms)
+
+
+def n_unpaired(after: Scores, before: Scores) -> int:
+    return len(np.union1d(after.asked, before.asked)) - len(np.intersect1d(after.items, before.items))
+
+
+def standardised(after: Scores, before: Scores) -> Effect:
+    """In standard deviations of the items' scores, pooled over both sides and taken as known."""
+    if min(len(after.items), len(before.items)) < 2:
+        return Effect([])
+    deviation = float(np.sqrt(np.mean([each.values.var(axis=1, ddof=1).mean() for each in (after, before)])))
+    return weighted((1 / deviation, paired(after, before))) if deviation > 1e-9 else Effect([])
+
+
+def interaction(
+    here: Sequence[tuple[Scores, Scores]], there: Sequence[tuple[Scores, Scores]], *, standardise: bool
+) -> Effect:
+    """The mean difference between two conditions on one domain's tests, minus that on another's."""
+    estimate = standardised if standardise else paired
+    return weighted(
+        *((sign / len(tests), estimate(*test)) for sign, tests in ((1, here), (-1, there)) for test in tests)
+    )
+
+
+def _means(scores: np.ndarray, seed: np.ndarray, item: np.ndarray, n_seeds: int) -> tuple[np.ndarray, np.ndarray]:
+    """The (seeds, items) table of the items that are scored in every seed, and which those are."""
+    scored = ~np.isnan(scores)
+    cells, cell = np.unique(item[scored] * n_seeds + seed[scored], return_inverse=True)
+    whole = np.bincount(cells // n_seeds, minlength=item.max() + 1) == n_seeds
+    means = np.bincount(cell, scores[scored]) / np.bincount(cell)
+    return means[whole[cells // n_seeds]].reshape(-1, n_seeds).T, whole
+
+
+def _f1(rows: pl.DataFrame, seed: np.ndarray, names: tuple[str, ...]) -> Term:
+    columns = rows.select("task", "gold", pl.col("chosen").fill_null(-1), "cluster")
+    terms = [f1_term(*(column.to_numpy()[seed == number] for column in columns)) for number in range(len(names))]
+    means, errors = np.concatenate([term.means for term in terms]), np.concatenate([term.errors for term in terms])
+    return Term(means, errors, terms[0].stories, names, rows["item_id"].n_unique())

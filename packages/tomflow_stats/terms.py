@@ -1,0 +1,130 @@
+"""The parts of which every contrast is a sum, and the variance of such a sum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tomflow_core.errors import TomflowError
+
+
+@dataclass(frozen=True)
+class Term:
+    """An estimate from one test, repeated by seeds or by participants."""
+
+    means: np.ndarray
+    """One for each replicate."""
+    errors: np.ndarray
+    """(replicates, stories): how far each story pulls each of `means`."""
+    stories: np.ndarray
+    """Their codes, sorted."""
+    replicates: tuple[str, ...]
+    n_items: int
+    source: str = ""
+    """Within one source, an equal code is the same story."""
+    people: bool = False
+    reach: float = 1.0
+    """The largest that it could be, either way."""
+    bounded: bool = True
+    """False if `reach` is only the range of the scores that were seen."""
+
+    def times(self, weight: float) -> "Term":
+        return replace(self, means=self.means * weight, errors=self.errors * weight, reach=self.reach * abs(weight))
+
+    def minus(self, other: "Term") -> "Term":
+        """For two terms on the same stories."""
+        replicates = shared_replicates([self, other])
+        return replace(self, means=self.means - other.means, errors=self.errors - other.errors, replicates=replicates)
+
+
+def mean_term(values: ArrayLike, clusters: ArrayLike, replicates: Sequence[str]) -> Term:
+    """The mean of a (replicates, items) table. Stories may be of unequal size."""
+    table = np.asarray(values, dtype=float)
+    stories, story = np.unique(np.asarray(clusters), return_inverse=True)
+    means, n_items = table.mean(axis=1), table.shape[1]
+    errors = np.stack([np.bincount(story, row) for row in (table - means[:, None]) / n_items])
+    return Term(means, errors, stories, tuple(replicates), n_items)
+
+
+def shared_replicates(terms: Sequence[Term]) -> tuple[str, ...]:
+    """What has one seed pairs with every seed."""
+    several = list(dict.fromkeys(term.replicates for term in terms if len(term.replicates) > 1))
+    if len(several) > 1:
+        one, other = (", ".join(names[:10]) for names in several[:2])
+        raise TomflowError(f"The seeds {one} cannot be paired with the seeds {other}. Give both sides the same ones.")
+    return several[0] if several else terms[0].replicates
+
+
+@dataclass(frozen=True)
+class Replication:
+    """The variance of the mean over seeds, or over participants, and how much of it their noise explains."""
+
+    count: int
+    between: float
+    residuals: np.ndarray
+    """By pool of stories."""
+
+    @property
+    def own(self) -> float:
+        return max(self.between - float(self.residuals.sum()), 0.0)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Replicates and stories as crossed random effects. Tests that share no story are independent pools."""
+
+    sizes: np.ndarray
+    """How many stories each pool has."""
+    variances: np.ndarray
+    """What the sampling of each pool adds."""
+    replications: tuple[Replication, ...]
+
+    def variance_and_df(self) -> tuple[float, float]:
+        """The replicates' variance component is cut off at zero. The degrees of freedom are Satterthwaite's (1946)."""
+        parts = list(zip(self.variances.tolist(), (self.sizes - 1).tolist(), strict=True))
+        for each in self.replications:
+            if each.own:
+                parts.append((each.between, each.count - 1))
+                parts += zip((-each.residuals).tolist(), ((each.count - 1) * (self.sizes - 1)).tolist(), strict=True)
+        if (total := sum(variance for variance, _ in parts)) < 1e-24:
+            return 0.0, 0.0
+        return total, max(total**2 / sum(variance**2 / df for variance, df in parts), min(df for _, df in parts))
+
+
+def spread_of(terms: Sequence[Term]) -> Spread | None:
+    """None if a test has only one story. People's totals, which have none, vary by participant alone."""
+    pools = _pools([term for term in terms if len(term.stories)])
+    sizes = np.array([len(stories) for stories, _ in pools])
+    if (sizes < 2).any():
+        return None
+    corrections, replications = sizes / (sizes - 1), []
+    averages = [np.zeros(size) for size in sizes]
+    for people in {term.people for term in terms}:
+        own = [term for term in terms if term.people == people]
+        count, squares = len(shared_replicates(own)), np.zeros(len(pools))
+        if people and count < 2:
+            return None
+        for number, (stories, members) in enumerate(pools):
+            errors = np.zeros((count, len(stories)))
+            for term in (term for term in members if term.people == people):
+                errors[:, np.searchsorted(stories, term.stories)] += term.errors
+            averages[number] += errors.mean(axis=0)
+            squares[number] = np.sum((errors - errors.mean(axis=0)) ** 2)
+        if count > 1:
+            between = float(sum((term.means for term in own), np.zeros(count)).var(ddof=1))
+            replications.append(Replication(count, between / count, corrections * squares / (count - 1) / count))
+    return Spread(sizes, corrections * [np.sum(average**2) for average in averages], tuple(replications))
+
+
+def _pools(terms: Sequence[Term]) -> list[tuple[np.ndarray, list[Term]]]:
+    pools: list[tuple[np.ndarray, list[Term]]] = []
+    for term in terms:
+        stories, members, apart = term.stories, [term], []
+        for theirs, others in pools:
+            if others[0].source == term.source and np.isin(term.stories, theirs).any():
+                stories, members = np.union1d(stories, theirs), [*others, *members]
+            else:
+                apart.append((theirs, others))
+        pools = [*apart, (stories, members)]
+    return pools

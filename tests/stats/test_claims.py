@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from simulation import effect_of, gains
+from tomflow_stats.claims import Prediction, decide, overall
+
+
+def around(mean, error):
+    return effect_of([mean + error * 99**0.5 * np.resize([1, -1], 100)], range(100))
+
+
+@pytest.mark.parametrize(
+    ("mean", "error", "outcomes"),
+    [
+        (0.2, 0.02, "supported contradicted contradicted"),
+        (-0.2, 0.02, "contradicted supported contradicted"),
+        (0.0, 0.01, "contradicted contradicted supported"),
+        (0.02, 0.005, "contradicted contradicted supported"),
+        (0.0, 0.05, "inconclusive inconclusive inconclusive"),
+        (0.05, 0.04, "inconclusive contradicted inconclusive"),
+    ],
+)
+def test_the_outcome_of_a_rise_a_fall_and_no_change(mean, error, outcomes):
+    predictions = [
+        Prediction("c", around(mean, error), expect, 0.05) for expect in ("increase", "decrease", "no_change")
+    ]
+    assert [decide([each], 0.05)[0].outcome for each in predictions] == outcomes.split()
+
+
+def test_the_family_is_the_distinct_contrasts_that_can_be_tested():
+    close, null = (
+        Prediction("a", around(0.1, 0.048), "increase", 0.05),
+        Prediction("b", around(0, 0.1), "increase", 0.05),
+    )
+    distrusted = Prediction("c", around(0.5, 0.01), "increase", 0.05, testable=False)
+    assert [each.outcome for each in decide([close, close, distrusted], 0.05)] == [
+        "supported",
+        "supported",
+        "inconclusive",
+    ]
+    first, _ = decide([close, null], 0.05)
+    assert (first.outcome, first.p_adjusted) == ("inconclusive", pytest.approx(2 * first.p_value))
+
+
+@pytest.mark.parametrize(("gain", "wrong"), [(0, "supported"), (0.05, "contradicted")])
+def test_a_wrong_outcome_among_four_contrasts_is_rare(gain, wrong):
+    random, mistakes = np.random.default_rng(0), 0
+    for _ in range(500):
+        predictions = [Prediction(name, effect_of(*gains(random, 60, gain, 0.02)), "increase", 0.05) for name in "abcd"]
+        mistakes += wrong in [each.outcome for each in decide(predictions, 0.05)]
+    assert mistakes / 500 <= 0.07
+
+
+def test_a_claim_needs_all_its_contrasts_and_one_refutes_it():
+    cases = (["supported"] * 2, ["supported", "inconclusive"], ["supported", "inconclusive", "contradicted"])
+    assert list(map(overall, cases)) == ["supported", "inconclusive", "contradicted"]
