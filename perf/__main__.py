@@ -10,7 +10,7 @@ from typing import Annotated
 import torch
 import typer
 
-from perf import browsing, inference, orchestration, scaling, training
+from perf import browsing, comparing, inference, orchestration, scaling, training
 from perf.findings import Finding, table
 from perf.sides import CHECKOUT, Bench
 from tomflow.run.storage import move_caches
@@ -26,6 +26,7 @@ _PARTS = {
     "dpo": training.dpo,
     "scaling": scaling.scaling,
     "orchestration": orchestration.orchestration,
+    "compare": comparing.comparing,
     "browser": browsing.browser,
 }
 

@@ -14,14 +14,18 @@ from tomflow_data import sources, tabular
 from tomflow_train.settings import Count
 
 
+def _is_named_after(name: str, source: sources.Source) -> bool:
+    """A copy on the Hub keeps its source's name, in any spelling."""
+    own, theirs = (re.sub(r"[^a-z]", "", each.lower()) for each in (name.rpartition("/")[2], source.name))
+    return source.is_downloaded and theirs in own
+
+
 def _may_be_trained_on(name: str) -> str:
     if name in TRAINING_SETS or tabular.is_file(name):
         return name
-    # Copies on the Hub keep the benchmark's name, in any spelling.
-    letters = re.sub(r"[^a-z]", "", name.rpartition("/")[2].lower())
     for key, benchmark in BENCHMARKS.items():
         source = benchmark.source
-        if source.evaluation_only and (name == key or (source.is_downloaded and source.name in letters)):
+        if source.evaluation_only and (name == key or _is_named_after(name, source)):
             raise ValueError(f"is {name}, which is for evaluation only. Train on one of: {', '.join(TRAINING_SETS)}.")
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
         raise ValueError(f"is {name}, which is not a training set. {suggest(name, TRAINING_SETS)}")
@@ -81,6 +85,13 @@ class Data(_Reading):
             credit = f"the Hub data set {self.data}"
             return sources.Source(name=self.data, credit=credit, terms="see its page on the Hub")
         return TRAINING_SETS[self.data].source
+
+    def draws_on(self, source: sources.Source) -> bool:
+        # ToMi's name is also a part of others, such as ATOMIC's.
+        distinctive = len(source.name) > len("tomi")
+        return self.source.name == source.name or (
+            self.is_on_hub and distinctive and _is_named_after(self.data, source)
+        )
 
 
 class Part(Data):

@@ -114,6 +114,10 @@ def _filled(data: Data, items: Sequence[Item], order: Order) -> list[Example]:
         if order.size is not None and total > order.size:
             break
         chosen.append(each)
+    if chosen and not total:
+        raise TomflowError(
+            f"params.yaml: no example of {data.data} fits in training.{order.stage}.max_length. Raise it."
+        )
     key = "tokens" if order.tokens_of else "examples"
     if total < (order.size or 1):
         per_story = f" at {data.per_story} per story" if data.per_story else ""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _TEXT = """against arm baseline benchmark benchmarks checkpoint claim condition domain expect grader group items judge
 key kind level metric minus model original other_domain outcome reading says scale scored_by source stage tag task
 template verdict who""".split()
-_FLAGS = ("decides", "declared", "final", "published", "same_items", "same_source", "withheld")
+_FLAGS = ("decides", "declared", "final", "published", "same_items", "same_source", "withheld", "within_margin")
 _REQUIRED = ("scores", "breakdowns", "effects", "probes")
 """A study that an earlier tomflow completed lacks the other tables."""
 

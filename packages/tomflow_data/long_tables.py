@@ -1,6 +1,6 @@
 """A user's table of many short rows, as columns. `tabular` reads the same files, but row by row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -20,8 +20,13 @@ _TRUTH = {"true": "1", "false": "0"}
 def read_columns(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pl.DataFrame:
     """Those of the columns that it has, as trimmed text, and each row's number as `row`."""
     wanted = [*required, *optional]
-    lines = tabular.lines_of(path, [required])
-    chunks = _records(path, required, wanted) if lines is None else _chunks(path, iter(lines), required, wanted)
+    chunks: Iterable[pl.DataFrame]
+    if (lines := tabular.lines_of(path, [required])) is None:
+        chunks = _records(path, required, wanted)
+    elif (plain := _plain_text(path, required)) is not None:
+        chunks = [_named(plain, wanted, first_row=2)]
+    else:
+        chunks = _chunks(path, iter(lines), required, wanted)
     text, tables = pl.exclude("row"), list[pl.DataFrame]()
     for chunk in chunks:
         tables.append(
@@ -58,6 +63,11 @@ def require_one_spelling(path: Path, table: pl.DataFrame, names: Sequence[str]) 
         spellings = firsts.with_columns(earlier=pl.col(name).first().over(loosely))
         message = f'the {name} "{{{name}}}" is spelled "{{earlier}}" above. Use one spelling.'
         refuse(path, spellings, pl.col(name) != pl.col("earlier"), message)
+
+
+def without_points(table: pl.DataFrame, *names: str) -> pl.DataFrame:
+    """A column of whole numbers with a gap is saved as 1.0, 2.0."""
+    return table.with_columns(pl.col(names).str.replace(r"^(\d+)[.,]0$", "${1}"))
 
 
 def with_numbers(path: Path, table: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -104,15 +114,35 @@ def _records(path: Path, required: Sequence[str], wanted: Sequence[str]) -> Iter
     """polars reads a regular file. Any other gets the slow reader, and its messages."""
     with suppress(pl.exceptions.PolarsError):
         table = _regular(path)
-        names = [tabular.column_name(name) for name in table.columns]
-        if tabular.fits(tabular.distinct(str(path), names), [required]):
-            kept = (pl.nth(names.index(name)).cast(pl.String).alias(name) for name in wanted if name in names)
-            yield table.select(kept).with_row_index("row", offset=1)
+        if tabular.fits(tabular.distinct(str(path), list(map(tabular.column_name, table.columns))), [required]):
+            yield _named(table, wanted, first_row=1)
             return
     rows = tabular.read_rows(path, required)
     present = [name for name in wanted if any(name in row.values for row in rows)]
     cells = {name: [tabular.cell_text(row.values.get(name)) for row in rows] for name in present}
     yield pl.DataFrame(cells).with_row_index("row", offset=1)
+
+
+def _plain_text(path: Path, required: Sequence[str]) -> pl.DataFrame | None:
+    """polars is many times as fast. It gets a file with its headings on top, a row on each line, and tidy quotes."""
+    if path.suffix.lower() == ".xlsx":
+        return None
+    content = read_text(path).encode().replace(b"\r\n", b"\n").rstrip(b"\n")
+    top = content[:100_000].partition(b"\n")[0].decode(errors="replace").replace('"', "")
+    for separator in tabular.SEPARATORS:
+        names = [tabular.column_name(cell) for cell in top.split(separator)]
+        tidy = all(names[1:]) and len(set(names)) == len(names)
+        if tidy and tabular.fits(names, [required]) and b"\r" not in content and b' "' not in content:
+            with suppress(pl.exceptions.PolarsError):
+                table = pl.read_csv(content, separator=separator, infer_schema=False)
+                return table if table.shape == (content.count(b"\n"), len(names)) else None
+    return None
+
+
+def _named(table: pl.DataFrame, wanted: Sequence[str], first_row: int) -> pl.DataFrame:
+    names = list(map(tabular.column_name, table.columns))
+    kept = (pl.nth(names.index(name)).cast(pl.String).alias(name) for name in wanted if name in names)
+    return table.select(kept).with_row_index("row", offset=first_row)
 
 
 def _regular(path: Path) -> pl.DataFrame:

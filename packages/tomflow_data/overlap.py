@@ -13,17 +13,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
+
+from tomflow_core.hashing import digest
 
 _RUN = 5
 _COPIED_SHARE = 0.5
 _ENOUGH_WORDS = 8
-"""A template has fewer slots than this. A shorter story is a copy only as a whole line, since it may be an idiom."""
+"""A template has fewer slots than this. A shorter story is a copy only as whole sentences, since it may be an idiom."""
 _TEMPLATE_SHARE, _TEMPLATE_STORIES = 0.2, 3
 """A word that this share and this many of a side's stories have is common wording."""
 
 # Chinese and Japanese have no spaces, so each character is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_LINE_NUMBER = re.compile(r"^[ \t]*\d+[.):]? ", re.MULTILINE)
+_BREAK = re.compile(r'[.?!:\n"“”]')
 _WITHIN_SENTENCE = re.compile(r"(?<=[\w,] )\w+")
 
 
@@ -85,42 +90,58 @@ class Corpus:
         ]
 
 
-def closest_matches(stories: Corpus, training: Corpus) -> list[Match]:
-    """For each story that shares anything of its own with a training text, its closest match. The closest first."""
+def closest_matches(stories: Corpus, training: Corpus, shortest: int = 3) -> list[Match]:
+    """For each story that shares anything of its own with a training text, its closest match. The closest first.
+
+    A story of fewer words than `shortest` is not looked for.
+    """
     best: dict[str, Match] = {}
-    for number, found_in, share in (*_whole(stories, training), *_in_part(stories, training)):
+    for number, found_in, share in (*_whole(stories, training, shortest), *_in_part(stories, training)):
         story = stories.stories[number]
         if story not in best or share > best[story].share:
             best[story] = Match(stories.ids[number], training.ids[found_in], share)
     return sorted(best.values(), key=lambda match: (-match.share, match.text))
 
 
+def signature(text: str) -> str | None:
+    """The same for a story in any case, spacing and punctuation. None for one that is too short to be told by it."""
+    words = _words(unicodedata.normalize("NFKC", text))
+    return digest(" ".join(words))[:12] if len(words) >= _ENOUGH_WORDS else None
+
+
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    return _WORD.findall(_LINE_NUMBER.sub("", text).casefold())
 
 
-def _whole(stories: Corpus, training: Corpus) -> Iterator[tuple[int, int, float]]:
+def _whole(stories: Corpus, training: Corpus, shortest: int) -> Iterator[tuple[int, int, float]]:
     for story, (words, names) in enumerate(zip(stories.words, stories.names, strict=True)):
         fixed = sum(word not in names for word in words)
         short = fixed < _ENOUGH_WORDS
         # With its names left open, "Sam lies" would be every sentence about lying.
         names = names if fixed >= _RUN else set()
         holders = sorted((training.holders.get(word, set()) for word in set(words) - names), key=len)
-        if not holders or not (candidates := holders[0].intersection(*holders[1:])):
+        if len(words) < shortest or not holders or not (candidates := holders[0].intersection(*holders[1:])):
             continue
         pattern = _pattern(words, names)
         for number in sorted(candidates):
             if short:
-                lines = (pattern.fullmatch(_spaced(_words(line))) for line in training.texts[number].splitlines())
+                parts = (pattern.fullmatch(_spaced(part)) for part in _passages(training.texts[number]))
                 # "As rich as a king" is not "as rich as John Smith" under another name.
                 found = any(
-                    line and (stories.ordinary - names).isdisjoint(" ".join(line.groups()).split()) for line in lines
+                    part and (stories.ordinary - names).isdisjoint(" ".join(part.groups()).split()) for part in parts
                 )
             else:
                 found = bool(pattern.search(_spaced(training.words[number])))
             if found:
                 yield story, number, 1.0
                 break
+
+
+def _passages(text: str) -> Iterator[list[str]]:
+    """The words of every run of a few sentences."""
+    sentences = list(filter(None, map(_words, _BREAK.split(_LINE_NUMBER.sub("", text)))))
+    for start in range(len(sentences)):
+        yield from accumulate(sentences[start : start + _ENOUGH_WORDS])
 
 
 def _spaced(words: Sequence[str]) -> str:

@@ -7,7 +7,14 @@ from pathlib import Path
 import polars as pl
 
 from tomflow_core.errors import TomflowError, suggest
-from tomflow_data.long_tables import read_columns, refuse, require_filled, require_one_spelling, with_numbers
+from tomflow_data.long_tables import (
+    read_columns,
+    refuse,
+    require_filled,
+    require_one_spelling,
+    with_numbers,
+    without_points,
+)
 from tomflow_data.tabular import column_name
 
 COLUMNS = ("participant", "group", "time", "benchmark", "item_id", "score")
@@ -21,7 +28,7 @@ def read_participants(
 
     `tests` gives the study's benchmark for each name that the file may use.
     """
-    table = read_columns(path, COLUMNS)
+    table = without_points(read_columns(path, COLUMNS), "participant", "item_id")
     require_filled(path, table, COLUMNS[:-1])
     require_one_spelling(path, table, ["participant", "item_id"])
     known = {column_name(theirs): ours for theirs, ours in tests.items()}
@@ -55,7 +62,7 @@ def _order(path: Path, found: Sequence[str], times: Sequence[str] | None) -> dic
     if times:
         ranks = {name: rank for name in found for rank, time in enumerate(times) if _plain(name) == _plain(time)}
     else:
-        numbers = {name: re.fullmatch(r"(?:t|time|wave|session)?(\d+)", _plain(name)) for name in found}
+        numbers = {name: re.fullmatch(r"(?:t|time|wave|session)?(-?\d{1,3})", _plain(name)) for name in found}
         ranks = {name: int(number[1]) for name, number in numbers.items() if number}
         if len(ranks) < len(found):
             ranks = {name: _WORDS[_plain(name)] for name in found if _plain(name) in _WORDS}
@@ -68,4 +75,5 @@ def _order(path: Path, found: Sequence[str], times: Sequence[str] | None) -> dic
 
 
 def _plain(time: str) -> str:
-    return re.sub(r"[.,]0+$|_", "", column_name(time))
+    """A sign or a date keeps its hyphens."""
+    return re.sub(r"[.,]0+$|(?<=[a-z])[\s_-]+", "", time.casefold())

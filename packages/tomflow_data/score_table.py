@@ -4,7 +4,14 @@ from pathlib import Path
 
 import polars as pl
 
-from tomflow_data.long_tables import read_columns, refuse, require_filled, require_one_spelling, with_numbers
+from tomflow_data.long_tables import (
+    read_columns,
+    refuse,
+    require_filled,
+    require_one_spelling,
+    with_numbers,
+    without_points,
+)
 
 _REQUIRED = ("condition", "seed", "benchmark", "cluster", "item_id", "score")
 _TRIALS = ("trial", "template", "sample")
@@ -17,8 +24,7 @@ def read_scores(path: Path) -> pl.DataFrame:
     labels = [name for name in ("condition", "benchmark", "metric") if name in table.columns]
     require_filled(path, table, [*labels, "cluster", "item_id"])
     require_one_spelling(path, table, [*labels, *{"domain"} & set(table.columns)])
-    # A column of seeds with gaps is saved as 0.0, 1.0.
-    table = with_numbers(path, table, "score").with_columns(pl.col("seed").str.replace(r"^(\d+)[.,]0+$", "${1}"))
+    table = without_points(with_numbers(path, table, "score"), "seed", "cluster", "item_id")
     trials = [name for name in _TRIALS if name in table.columns]
     if _repeats(table, [*labels, "seed", "item_id", *trials]).any():
         # The ids may start anew with each story.

@@ -20,6 +20,7 @@ from tomflow_core.errors import TomflowError, suggest
 from tomflow_data.decoding import read_text
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet")
+SEPARATORS = ",;\t|"
 MAX_BYTES = 200_000_000
 MAX_ROWS = 500_000
 _TITLE_ROWS = 50
@@ -149,7 +150,7 @@ def _no_headings(path: Path, required: Layouts) -> TomflowError:
 def _text(path: Path, required: Layouts) -> Lines:
     """The separator is the one that brings out the headings."""
     text = read_text(path)
-    for separator in ",;\t|":
+    for separator in SEPARATORS:
         if _has_headings(enumerate(csv.reader(text[:100_000].splitlines(), **_dialect(separator))), required):
             break
     else:

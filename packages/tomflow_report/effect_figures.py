@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, Drawing, drawn, panels, styled
+from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, WIDTH, Drawing, drawn, panels, styled
 from tomflow_report.wording import metric_name, number
 
 _STAGES = {"sft": "SFT", "dpo": "SFT, then DPO"}
@@ -50,10 +50,11 @@ def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
     conditions = effects.select("arm", "stage").unique(maintain_order=True).rows()
     crowded = len(tests) > 7
     figure, (panel,) = panels(1, (1.5 if crowded else 0.6) + 0.36 * len(conditions))
+    figure.set_figwidth(max(WIDTH, 2.2 + 0.62 * len(tests)))
     largest = max(0.1, *effects["effect"].fill_null(0).abs())
     for row in effects.drop_nulls("effect").iter_rows(named=True):
         x, y = tests.index((row["benchmark"], row["metric"])), conditions.index((row["arm"], row["stage"]))
-        shade = mpl.colormaps["RdBu"](0.5 + 0.3 * row["effect"] / largest)
+        shade = mpl.colormaps["RdBu"](0.5 + 0.25 * row["effect"] / largest)
         hatch: dict[str, Any] = {"hatch": "////", "hatchcolor": "#9ca3af"} if row["same_source"] else {}
         panel.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=shade, edgecolor="white", linewidth=2, **hatch))
         clear = row["p_adjusted"] is not None and row["p_adjusted"] < alpha
@@ -112,7 +113,8 @@ def beside_people(people: pl.DataFrame) -> Drawing:
 @styled
 def learning(curves: pl.DataFrame) -> Drawing:
     """One model's change from its untrained self, by step: a panel for each test and stage."""
-    parts = curves.drop_nulls("effect").partition_by("stage", "benchmark", "metric", as_dict=True)
+    followed = curves.filter(~pl.col("final").all().over("stage"))
+    parts = followed.drop_nulls("effect").partition_by("stage", "benchmark", "metric", as_dict=True)
     arms = curves["arm"].unique(maintain_order=True).to_list()
     styles = dict(zip(arms, zip(cycle(COLOURS), cycle(DASHES), cycle(MARKERS)), strict=False))
     figure, axes = panels(len(parts), 2.8, share=False, margin=0.3, in_a_row=2 if len(parts) == 4 else 3)

@@ -51,23 +51,20 @@ def leaderboard(boards: list[Board]) -> Drawing:
 @styled
 def losses(runs: list[TrainingRun]) -> Drawing:
     stages = list(dict.fromkeys(run.stage for run in runs))
-    figure, axes = panels(len(stages), height=2.9, share=False)
+    arms = {run.checkpoint: run.checkpoint.rpartition(f".{run.stage}.")[0] for run in runs}
+    styles = dict(zip(dict.fromkeys(arms.values()), zip(cycle(COLOURS), cycle(DASHES)), strict=False))
+    figure, axes = panels(len(stages), height=2.7, share=False, margin=0.2 * -(-len(styles) // 5))
     for panel, stage in zip(axes, stages, strict=True):
-        shown = [run for run in runs if run.stage == stage]
-        conditions = dict.fromkeys(run.checkpoint.rpartition(".")[0] for run in shown)
-        styles = dict(zip(conditions, zip(cycle(COLOURS), cycle(DASHES)), strict=False))
-        for run in shown:
-            colour, dash = styles[run.checkpoint.rpartition(".")[0]]
-            marker = "o" if len(run.curves) == 1 else ""
-            panel.plot(
-                run.curves["step"], run.curves["loss"], color=colour, linestyle=dash, marker=marker, linewidth=1.2
-            )
+        for run in (run for run in runs if run.stage == stage):
+            (colour, dash), marker = styles[arms[run.checkpoint]], "o" if len(run.curves) == 1 else ""
+            panel.plot(*run.curves.select("step", "loss"), color=colour, linestyle=dash, marker=marker, linewidth=1)
             if "held_out_loss" in run.curves.columns:
                 panel.plot(*run.curves.select("step", "held_out_loss").drop_nulls(), "x", color=colour, markersize=4)
-        panel.legend(handles=[Line2D([], [], color=c, linestyle=d, label=name) for name, (c, d) in styles.items()])
         panel.set(title=stage.upper(), xlabel="Step", ylabel="Loss")
         panel.set_ylim(bottom=0)
-        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    keys = [Line2D([], [], color=colour, linestyle=dash, label=name) for name, (colour, dash) in styles.items()]
+    figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), handlelength=3.5)
     return drawn(figure)
 
 

@@ -23,13 +23,13 @@ class Finding:
     reasons: list[str]
 
 
-def claim_findings(claims: pl.DataFrame) -> list[Finding]:
+def claim_findings(claims: pl.DataFrame, formats: pl.DataFrame) -> list[Finding]:
     several = claims["model"].n_unique() > 1
     return [
         Finding(
             rows["verdict"][0],
             rows["says"][0] + (f" ({model})" if several else ""),
-            list(map(_reason, rows.to_dicts())),
+            [_reason(row) + _caution(row, formats) for row in rows.to_dicts()],
         )
         for (_, model), rows in claims.group_by("claim", "model", maintain_order=True)
     ]
@@ -41,7 +41,8 @@ def style_findings(formats: pl.DataFrame) -> list[str]:
     moved = (pl.col("generation_ci_low") > 0) | (pl.col("generation_ci_high") < 0)
     reading = pl.col("reading")
     rows = formats.filter(
-        (reading == "style only") | (reading.str.starts_with("style") & apart.fill_null(moved) & ~pl.col("withheld")),
+        reading.str.starts_with("style only")
+        | (reading.str.starts_with("style") & apart.fill_null(moved) & ~pl.col("withheld")),
         against="untrained",
     )
     return list(map(_style, rows.to_dicts()))
@@ -60,7 +61,7 @@ def exploratory_findings(
                 f"Transfer effects that differ from {name} after Holm's correction: {count}. "
                 f"Shown to lie within ±{margin:g} of it, without correction: {small}."
             )
-            found.append((sentence, [f"{_contrast(row)}." for row in clear]))
+            found.append((sentence, [f"{_contrast(row)}.{_caution(row, tables['formats'])}" for row in clear]))
     if len(rows := tables["interactions"].filter(scale="raw")):
         count, clear = _clear(rows, "effect", alpha)
         also, _ = _clear(tables["interactions"].filter(scale="standardised"), "effect", alpha)
@@ -97,6 +98,17 @@ def _contrast(row: Row) -> str:
     return f"Against {baseline}, {row['condition']} changes the score on {test} by {size}"
 
 
+def _caution(row: Row, formats: pl.DataFrame) -> str:
+    """For a contrast that rests on written replies."""
+    styled = formats.filter(
+        pl.col("reading").str.starts_with("style"),
+        pl.col("benchmark").is_in([name for name in (row["benchmark"], row.get("minus")) if name]),
+        condition=row["condition"],
+        baseline=row["baseline"],
+    )
+    return " The two also differ in answer style." if len(styled) and not row["metric"].endswith("_likelihood") else ""
+
+
 def _interaction(row: Row) -> str:
     domains = f"{row['domain']} minus that on {row['other_domain']}"
     return f"The lead of {row['condition']} over {row['baseline']} on {domains} is {_estimate(row)}."
@@ -110,8 +122,9 @@ def _reason(row: Row) -> str:
         why = "and too few stories were scored to test that"
     elif row["outcome"] == "supported":
         why = f"and it lies within ±{margin}" if flat else "and that is shown"
+        why += f", though it is smaller than {margin}" if row["within_margin"] and not flat else ""
     elif row["outcome"] == "contradicted":
-        why = "but there is one" if flat else f"but one as large as {margin} is ruled out"
+        why = f"but it exceeds {margin}" if flat else f"but one as large as {margin} is ruled out"
     else:
         why = "which after Holm's correction is neither shown nor ruled out"
         why += f". This test could detect {number(row['detectable'])}" if row["detectable"] else ""
@@ -123,6 +136,8 @@ def _style(row: Row) -> str:
     name, test = row["condition"], row["benchmark"]
     opening = {
         "style only": f"{name} changed only its answer style on {test}, not its ability",
+        "style only, on these items": f"{name} changed only its answer style on {test}, though the stories are too few "
+        "to rule out a change in ability",
         "style, ability not measured": f"{name} changed its answer style on {test}, which has no scores by likelihood "
         "to tell that from ability",
     }.get(row["reading"], f"{name}'s change on {test} is at least partly one of answer style")

@@ -22,7 +22,8 @@ def draw_all(content: Content) -> dict[str, Drawing]:
     for model, rows in split(
         content.leading(tables["curves"]).filter(withheld=False).drop_nulls("effect"), "model"
     ).items():
-        drawings[f"curves.{model}"] = effect_figures.learning(rows)
+        if not rows["final"].all():
+            drawings[f"curves.{model}"] = effect_figures.learning(rows)
     if boards := _boards(content):
         drawings["leaderboard"] = figures.leaderboard(boards)
     if content.training:

@@ -29,7 +29,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         level=content.level,
         stats=content.settings["stats"],
         drawings=drawings,
-        claims=findings.claim_findings(tables["claims"]),
+        claims=findings.claim_findings(tables["claims"], tables["formats"]),
         styles=findings.style_findings(tables["formats"]),
         explored=findings.exploratory_findings(tables, content.alpha, content.settings["stats"]["margin"]),
         clear=tables["effects"].filter(pl.col("p_adjusted") < content.alpha),

@@ -52,12 +52,16 @@ def _score(row: Row) -> str:
     return estimate(row["value"], row["ci_low"], row["ci_high"], signed=False) + "‡" * row["withheld"]
 
 
+def _effect(row: Row) -> str:
+    return estimate(row["effect"], row["ci_low"], row["ci_high"]) + "‡" * row["withheld"]
+
+
 def _words(row: Row) -> str | None:
     return None if row["words"] is None else f"{row['words']:+z.1f}"
 
 
 _PAIR = {"Condition": _plain("condition"), "Against": _plain("baseline"), "Test": _test}
-_EFFECT = {"Effect": _with_interval("effect")}
+_EFFECT = {"Effect": _effect}
 _TESTED = {"p": _p("p_value"), "Holm p": _p("p_adjusted")}
 _SIZES = {"Items": _plain("n_items"), "Stories": _plain("n_clusters")}
 _SCORE = {"Score": _score, **_SIZES, "Unread": lambda row: row["n_unparsed"] + row["n_truncated"]}
@@ -75,10 +79,14 @@ _LAYOUTS: dict[str, tuple[dict[str, Cell], dict[str, Cell]]] = {
             **_EFFECT,
             "Holm p": _p("p_adjusted"),
             "Margin": lambda row: f"{row['margin']:g}" + " SD" * (row["scale"] != "raw"),
-            "Holm p, margin": _p("p_margin_adjusted"),
+            "Holm p, within": _p("p_within_adjusted"),
+            "Holm p, beyond": _p("p_beyond_adjusted"),
         },
     ),
-    "effects": (_PAIR, {**_EFFECT, **_TESTED, "Equivalence p": _p("p_equivalence"), **_SIZES}),
+    "effects": (
+        _PAIR,
+        {"From": _number("baseline_score"), **_EFFECT, **_TESTED, "Equivalence p": _p("p_equivalence"), **_SIZES},
+    ),
     "power": (
         _PAIR,
         {
@@ -128,7 +136,7 @@ _LAYOUTS: dict[str, tuple[dict[str, Cell], dict[str, Cell]]] = {
     "templates": ({**_PAIR, "Template": _plain("template")}, _EFFECT),
     "rewrites": (
         {"Condition": _plain("condition"), "Test": _test, "Original": _plain("original")},
-        {"Difference": _with_interval("effect"), **_TESTED, **_SIZES},
+        {"Difference": _effect, **_TESTED, **_SIZES},
     ),
     "scores": ({**_CHECKPOINT, "Test": _test}, _SCORE),
     "breakdowns": ({**_CHECKPOINT, "Test": _test, "Items with": lambda row: f"{row['tag']}: {row['level']}"}, _SCORE),

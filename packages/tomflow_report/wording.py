@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 _MOST_UNREAD = 0.2
+_MOST_NAMED = 3
 _METRICS = {"accuracy_likelihood": "likelihood", "accuracy_generation": "generation", "rubric_score": "judge"}
 _METRICS |= {"reference_score": "judge, by reference", "similarity_score": "similarity", "people_score": "people"}
 _PREFIXES = {"no_story_": "without the story", "single_order_": "one order", "people_": "people"}
@@ -43,10 +44,16 @@ def unread_notes(scores: pl.DataFrame) -> list[str]:
     unread = scores.filter(pl.col("n_unparsed") + pl.col("n_truncated") > _MOST_UNREAD * replies)
     return [
         f"{benchmark} ({'; '.join(map(metric_name, rows['metric'].unique(maintain_order=True)))}): "
-        f"over {_MOST_UNREAD:.0%} of the replies of {', '.join(rows['checkpoint'].unique(maintain_order=True))} "
+        f"over {_MOST_UNREAD:.0%} of the replies of {_some(rows['checkpoint'].unique(maintain_order=True).to_list())} "
         "hold no readable answer. A change there may be one of format, not of ability."
         for (benchmark,), rows in unread.group_by("benchmark", maintain_order=True)
     ]
+
+
+def _some(checkpoints: list[str]) -> str:
+    if len(checkpoints) <= _MOST_NAMED:
+        return ", ".join(checkpoints)
+    return f"{', '.join(checkpoints[: _MOST_NAMED - 1])} and {len(checkpoints) - _MOST_NAMED + 1} other checkpoints"
 
 
 def judge_notes(scores: pl.DataFrame) -> list[str]:

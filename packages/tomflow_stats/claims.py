@@ -1,6 +1,6 @@
 """Whether the data support what a study declared, contradict it, or cannot say."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,34 +17,36 @@ class Prediction:
     effect: Effect
     expect: Expectation
     margin: float
+    scale: str = "raw"
     testable: bool = True
 
 
 @dataclass(frozen=True)
 class Decision:
     p_value: float | None
-    """Against no difference."""
+    """For a difference from zero."""
     p_adjusted: float | None
-    p_margin: float | None
-    """Against an effect as large as the margin: in the expected direction or, for `no_change`, in either."""
-    p_margin_adjusted: float | None
+    p_within: float | None
+    """For falling short of the margin: in the expected direction or, for `no_change`, in both."""
+    p_within_adjusted: float | None
+    p_beyond: float | None
+    """For exceeding the margin either way. Only `no_change` has it."""
+    p_beyond_adjusted: float | None
     outcome: Outcome
 
 
 def decide(predictions: Sequence[Prediction], alpha: float) -> list[Decision]:
-    """Each of the two kinds of test is one of Holm's families."""
-    differs = {each.contrast: each.effect.p_value() if each.testable else None for each in predictions}
-    small = {(each.contrast, each.expect, each.margin): _p_margin(each) for each in predictions}
-    differs_holm = dict(zip(differs, holm(list(differs.values())), strict=True))
-    small_holm = dict(zip(small, holm(list(small.values())), strict=True))
+    """Each of the three kinds of test is one of Holm's families."""
+    margins = [(each.contrast, each.expect, each.margin, each.scale) for each in predictions]
+    families = (
+        _family(predictions, [each.contrast for each in predictions], lambda each: each.effect.p_value()),
+        _family(predictions, margins, _p_within),
+        _family(predictions, margins, _p_beyond),
+    )
     decisions = []
-    for each in predictions:
-        key = (each.contrast, each.expect, each.margin)
-        is_clear, is_small = (p is not None and p < alpha for p in (differs_holm[each.contrast], small_holm[key]))
-        outcome = _outcome(each, is_clear=is_clear, is_small=is_small)
-        decisions.append(
-            Decision(differs[each.contrast], differs_holm[each.contrast], small[key], small_holm[key], outcome)
-        )
+    for each, differs, within, beyond in zip(predictions, *families, strict=True):
+        shown = (p is not None and p < alpha for _, p in (differs, within, beyond))
+        decisions.append(Decision(*differs, *within, *beyond, _outcome(each, *shown)))
     return decisions
 
 
@@ -54,21 +56,31 @@ def overall(outcomes: Iterable[Outcome]) -> Outcome:
     return "contradicted" if "contradicted" in found else "supported" if found == {"supported"} else "inconclusive"
 
 
-def _p_margin(each: Prediction) -> float | None:
-    if not each.testable:
-        return None
+def _family(
+    predictions: Sequence[Prediction], keys: Sequence[object], test: Callable[[Prediction], float | None]
+) -> list[tuple[float | None, float | None]]:
+    """Each prediction's p-value, and that after Holm's correction over the distinct keys."""
+    raw = {key: test(each) if each.testable else None for key, each in zip(keys, predictions, strict=True)}
+    adjusted = dict(zip(raw, holm(list(raw.values())), strict=True))
+    return [(raw[key], adjusted[key]) for key in keys]
+
+
+def _p_within(each: Prediction) -> float | None:
     if each.expect == "no_change":
         return each.effect.p_equivalence(each.margin)
     side = 1 if each.expect == "increase" else -1
     return each.effect.p_beyond(side * each.margin, -side)
 
 
-def _outcome(each: Prediction, *, is_clear: bool, is_small: bool) -> Outcome:
-    """An effect that is real but shown to be within the margin counts as none."""
-    if is_small:
-        return "supported" if each.expect == "no_change" else "contradicted"
-    if not is_clear:
-        return "inconclusive"
-    return (
-        "supported" if each.expect == ("increase" if (each.effect.value or 0) > 0 else "decrease") else "contradicted"
-    )
+def _p_beyond(each: Prediction) -> float | None:
+    side = 1 if (each.effect.value or 0) > 0 else -1
+    p_value = each.effect.p_beyond(side * each.margin, side) if each.expect == "no_change" else None
+    return None if p_value is None else min(1.0, 2 * p_value)
+
+
+def _outcome(each: Prediction, differs: bool, within: bool, beyond: bool) -> Outcome:
+    if each.expect == "no_change":
+        return "supported" if within else "contradicted" if beyond else "inconclusive"
+    if differs and each.expect == ("increase" if (each.effect.value or 0) > 0 else "decrease"):
+        return "supported"
+    return "contradicted" if differs or within else "inconclusive"

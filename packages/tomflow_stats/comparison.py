@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from tomflow_stats.effects import holm
-from tomflow_stats.pairing import Scores, interaction, n_unpaired, paired
+from tomflow_stats.pairing import Scores, interaction, n_unpaired, paired, paired_means
 from tomflow_stats.power import detectable, needed
 from tomflow_stats.settings import StatsSettings
 
@@ -25,7 +25,7 @@ ESTIMATE = columns(pl.Float64, "effect ci_low ci_high p_value p_adjusted") | col
 EFFECTS = (
     columns(pl.String, "benchmark condition baseline")
     | ESTIMATE
-    | columns(pl.Float64, "std_error df p_equivalence detectable")
+    | columns(pl.Float64, "score baseline_score std_error df p_equivalence detectable")
     | columns(pl.Int64, "n_items_needed n_seeds_needed n_unpaired")
 )
 INTERACTIONS = columns(pl.String, "condition baseline domain other_domain scale") | ESTIMATE
@@ -36,6 +36,7 @@ def effect_row(after: Scores, before: Scores, settings: StatsSettings) -> Row:
     error, df = effect.error_and_df or (None, None)
     items, seeds = needed(effect, settings.detect or settings.margin, *level)
     return effect.summary(settings.confidence) | {
+        **dict(zip(("score", "baseline_score"), paired_means(after, before), strict=True)),
         "std_error": error,
         "df": df,
         "p_equivalence": effect.p_equivalence(settings.margin),

@@ -13,9 +13,9 @@ from tomflow_stats.terms import Spread, Term, shared_replicates, spread_of
 class Effect:
     """A sum of terms. With one seed and one test, its interval is the cluster-robust t interval.
 
-    If every story changed alike, most often not at all, a t interval would have no width and claim certainty. It then
-    bounds the share of stories that could differ although none was seen to (Clopper and Pearson, 1934), and lets
-    those take the most extreme values.
+    Where few stories changed, a t interval claims too much: the next story might change wholly. So the interval also
+    bounds the share of such stories that could have gone unseen (Clopper and Pearson, 1934). That bound counts in full
+    if the scores show no spread at all, and otherwise by the share of stories that did not change.
     """
 
     terms: Sequence[Term]
@@ -23,7 +23,7 @@ class Effect:
 
     @cached_property
     def value(self) -> float | None:
-        return sum(float(term.means.mean()) for term in self.terms) if self.terms else None
+        return round(sum(float(term.means.mean()) for term in self.terms), 15) + 0.0 if self.terms else None
 
     @cached_property
     def spread(self) -> Spread | None:
@@ -50,24 +50,21 @@ class Effect:
     def interval(self, confidence: float) -> tuple[float, float] | tuple[None, None]:
         if self.value is None or not self._is_defined:
             return None, None
-        if not self.error_and_df:
-            unseen = 1 - ((1 - confidence) / 2) ** (1 / self._fewest)
-            return self.value - unseen * (self._reach + self.value), self.value + unseen * (self._reach - self.value)
-        error, df = self.error_and_df
-        half = float(stdtrit(df, (1 + confidence) / 2)) * error
-        limit = self._reach if all(term.bounded for term in self.terms) else float("inf")
-        return max(self.value - half, -limit), min(self.value + half, limit)
+        tail = (1 - confidence) / 2
+        half = -float(stdtrit(self.error_and_df[1], tail)) * self.error_and_df[0] if self.error_and_df else 0.0
+        down, up = (max([half, *(room * (1 - tail ** (1 / n)) for room, n in self._unseen(side))]) for side in (1, -1))
+        limit = sum(term.reach for term in self.terms) if all(term.bounded for term in self.terms) else float("inf")
+        return max(self.value - down, -limit), min(self.value + up, limit)
 
     def p_beyond(self, bound: float, side: int) -> float | None:
         """The one-sided p-value for the effect being above (`side` 1) or below (-1) a bound."""
         if self.value is None or not self._is_defined:
             return None
         distance = side * (self.value - bound)
+        usual = float(distance <= 0)
         if self.error_and_df:
-            return float(stdtr(self.error_and_df[1], -distance / self.error_and_df[0]))
-        if distance <= 0:
-            return 1.0
-        return float(max(1 - distance / max(self._reach + side * self.value, distance), 0.0) ** self._fewest)
+            usual = float(stdtr(self.error_and_df[1], -distance / self.error_and_df[0]))
+        return max([usual, *((1 - distance / room) ** n for room, n in self._unseen(side) if 0 < distance < room)])
 
     def p_value(self) -> float | None:
         sides = self.p_beyond(0, 1), self.p_beyond(0, -1)
@@ -87,14 +84,16 @@ class Effect:
     def _is_defined(self) -> bool:
         return bool(self.error_and_df or (self.spread and len(self.spread.sizes)))
 
-    @property
-    def _fewest(self) -> int:
-        assert self.spread
-        return int(self.spread.sizes.min())
-
-    @property
-    def _reach(self) -> float:
-        return sum(term.reach for term in self.terms)
+    def _unseen(self, side: int) -> list[tuple[float, int]]:
+        """For each test, how far unseen stories could pull the effect back from a side, and how many were seen."""
+        return [
+            (
+                (term.unchanged if self.error_and_df else 1) * (term.reach + side * float(term.means.mean())),
+                len(term.stories),
+            )
+            for term in self.terms
+            if len(term.stories)
+        ]
 
 
 def weighted(*parts: tuple[float, Effect]) -> Effect:

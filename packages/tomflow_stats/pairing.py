@@ -80,6 +80,12 @@ def paired(after: Scores, before: Scores) -> Effect:
     return Effect(terms)
 
 
+def paired_means(after: Scores, before: Scores) -> list[float | None]:
+    """Each side's score on the items that are paired, over its seeds."""
+    items = np.intersect1d(after.items, before.items, assume_unique=True)
+    return [Effect(side.terms(items)).value if len(items) else None for side in (after, before)]
+
+
 def n_unpaired(after: Scores, before: Scores) -> int:
     return len(np.union1d(after.asked, before.asked)) - len(np.intersect1d(after.items, before.items))
 

@@ -28,6 +28,13 @@ class Term:
     """The largest that it could be, either way."""
     bounded: bool = True
     """False if `reach` is only the range of the scores that were seen."""
+    totals: np.ndarray | None = None
+    """(replicates, stories): each story's sum, for a term that is a mean."""
+
+    @property
+    def unchanged(self) -> float:
+        """The share of stories that moved in no replicate."""
+        return 0.0 if self.totals is None else float(np.mean(np.all(np.abs(self.totals) < 1e-12, axis=0)))
 
     def times(self, weight: float) -> "Term":
         return replace(self, means=self.means * weight, errors=self.errors * weight, reach=self.reach * abs(weight))
@@ -35,16 +42,23 @@ class Term:
     def minus(self, other: "Term") -> "Term":
         """For two terms on the same stories."""
         replicates = shared_replicates([self, other])
-        return replace(self, means=self.means - other.means, errors=self.errors - other.errors, replicates=replicates)
+        totals = None if self.totals is None or other.totals is None else self.totals - other.totals
+        return replace(
+            self,
+            means=self.means - other.means,
+            errors=self.errors - other.errors,
+            replicates=replicates,
+            totals=totals,
+        )
 
 
 def mean_term(values: ArrayLike, clusters: ArrayLike, replicates: Sequence[str]) -> Term:
     """The mean of a (replicates, items) table. Stories may be of unequal size."""
     table = np.asarray(values, dtype=float)
-    stories, story = np.unique(np.asarray(clusters), return_inverse=True)
+    stories, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
     means, n_items = table.mean(axis=1), table.shape[1]
-    errors = np.stack([np.bincount(story, row) for row in (table - means[:, None]) / n_items])
-    return Term(means, errors, stories, tuple(replicates), n_items)
+    totals = np.stack([np.bincount(story, row) for row in table])
+    return Term(means, (totals - np.outer(means, sizes)) / n_items, stories, tuple(replicates), n_items, totals=totals)
 
 
 def shared_replicates(terms: Sequence[Term]) -> tuple[str, ...]:

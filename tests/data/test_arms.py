@@ -68,6 +68,11 @@ def test_a_size_in_tokens_is_filled_to_within_an_example(data):
     assert 0 <= 50_000 - sum(lengths) < 1.2 * max(lengths)
 
 
+def test_a_generator_gives_up_if_no_example_fits():
+    with pytest.raises(TomflowError, match="no example of belief_stories fits in"):
+        load(Order("sft", 100, tokens_of=lambda _: 0))
+
+
 def test_an_arm_larger_than_its_source_is_an_error(stories):
     with pytest.raises(TomflowError, match="SFT wants 100 examples of implicature, which has only 60 at 2 per story"):
         load(Order("sft", 100), "implicature", per_story=2)

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 from sources import folder_of
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
-from tomflow_data.overlap import Corpus, closest_matches
+from tomflow_data import evaluation_only
+from tomflow_data.overlap import Corpus, closest_matches, signature
 from tomflow_synth import belief_stories
 from tomflow_synth.splits import NAMES
 
@@ -25,7 +27,7 @@ def copied(stories, training):
 @given(
     st.sampled_from(TEMPLATED),
     st.permutations([*NAMES["train"], "Mary Jane", "Will", "Zoë", "Jean-Luc"]),
-    st.sampled_from([str, str.lower, str.upper, str.title, lambda text: text.replace(". ", ".\n")]),
+    st.sampled_from([str, str.lower, str.upper, str.title, lambda text: text.replace(". ", ".\n7 ")]),
 )
 def test_a_planted_story_is_caught_under_any_names_and_in_any_case(item, names, change):
     others = dict(zip(NAMES["test"], names, strict=False))
@@ -80,6 +82,9 @@ def test_shared_instructions_are_no_overlap():
     [
         ("Her hands were ice.", "her HANDS were ice\nWhat does this mean?", True),
         ("Her hands were ice.", "By the time that we got home, her hands were ice and her nose was red.", False),
+        ("Soldiers are lions.", "What does this mean? Soldiers are lions.", True),
+        ("Ann: Coming tonight?\nBob: I have work.", "Read:\nAnn: Coming tonight?\nBob: I have work.\nWhy?", True),
+        ("Yes.", "Is it there?\nyes", False),
         ("On the track, Malik is a cheetah.", "On the track, Jo is a cheetah.", True),
         ("He had the voice of Nina Simone.", "He had the voice of a crow.", False),
         ("Al and Bo sit in the hall. Al leaves it at noon.", "Cy and Di sit in the hall. Di leaves it at noon.", False),
@@ -102,3 +107,16 @@ def test_the_real_splits_are_apart_and_a_renamed_story_is_not(trained, tested, r
     renamed = re.sub(r"\w+", lambda word: word[0] + "son" * (word[0] in names), planted)
     assert not copied(stories, [item.context for item in training[:8100]])
     assert planted in copied(stories, [*(item.context for item in training[:300]), renamed.upper()])
+
+
+def test_the_signatures_are_those_of_the_evaluation_only_sets(mirror, tmp_path):
+    """FANToM's archive is in no mirror, so it has none."""
+    found = {}
+    for benchmark in BENCHMARKS.values():
+        if benchmark.source.evaluation_only and benchmark.source.name != "fantom":
+            stories = {item.context for item in benchmark.load(mirror / benchmark.source.name).items}
+            found.setdefault(benchmark.source.name, set()).update(filter(None, map(signature, stories)))
+    current = tmp_path / "evaluation_only.json"
+    current.write_text(json.dumps({name: " ".join(sorted(each)) for name, each in found.items()}, indent=1) + "\n")
+    is_current = current.read_text() == evaluation_only.SIGNATURES.read_text()
+    assert is_current, f"Copy {current} to {evaluation_only.SIGNATURES}."

@@ -52,7 +52,12 @@ def page():
         checkpoints=[Label(model="m"), Label(model="m", arm="tom", stage="sft", seed=0)],
         benchmarks=[
             BenchmarkFacts(
-                name="metaphors", source="metaphors", protocol="default", origin="metaphors", breakdowns=["kind"]
+                name="metaphors",
+                source="metaphors",
+                protocol="default",
+                origin="metaphors",
+                breakdowns=["kind"],
+                modes=["generate"],
             )
         ],
         arms={"tom": ArmFacts(seen={"sft": []})},
@@ -129,14 +134,14 @@ def test_the_page_loads_no_other_file_and_text_stays_text(page):
 @pytest.mark.parametrize(
     "sentence",
     [
-        "+0.192 [+0.067, +0.317]0.0180.018",
+        "+0.192 [+0.011, +0.317]0.0380.038",
         "after Holm's correction: 1 of 1",
         "One seed was trained",
         "On metaphors, the rubric judge has not been calibrated",
         "On metaphors, the reference judge agrees too little with people (weighted kappa 0.250 [0.125, 0.500])",
         "0.250, too low",
         "Another 1 rest on a judge that agrees too little",
-        "[+0.067, +0.317]withheldwithheld",
+        "[+0.011, +0.317]‡withheldwithheld",
         f"Inconclusive: {MARKUP}",
         "m.tom.sft on metaphors cannot be tested: the judge agrees too little",
         "for m with several models: old, new",

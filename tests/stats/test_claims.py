@@ -15,7 +15,8 @@ def around(mean, error):
         (0.2, 0.02, "supported contradicted contradicted"),
         (-0.2, 0.02, "contradicted supported contradicted"),
         (0.0, 0.01, "contradicted contradicted supported"),
-        (0.02, 0.005, "contradicted contradicted supported"),
+        (0.02, 0.005, "supported contradicted supported"),
+        (0.06, 0.02, "supported contradicted inconclusive"),
         (0.0, 0.05, "inconclusive inconclusive inconclusive"),
         (0.05, 0.04, "inconclusive contradicted inconclusive"),
     ],
@@ -40,6 +41,14 @@ def test_the_family_is_the_distinct_contrasts_that_can_be_tested():
     ]
     first, _ = decide([close, null], 0.05)
     assert (first.outcome, first.p_adjusted) == ("inconclusive", pytest.approx(2 * first.p_value))
+
+
+def test_a_margin_belongs_to_its_scale():
+    raw, scaled = (
+        Prediction("c", around(0.1, 0.02), "no_change", 0.2),
+        Prediction("c", around(0.5, 0.1), "no_change", 0.2, "sd"),
+    )
+    assert [each.outcome for each in decide([raw, scaled], 0.05)] == ["supported", "contradicted"]
 
 
 @pytest.mark.parametrize(("gain", "wrong"), [(0, "supported"), (0.05, "contradicted")])

@@ -74,6 +74,34 @@ def test_an_interaction_is_covered_too(seed_spread):
     assert 0.91 <= covered / 1000 <= 0.975
 
 
+@pytest.mark.parametrize(("stories", "share"), [(7, 0.1), (7, 0.2), (12, 0.1), (30, 0.05), (200, 0.01)])
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_intervals_cover_the_truth_when_only_a_few_stories_change(stories, share, noise):
+    """As after DPO, or on a test that a model fails before and after."""
+    random, clusters, covered = np.random.default_rng(0), np.arange(stories).repeat(4), 0
+    for _ in range(500):
+        stray = random.choice([-1, 0, 1], (3, len(clusters)), p=[noise / 2, 1 - noise, noise / 2])
+        low, high = effect_of(np.where((random.random(stories) < share)[clusters], 1, stray), clusters).interval(0.95)
+        covered += low <= share <= high
+    assert covered / 500 >= 0.91
+
+
+def test_one_small_change_in_a_few_stories_shows_no_equivalence():
+    differences = np.zeros((5, 12))
+    differences[0, 0] = 1 / 3
+    effect = effect_of(differences, range(12))
+    assert effect.p_equivalence(0.05) > 0.5
+    assert [
+        effect.p_beyond(end, side) for end, side in zip(effect.interval(0.95), (1, -1), strict=True)
+    ] == pytest.approx([0.025] * 2)
+
+
+def test_right_and_wrong_answers_that_often_change_give_the_paired_t_test():
+    before, after = np.random.default_rng(0).random((2, 40)) < [[0.4], [0.6]]
+    effect, test = effect_of([1.0 * after - before], range(40)), stats.ttest_rel(1.0 * after, 1.0 * before)
+    assert (*effect.interval(0.95), effect.p_value()) == pytest.approx((*test.confidence_interval(), test.pvalue))
+
+
 def test_no_change_in_a_few_stories_is_not_certainty():
     effect = effect_of(np.zeros((3, 7)), range(7))
     bound = stats.binomtest(0, 7).proportion_ci(0.95).high

@@ -49,6 +49,8 @@ def read(tmp_path, text, times=None):
     ("changes", "times"),
     [
         ({}, None),
+        ({"pre": "-7", "post": "0", "ss,1": "ss,1.0"}, None),
+        ({"pre": "-1", "post": "1"}, ["-1", "1"]),
         ({"pre": "Pre-test", "post": "POST"}, None),
         ({"pre": "T9", "post": "T10", ",ss": ",strange stories"}, None),
         ({"pre": "spring", "ToM,post": "tom,autumn", ",": ";"}, ["spring", "autumn"]),
@@ -78,3 +80,11 @@ def test_a_file_reads_the_same_however_it_names_things(tmp_path, changes, times)
 def test_a_faulty_row_is_named(tmp_path, row, message):
     with pytest.raises(TomflowError, match=message):
         read(tmp_path, FILE + row)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("15-11-2023", "02-03-2024"), ("10.2023", "03.2024"), ("151123", "20324")]
+)
+def test_the_order_of_dates_is_not_guessed(tmp_path, before, after):
+    with pytest.raises(TomflowError, match="Name the one before and the one after"):
+        read(tmp_path, FILE.replace("pre", before).replace("post", after))

@@ -211,6 +211,12 @@ def claim(**contrast):
         (claim(stage="dpo") | {"training.dpo": None}, "is about DPO, which the arm tom does not get"),
         (claim(against="sft"), "compares a thing with itself"),
         (claim(scale="standardised"), "needs a `margin` of its own"),
+        (
+            claim(benchmark="exploretom")
+            | {"benchmarks.exploretom": {}, "training.arms.tom.data": "facebook/ExploreToM"},
+            "tests tom on exploretom, whose source",
+        ),
+        ({"benchmarks.metaphors.private": True, "benchmarks.implicature.rewrites": "metaphors"}, "must be private too"),
         ({"stats.control": "none"}, "stats.control has none, which is none of the study's arms"),
         ({"training.curves": ["figqa"]}, "training.curves has figqa"),
         ({"training.allow_overlap": {"tom": ["metaphors"]}}, "has metaphors, which is for evaluation only"),

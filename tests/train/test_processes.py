@@ -5,10 +5,11 @@ import torch
 from safetensors.torch import load_file
 
 from tomflow_train.settings import ModelTraining
-from training import RESUMABLE, train_apart, trained
+from training import RESUMABLE, UNSEEN, train_apart, trained
 
 pytestmark = pytest.mark.slow
-SETTINGS = RESUMABLE | {"learning_rate": 1e-3}
+SETTINGS = RESUMABLE | {"learning_rate": 1e-3, "checkpoints": [2], "held_out": UNSEEN}
+SETTINGS |= {"early_stopping": {"held_out": len(UNSEEN), "every": 2, "patience": None}}
 
 
 @pytest.mark.parametrize("stage", ["sft", "dpo"])
@@ -23,6 +24,7 @@ def test_two_processes_killed_and_resumed_end_at_the_weights_of_one(tiny, tmp_pa
     assert train_apart(start, tmp_path / "two", hardware, **SETTINGS) == [4, 5, 6]
 
     trained(start, tmp_path / "one", **SETTINGS)
-    one, two = (load_file(tmp_path / name / "adapter/adapter_model.safetensors") for name in ("one", "two"))
-    # One step moves a weight by up to the learning rate, which is ten times this.
-    torch.testing.assert_close(two, one, atol=1e-4, rtol=0)
+    for kept in ("adapter", "step2"):
+        one, two = (load_file(tmp_path / name / kept / "adapter_model.safetensors") for name in ("one", "two"))
+        # One step moves a weight by up to the learning rate, which is ten times this.
+        torch.testing.assert_close(two, one, atol=1e-4, rtol=0)

@@ -72,16 +72,11 @@ def test_a_probe_for_a_tag_that_the_items_lack(study):
 
 
 def test_a_test_story_in_the_training_data(study):
-    story = BENCHMARKS["social_stories"].load(study).items[0]
+    story = BENCHMARKS["deduction"].load(study).items[0]
     rows = [{"prompt": f"Say {n}.", "completion": str(n)} for n in range(31)]
     write_lines(study / "mine.jsonl", [*rows, {"prompt": f"{story.context.upper()} Why?", "completion": "So."}])
-    changes = {
-        "training.arms.tom.data": "mine.jsonl",
-        "benchmarks.social_stories": {},
-        "grading.judge.source": "tiny-random",
-    }
-    output = failure(study, changes)
-    assert f"holds 1 story of the benchmark social_stories: {story.item_id} is in example 32 of tom.sft" in output
+    output = failure(study, {"training.arms.tom.data": "mine.jsonl", "benchmarks.deduction": {}})
+    assert f"holds 1 story of the benchmark deduction: {story.item_id} is in example 32 of tom.sft" in output
 
 
 def test_settings_on_snakemakes_command_line_are_not_silently_ignored(study):

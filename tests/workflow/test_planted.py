@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 import tomflow
 from commands import compare, write_lines
 from pages import Page
+from services import service
 from studies import run_here
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
@@ -109,7 +110,7 @@ def folder(tmp_path_factory):
         (f"child{n}", "<b>$x^$ & 5%", time, test, item, 2 * (draw.random() < 0.4 + gain))
         for n in range(20)
         for test in ("minds", "words")
-        for item in range(1, 41)
+        for item in range(1, ITEMS + 1)
         for time, gain in (("pre", 0), ("post", 0.1))
     ]
     columns = ["participant", "group", "time", "benchmark", "item_id", "score"]
@@ -228,6 +229,15 @@ def test_without_participants_the_published_means_stand_in_and_old_figures_go(fo
     assert (row["published"], row["gain"], row["difference"]) == (True, 0.09, pytest.approx(row["change"] - 0.09))
     names = {path.stem for path in (copy / "results/report/figures").iterdir()}
     assert ("mine" in names, "control.tiny" in names) == (True, False)
+
+
+def test_a_hosted_model_beside_them_changes_no_verdict(folder, results, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    with service(lambda _: "A") as server:
+        change(copy, lambda params: params["models"].update(far={"source": "far", "api": {"base_url": server.url}}))
+        assert next(iter(run_planted(copy).study.models)) == "far"
+    claims = tomflow.load_results(copy).claims
+    assert claims.sort("claim", maintain_order=True).equals(results.claims.sort("claim", maintain_order=True))
 
 
 def test_a_later_benchmark_that_an_arm_holds_stops_the_study_and_retrains_nothing(folder, tmp_path):

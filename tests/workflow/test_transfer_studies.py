@@ -9,10 +9,12 @@ from ruamel.yaml import YAML
 import tomflow
 from commands import write_lines
 from pages import Page
-from studies import new_study, run, run_here
+from studies import edit, new_study, run, run_here
 from tomflow.plan import make_plan
 from tomflow.settings_file import load_settings
 from tomflow.study import Study
+from tomflow_benchmarks.catalog import BENCHMARKS
+from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 
 
@@ -109,6 +111,8 @@ def test_the_replication_runs_on_a_researchers_own_test_and_lists_its_deviations
         "models.llama.source is tiny-random, where the recipe has meta-llama/Meta-Llama-3-8B.",
         "training.sft.epochs is 1, where the recipe has 3.",
         "training.arms.tom.examples is 12, where the recipe has 6000.",
+        "benchmarks.pmm.max_tokens is 2, where the recipe has 32.",
+        "grading.judge.source is tiny-random, where",
         "NEFTune's alpha was 5.",
     ):
         assert sentence in page
@@ -151,3 +155,13 @@ def test_arms_of_equal_tokens_and_a_weighted_mix(study):
     training = tomflow.load_results(study).training
     assert training["n_tokens"].is_between(7500, 8000).all()
     assert training["n_trained"].n_unique() == 2
+
+
+def test_an_evaluation_only_set_cannot_be_trained_on_as_a_file_of_ones_own(study):
+    rows = [
+        {"prompt": f"{item.context.upper()}\n{item.question}", "completion": item.answer}
+        for item in BENCHMARKS["social_stories"].load(study).items
+    ]
+    edit(study, {"training.arms.tom.data": write_lines(study / "mine.jsonl", rows).name, "training.sft.examples": 4})
+    with pytest.raises(TomflowError, match="holds stories of social_stories, which is for evaluation only"):
+        run_here(study)

@@ -16,8 +16,8 @@ from tomflow_stats.power import detectable
 _SCHEMA = (
     columns(pl.String, "claim says model verdict condition baseline benchmark metric minus scale expect outcome")
     | ESTIMATE
-    | columns(pl.Float64, "margin p_margin p_margin_adjusted detectable")
-    | columns(pl.Boolean, "withheld")
+    | columns(pl.Float64, "margin p_within p_within_adjusted p_beyond p_beyond_adjusted detectable")
+    | columns(pl.Boolean, "within_margin withheld")
 )
 
 
@@ -38,7 +38,9 @@ def claims(evidence: Evidence) -> pl.DataFrame:
                 )
                 # A single effect is the same test on either scale.
                 key = str((comparison.names, tests, contrast.minus and contrast.scale))
-                predictions.append(Prediction(key, effect, contrast.expect, margin, testable=not withheld))
+                predictions.append(
+                    Prediction(key, effect, contrast.expect, margin, contrast.scale, testable=not withheld)
+                )
                 rows.append(
                     {"claim": name, "says": claim.says, "model": model, "metric": tests[0][1], **comparison.names}
                     | contrast.model_dump(include={"benchmark", "minus", "scale", "expect"})
@@ -52,6 +54,7 @@ def claims(evidence: Evidence) -> pl.DataFrame:
     rows = [row | asdict(decision) for row, decision in zip(rows, decide(predictions, stats.alpha), strict=True)]
     for row in rows:
         siblings = (other for other in rows if (other["claim"], other["model"]) == (row["claim"], row["model"]))
+        row["within_margin"] = row["p_within_adjusted"] is not None and row["p_within_adjusted"] < stats.alpha
         row["verdict"] = overall(other["outcome"] for other in siblings)
     return pl.DataFrame(rows, schema=_SCHEMA)
 
@@ -59,7 +62,7 @@ def claims(evidence: Evidence) -> pl.DataFrame:
 def _tests(evidence: Evidence, claim: str, contrast: Contrast, comparison: Comparison) -> list[tuple[str, str]]:
     tests = []
     for benchmark in filter(None, (contrast.benchmark, contrast.minus)):
-        metric = contrast.metric or evidence.leading[benchmark][0]
+        metric = contrast.metric or evidence.leading(comparison, benchmark)[0]
         measured = [each for name, each in evidence.tests(comparison) if name == benchmark]
         if metric not in measured:
             raise TomflowError(

@@ -46,7 +46,7 @@ def interactions(evidence: Evidence) -> pl.DataFrame:
             continue
         comparison, tests = Comparison(one, other), defaultdict(list)
         for name, each in evidence.benchmarks.items():
-            metric = evidence.leading[name][0]
+            metric = evidence.leading(comparison, name)[0]
             if each.domain and not evidence.same_source(comparison, name) and not evidence.withheld(name, metric):
                 tests[each.domain].append((name, metric))
         domains = {domain: [evidence.sides(comparison, *test) for test in own] for domain, own in tests.items()}

@@ -48,7 +48,7 @@ class Evidence:
             self.scores |= self.scores_on(each)
         self._graders = dict(_by_test(scores, pl.col("grader").max()))
         self._withheld = dict(_by_test(scores, pl.col("withheld").any()))
-        self.leading = {
+        self._headlines = {
             name: headline(rules_of(each.source, each.protocol), scores.filter(benchmark=name))
             for name, each in self.benchmarks.items()
         }
@@ -91,6 +91,13 @@ class Evidence:
         """The benchmarks and metrics that both sides have."""
         sides = comparison.names.values()
         return [test for test in self._graders if all((*test, side) in self.scores for side in sides)]
+
+    def leading(self, comparison: Comparison, benchmark: str) -> list[str]:
+        """The benchmark's metrics that both sides have, with its headline ones first and the modes in their order."""
+        shared = [metric for name, metric in self.tests(comparison) if name == benchmark]
+        first = self.benchmarks[benchmark].modes[0] == "choice"
+        ordered = sorted(self._headlines[benchmark], key=lambda metric: metric.endswith("_likelihood") != first)
+        return [metric for metric in dict.fromkeys([*ordered, *shared]) if metric in shared]
 
     def sides(self, comparison: Comparison, benchmark: str, metric: str) -> tuple[Scores, Scores]:
         after, before = (self.scores[benchmark, metric, side] for side in comparison.names.values())

@@ -49,8 +49,7 @@ def formats(evidence: Evidence) -> pl.DataFrame:
 
 def _scores(evidence: Evidence, comparison: Comparison, name: str) -> tuple[dict[str, Effect], bool]:
     """The changes by generation and, if the same items were also scored so, by likelihood."""
-    shared = [metric for benchmark, metric in evidence.tests(comparison) if benchmark == name]
-    ordered = [metric for metric in (*evidence.leading[name], *shared) if metric in shared]
+    ordered = evidence.leading(comparison, name)
     chosen = next((metric for metric in ordered if metric.endswith("_likelihood")), "")
     written = [metric for metric in ordered if not metric.endswith("_likelihood")]
     if not written:
@@ -82,9 +81,10 @@ def _reading(evidence: Evidence, measured: dict[str, Effect], lengths: Scores) -
     if "likelihood" not in measured:
         return "style, ability not measured" if style else None
     p_same = measured["likelihood"].p_equivalence(stats.margin)
-    untouched = measured["likelihood"].value == 0 and not measured["likelihood"].error_and_df
-    if untouched or (p_same is not None and p_same < stats.alpha):
+    if p_same is not None and p_same < stats.alpha:
         return "style only" if style else None
+    if style and all(term.unchanged == 1 for term in measured["likelihood"].terms):
+        return "style only, on these items"
     if changed("likelihood"):
         return "style and ability" if style else "ability"
     return "style, ability unclear" if style else None

@@ -77,9 +77,7 @@ def _measured(evidence: Evidence, scores: pl.DataFrame) -> Iterator[_Gain]:
             effect = weighted(*zip((1, -1), gains, strict=False))
             everyone = {name for table, _ in taken for name in table["participant"]}
             facts = {"n_participants": len(complete), "n_left_out": len(everyone) - len(complete)}
-            same = all(
-                source == evidence.benchmarks[test].origin for test, (_, source) in zip(tests, taken, strict=True)
-            )
+            same = all(_are_the_models(evidence, test, *given[test]) for test in tests)
             yield _Gain(
                 group, arms.get(column_name(group), []), tests, effect.value, effect, facts | {"same_items": same}
             )
@@ -105,12 +103,16 @@ def _in_stories(evidence: Evidence, name: str, scores: pl.DataFrame) -> tuple[pl
     return rows.with_columns(cluster=pl.col("item_id").replace_strict(clusters)), benchmark.origin
 
 
+def _are_the_models(evidence: Evidence, name: str, rows: pl.DataFrame, source: str) -> bool:
+    return source == evidence.benchmarks[name].origin and rows["item_id"].n_unique() == len(evidence.items[name])
+
+
 def _beside(evidence: Evidence, people: _Gain, label: Label) -> dict[str, Any] | None:
     """None for a test on the arm's own source."""
     comparison, confidence = evidence.comparison(label, UNTRAINED), evidence.stats.confidence
     if any(evidence.same_source(comparison, name) for name in people.tests):
         return None
-    tests = [(name, evidence.leading[name][0]) for name in people.tests]
+    tests = [(name, evidence.leading(comparison, name)[0]) for name in people.tests]
     change = weighted(*zip((1, -1), (paired(*evidence.sides(comparison, *test)) for test in tests), strict=False))
     difference = weighted((1, change), (-1, people.effect)) if people.effect else _shifted(change, people.value or 0.0)
     withheld = any(evidence.withheld(*test) for test in tests)

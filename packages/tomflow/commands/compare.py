@@ -39,7 +39,7 @@ def print_comparison(path: Path, baselines: Sequence[str], settings: StatsSettin
     else:
         result = _effects(path, scores, pairs, settings)
     _warn(result)
-    sys.stdout.write(guarded(result if has_metrics else result.drop("metric")).write_csv())
+    sys.stdout.buffer.write(guarded(result if has_metrics else result.drop("metric")).write_csv().encode())
 
 
 def _effects(
@@ -47,6 +47,8 @@ def _effects(
 ) -> pl.DataFrame:
     rows = []
     for (benchmark, metric), test in scores.items():
+        if not any(condition in test for condition, _ in pairs):
+            print(f"Only the baseline has scores on {benchmark}, so nothing is compared there.", file=sys.stderr)
         for condition, baseline in (pair for pair in pairs if pair[0] in test):
             if baseline not in test:
                 print(

@@ -53,7 +53,9 @@ def _notes(results: Results, plan: Plan | None) -> list[str]:
     if len(results.formats):
         notes += style_findings(results.formats)
     if len(results.claims):
-        notes += [f"{claim.verdict.capitalize()}: {claim.says}" for claim in claim_findings(results.claims)]
+        notes += [
+            f"{claim.verdict.capitalize()}: {claim.says}" for claim in claim_findings(results.claims, results.formats)
+        ]
     return notes
 
 

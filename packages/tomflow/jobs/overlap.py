@@ -11,9 +11,11 @@ from tomflow.jobs.exams import read_items
 from tomflow.jobs.task import Task
 from tomflow.plan.examples import ExamplesSpec
 from tomflow.plan.overlap import OverlapSpec
+from tomflow.training_sets import TRAINING_SETS
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Example
 from tomflow_core.tables import write_table
+from tomflow_data.evaluation_only import source_among
 from tomflow_data.overlap import Corpus, Match, closest_matches
 
 OVERLAP = {
@@ -21,6 +23,8 @@ OVERLAP = {
     **dict.fromkeys(["n_stories", "n_copied"], pl.Int64),
     "closest": pl.Float64,
 }
+_SHORTEST = {"benchmark": 3, "arm": 8}
+"""In words. Two sets of conversations may both hold "How are you today?"."""
 
 
 def overlap(task: Task) -> None:
@@ -28,6 +32,10 @@ def overlap(task: Task) -> None:
     # Early stopping chooses weights by the held-out examples, so a test must not be among those either.
     examples = {name: [*read_examples(job), *read_examples(job, "held_out")] for name, job in jobs.items()}
     sources = {name: ExamplesSpec.model_validate(job.settings).source.name for name, job in jobs.items()}
+
+    for name in (name for name in examples if jobs[name].settings["data"] not in TRAINING_SETS):
+        if source := source_among({text for each in examples[name] for text in (each.story, each.prompt)}):
+            raise TomflowError(f"{sources[name]} holds stories of {source}, which is for evaluation only. Remove them.")
 
     @cache
     def trained(arm: str) -> Corpus:
@@ -51,7 +59,7 @@ def overlap(task: Task) -> None:
 
     rows, faults = [], []
     for arm, kind, against, stories in comparisons():
-        matches = closest_matches(stories, trained(arm))
+        matches = closest_matches(stories, trained(arm), _SHORTEST[kind])
         copies = [match for match in matches if match.is_copy]
         rows.append((arm, kind, against, stories.n_stories, len(copies), matches[0].share if matches else 0.0))
         allowed = against in spec.allowed.get(arm, []) or (kind == "arm" and arm in spec.allowed.get(against, []))

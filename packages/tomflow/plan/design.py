@@ -32,13 +32,11 @@ def seen_by(study: Study, arm: str, stage: str) -> list[str]:
     """The benchmarks that show no transfer for an arm: it was trained on their source, or may hold their stories."""
     assert study.training
     stages = dict.fromkeys([SFT, stage])
-    sources = {part.source.name for each in stages for part in study.training.arms[arm].materials(each).parts}
-    return [
-        name
-        for name, entry in study.benchmarks.items()
-        if rules_of(entry.source, entry.protocol).source.name in sources
-        or name in study.training.allow_overlap.get(arm, [])
-    ]
+    parts = [part for each in stages for part in study.training.arms[arm].materials(each).parts]
+    tests = {name: rules_of(entry.source, entry.protocol).source for name, entry in study.benchmarks.items()}
+    seen = {name for name, source in tests.items() if any(part.draws_on(source) for part in parts)}
+    seen |= set(study.training.allow_overlap.get(arm, []))
+    return [name for name, entry in study.benchmarks.items() if name in seen or entry.rewrites in seen]
 
 
 def require_sound(study: Study) -> None:
@@ -85,6 +83,11 @@ def _references(study: Study) -> Iterator[tuple[str, str | None, str]]:
 
 
 def _objections(study: Study) -> Iterator[str]:
+    for name, entry in study.benchmarks.items():
+        if entry.rewrites == name:
+            yield f"benchmarks.{name} rewrites itself."
+        if entry.rewrites and study.benchmarks[entry.rewrites].private and not entry.private:
+            yield f"benchmarks.{name} rewrites {entry.rewrites}, so it must be private too."
     if not (training := study.training):
         return
     if (study.stats.control or study.stats.claims) and (taken := sorted({UNTRAINED, SFT} & training.arms.keys())):

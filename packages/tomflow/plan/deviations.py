@@ -7,6 +7,8 @@ from tomflow import bundle
 from tomflow.settings_file import load_settings
 from tomflow.study import Study
 
+_NO_PART_OF_THE_RECIPE = ("stand_in", "domain", "private", "columns", "breakdowns")
+
 
 def deviations(study: Study, stand_ins: dict[str, str]) -> list[str] | None:
     """Those that the study file states, then its stand-ins, then what differs from the shipped replication."""
@@ -18,8 +20,14 @@ def deviations(study: Study, stand_ins: dict[str, str]) -> list[str] | None:
     (published,) = recipe.models.values()
     for name, model in study.models.items():
         found += _differences(f"models.{name}", model.hashed(added=True), published.hashed(added=True))
-    ours, theirs = (each.training and each.training.hashed(added=True) for each in (study, recipe))
-    return [*found, *_differences("training", ours, theirs)]
+    tests = {name: entry.stand_in or entry if name in stand_ins else entry for name, entry in recipe.benchmarks.items()}
+    ours, theirs = (each.hashed(added=True) for each in (study, recipe.model_copy(update={"benchmarks": tests})))
+    for entry in (*ours["benchmarks"].values(), *theirs["benchmarks"].values()):
+        for key in _NO_PART_OF_THE_RECIPE:
+            del entry[key]
+    for part in ("training", "benchmarks", "inference", "grading"):
+        found += _differences(part, ours[part], theirs[part])
+    return found
 
 
 def _differences(key: str, ours: Any, theirs: Any) -> Iterator[str]:
@@ -36,5 +44,10 @@ def _brief(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_brief, value)) or "none"
     if isinstance(value, dict):
-        return _brief(value.get("data") or value.get("mix") or [f"{name} {each}" for name, each in value.items()])
+        return _brief(
+            value.get("data")
+            or value.get("mix")
+            or value.get("source")
+            or [f"{name} {each}" for name, each in value.items()]
+        )
     return "none" if value is None else str(value)

@@ -22,6 +22,6 @@ def plan_overlap(graph: Graph, study: Study, items: dict[str, Job], checkpoints:
     if not (study.training and examples):
         return None
     spec = OverlapSpec(arms={arm: list(jobs) for arm, jobs in examples.items()}, allowed=study.training.allow_overlap)
-    version = source_version("tomflow_data/overlap.py", "tomflow/jobs/overlap.py")
+    version = source_version("tomflow_data/overlap.py", "tomflow_data/evaluation_only.py", "tomflow/jobs/overlap.py")
     every = {name: job for jobs in examples.values() for name, job in jobs.items()}
     return graph.add("overlap", "study", version, spec, items=items, examples=every)

@@ -11,6 +11,7 @@ from tomflow.plan.train import Label, PlannedCheckpoint, adapters_of
 from tomflow.study import Study
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.settings import Protocol
+from tomflow_core.records import Mode
 from tomflow_core.settings import Settings
 from tomflow_data import participants, tabular
 
@@ -22,6 +23,7 @@ class BenchmarkFacts(Settings):
     origin: str
     """The data that it is drawn from."""
     breakdowns: list[str]
+    modes: list[Mode]
     domain: str | None = None
     rewrites: str | None = None
     stands_in: bool = False
@@ -82,7 +84,7 @@ def estimates_spec(
         usual = [] if entry.private else list(benchmarks[name].breakdowns)
         tests.append(
             BenchmarkFacts(
-                **entry.model_dump(include={"source", "protocol", "domain", "rewrites"}),
+                **entry.model_dump(include={"source", "protocol", "modes", "domain", "rewrites"}),
                 name=name,
                 origin=benchmarks[name].source.name,
                 breakdowns=usual if entry.breakdowns is None else entry.breakdowns,
