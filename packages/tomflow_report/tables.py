@@ -49,11 +49,11 @@ def _test(row: Row) -> str:
 
 
 def _score(row: Row) -> str:
-    return estimate(row["value"], row["ci_low"], row["ci_high"], signed=False) + "‡" * row["withheld"]
+    return estimate(row["value"], row["ci_low"], row["ci_high"], signed=False) + "‡" * bool(row["withheld"])
 
 
 def _effect(row: Row) -> str:
-    return estimate(row["effect"], row["ci_low"], row["ci_high"]) + "‡" * row["withheld"]
+    return estimate(row["effect"], row["ci_low"], row["ci_high"]) + "‡" * bool(row["withheld"])
 
 
 def _words(row: Row) -> str | None:
@@ -61,7 +61,7 @@ def _words(row: Row) -> str | None:
 
 
 _PAIR = {"Condition": _plain("condition"), "Against": _plain("baseline"), "Test": _test}
-_EFFECT = {"Effect": _effect}
+_EFFECT: dict[str, Cell] = {"Effect": _effect}
 _TESTED = {"p": _p("p_value"), "Holm p": _p("p_adjusted")}
 _SIZES = {"Items": _plain("n_items"), "Stories": _plain("n_clusters")}
 _SCORE = {"Score": _score, **_SIZES, "Unread": lambda row: row["n_unparsed"] + row["n_truncated"]}

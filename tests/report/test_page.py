@@ -45,7 +45,7 @@ def verdicts(scores):
 @pytest.fixture(scope="module")
 def page():
     study = load_study(bundle.studies()["smoke"])
-    given = {"m.base": verdicts([0.5] * 10), "m.tom.sft.seed0": verdicts([1.0, 0.5] * 5)}
+    given = {"m.base": verdicts([0.5] * 10), "m.tom.sft.seed0": verdicts([1.0] * 8 + [0.0, 0.5])}
     contrast = {"arm": "tom", "benchmark": "metaphors", "metric": "reference_score", "expect": "increase"}
     spec = EstimatesSpec(
         stats={"confidence": 0.9, "claims": {"c": {"says": MARKUP, "contrasts": [contrast]}}},
@@ -134,14 +134,14 @@ def test_the_page_loads_no_other_file_and_text_stays_text(page):
 @pytest.mark.parametrize(
     "sentence",
     [
-        "+0.192 [+0.011, +0.317]0.0380.038",
+        "+0.269 [+0.106, +0.432]0.0120.012",
         "after Holm's correction: 1 of 1",
         "One seed was trained",
         "On metaphors, the rubric judge has not been calibrated",
         "On metaphors, the reference judge agrees too little with people (weighted kappa 0.250 [0.125, 0.500])",
         "0.250, too low",
         "Another 1 rest on a judge that agrees too little",
-        "[+0.011, +0.317]‡withheldwithheld",
+        "[+0.106, +0.432]‡withheldwithheld",
         f"Inconclusive: {MARKUP}",
         "m.tom.sft on metaphors cannot be tested: the judge agrees too little",
         "for m with several models: old, new",

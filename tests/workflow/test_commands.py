@@ -13,7 +13,7 @@ NO_NETWORK = {"TOMFLOW_MIRROR": ""}
 
 def test_check_forecasts_the_jobs_without_running_any(study):
     output = run(study.parent, "tomflow", "check", study).stdout
-    assert "1 sft, 1 requests, 2 replies" in output
+    assert "1 sft, 1 overlap, 1 requests, 2 replies" in output
     assert not (study / "results").exists()
     edit(study, {"training.seeds": [0, 1, 2]})
     once, thrice = (
@@ -76,7 +76,7 @@ def test_prune_asks_and_then_removes_only_what_the_study_does_not_use(study):
     run(study, "snakemake", "data")
     both = manifests(study)
     unused = [path for path in first if path.parts[2].startswith("implicature.")]
-    assert "data       4 of 4" in run(study, "tomflow", "status").stdout
+    assert "data       5 of 5" in run(study, "tomflow", "status").stdout
 
     # Two results, and the spare of each.
     assert "Remove these 4 folders" in run(study, "tomflow", "prune", typed="n\n").stdout

@@ -6,7 +6,7 @@ import pytest
 
 import tomflow
 from services import service
-from studies import edit, new_study, run
+from studies import edit, new_study, run_here
 from tomflow_benchmarks.locating import load_items
 from tomflow_benchmarks.prompts import render
 from tomflow_benchmarks.settings import Selection
@@ -34,7 +34,7 @@ def test_three_graders_score_one_set_of_replies(tmp_path, oracles, tiny):
         for name in ("fantom_judged", "fantom_read", "fantom_official"):
             changes |= {f"benchmarks.{name}.file": file, f"benchmarks.{name}.sets": 12}
         edit(study, changes | {"tracking.mlflow": False})
-        run(study, "snakemake", "all")
+        run_here(study)
     results = tomflow.load_results(study)
     scores = {
         (name, metric.removesuffix("_generation")): v

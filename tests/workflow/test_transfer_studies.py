@@ -118,6 +118,7 @@ def test_the_replication_runs_on_a_researchers_own_test_and_lists_its_deviations
         assert sentence in page
 
 
+@pytest.mark.slow
 def test_the_controlled_study_runs_on_the_stand_ins(tmp_path):
     study = new_study(tmp_path / "study", "transfer-controlled")
     params, save = shrink(study, keep=("social_stories", "metaphors"))

@@ -3,9 +3,12 @@
 import json
 import re
 
+import pytest
+
 import tomflow
 from servers import serving
-from studies import edit, new_study, run
+from studies import edit, new_study, run, run_here
+from tomflow_core.errors import TomflowError
 
 
 def test_a_study_without_training_only_evaluates_and_outlives_its_tracking_server(tmp_path):
@@ -24,7 +27,7 @@ def test_examples_that_are_too_long_are_counted(tmp_path):
     study = new_study(tmp_path / "study")
     small = {"probing": None, "grading": None, "benchmarks": {"deduction": {"stories": 2}}, "training.dpo": None}
     edit(study, small | {"training.sft.max_length": 150})
-    run(study, "snakemake", "train")
+    run_here(study)
     (path,) = study.glob("results/train/*/*/manifest.json")
     manifest = json.loads(path.read_text())
     (dropped,) = manifest["dropped"].values()
@@ -37,7 +40,6 @@ def test_a_judge_that_gives_no_labels_fails_the_stage(tmp_path):
     study = new_study(tmp_path / "study")
     changes = {"training": None, "probing": None, "benchmarks": {"metaphors": {"stories": 4, "max_tokens": 4}}}
     edit(study, changes | {"grading.min_label_probability": 0.5})
-    done = run(study, "snakemake", "all", check=False)
-    assert done.returncode
-    assert "free answers could not be judged" in done.stdout
+    with pytest.raises(TomflowError, match="free answers could not be judged"):
+        run_here(study)
     assert not (study / "results/report/index.html").exists()
