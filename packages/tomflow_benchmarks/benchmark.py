@@ -57,6 +57,9 @@ class Average:
     """It is reported only if all of these were asked."""
 
 
+BY_ANSWER = ("reference", "rating", "similarity")
+"""The judges that need only an item's gold answer, and so can score any reply."""
+
 Answers = Sequence[tuple[Item, Verdict]]
 
 
@@ -84,10 +87,16 @@ class Benchmark:
     average: Average | None = None
     diagnose: Callable[[Answers], Iterable[Observation]] | None = None
     """Describes the errors in one trial's generated replies."""
+    derive: Callable[[Item, str | None], Mapping[str, float]] | None = None
+    """Further metrics of one answer, from the option that it chose."""
+    grader: Grader | None = None
+    """The judge of all its replies, unless the study names another."""
+    skips_unread: bool = False
+    """A reply that holds no answer is left out of the score, and not wrong."""
     by_overlap: tuple[str, ...] = ()
     """Metrics that count shared words, and that no judge takes over."""
     doubtful: tuple[str, ...] = ()
-    """The metrics of items whose gold cannot be relied on. No effect is tested on them."""
+    """The metrics of items whose gold cannot be relied on, or that the model itself selects. No effect is tested on them."""
     votes: bool = False
     """An item's answer is the option that is chosen in most of its orders."""
     restricted: bool = False
@@ -110,13 +119,13 @@ class Benchmark:
 
     def grader_of(self, item: Item, chosen: Grader | None) -> Grader | None:
         """The judge that scores a generated reply, if any does. `chosen` is the study's setting."""
-        if chosen in ("reference", "similarity"):
+        if (chosen := chosen or self.grader) in BY_ANSWER:
             return None if item.metric in self.by_overlap else chosen
         return self._rubrics(chosen) if item.rubric else None
 
     def grader_needed(self, where: Mapping[str, Sequence[str]], chosen: Grader | None) -> Grader | None:
         """As `grader_of`, for all the items that a study keeps, without reading them."""
-        if chosen in ("reference", "similarity"):
+        if (chosen := chosen or self.grader) in BY_ANSWER:
             return chosen
         judged = self.judged
         if isinstance(judged, tuple):
@@ -131,7 +140,7 @@ def default_asking(benchmark: Benchmark, given: Mapping[str, Any]) -> dict[str, 
     """The settings of `Asking` that suit a benchmark and what the user has `given`."""
     defaults = {"options": benchmark.options or "text", "modes": ["choice"], **benchmark.asking}
     written = given.get("reasoning") == "after" or (given.get("temperature") and given.get("reasoning") != "before")
-    judged = given.get("grader") in ("reference", "similarity")
+    judged = given.get("grader") in BY_ANSWER
     if not benchmark.options or judged or written:
         defaults["modes"] = ["generate"]
     if isinstance(templates := given.get("templates"), dict) and templates:

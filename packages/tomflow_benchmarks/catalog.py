@@ -13,8 +13,10 @@ from tomflow_benchmarks import (
     mmtom_qa,
     muma_tom,
     opentom,
+    subtext,
     tombench,
     tomi,
+    tomstories,
 )
 
 BENCHMARKS = {
@@ -35,10 +37,14 @@ BENCHMARKS = {
         mmtom_qa.BENCHMARK,
         muma_tom.BENCHMARK,
         exploretom.BENCHMARK,
+        tomstories.BENCHMARK,
+        tomstories.OPEN,
         generated.BELIEF_STORIES,
         generated.DEDUCTION,
         generated.IMPLICATURE,
         free_answers.SOCIAL_STORIES,
         free_answers.METAPHORS,
+        subtext.BENCHMARK,
+        subtext.OPEN,
     )
 }

@@ -51,9 +51,9 @@ class Exam:
         return [self._answer(trial, self._reply(trial, replies)) for trial in self.trials]
 
     def for_grader(self, trial: Trial, grader: Grader | None) -> Item:
-        """A reply may name an option by its label, so the reference judge sees the labels too."""
+        """A reply may name an option by its label, so a judge that has the reference sees the labels too."""
         item = trial.item
-        if grader != "reference" or not (lines := option_lines(item, self.asking.options)):
+        if grader not in ("reference", "rating") or not (lines := option_lines(item, self.asking.options)):
             return item
         texts = {"question": "\n".join([item.question, *lines]), "answer": lines[item.options.index(item.answer)]}
         return item.model_copy(update=texts | {"options": []})

@@ -27,6 +27,7 @@ def all_verdicts(exam: Exam, marked: Marked) -> list[Verdict]:
     for blind in (False, True):
         part = [(answer, row) for answer, row in marked if answer.trial.blind == blind]
         found = _voted(part) if votes else [row for _, row in part]
+        found += [each for answer, row in part for each in _derived(exam, answer, row)]
         for trial, given in _by_trial(part):
             found += _group_verdicts(exam, trial, given)
             if exam.benchmark.diagnose and trial.mode == "generate" and len(given) == len(exam.items) and not blind:
@@ -105,6 +106,19 @@ def _group_verdicts(exam: Exam, trial: Trial, answers: Answers) -> Iterator[Verd
                 refused=any(row.refused for _, row in members),
                 grader=max(row.grader for _, row in members),
             )
+
+
+def _derived(exam: Exam, answer: Answer, row: Verdict) -> Iterator[Verdict]:
+    trial, values = answer.trial, dict[str, float | None]()
+    if answer.grader == "rating":
+        name = "mean_rating" if trial.item.metric in GENERIC else f"{trial.item.metric}_mean_rating"
+        values[name] = row.score if row.rating is None else row.rating / 4
+    elif exam.benchmark.derive and not answer.grader:
+        chosen = None if row.chosen is None else trial.item.options[trial.order.index(row.chosen)]
+        values |= exam.benchmark.derive(trial.item, chosen)
+    for metric, value in values.items():
+        changes = {"metric": metric + SUFFIXES[trial.mode], "descriptive": metric in exam.benchmark.doubtful}
+        yield row.model_copy(update=changes | {"score": value, "request_id": "", "response": "", "reasoning": ""})
 
 
 def _diagnoses(found: Iterable[Observation], like: Verdict) -> Iterator[Verdict]:

@@ -6,7 +6,7 @@ from tomflow_benchmarks.benchmark import Reading
 from tomflow_benchmarks.exam import Answer, Exam
 from tomflow_benchmarks.prompts import candidates
 from tomflow_benchmarks.settings import Asking
-from tomflow_core.records import Item, Judgment, Mode, Status, Verdict
+from tomflow_core.records import Grader, Item, Judgment, Mode, Status, Verdict
 from tomflow_grade.choices import read_choice
 from tomflow_grade.matching import matches
 from tomflow_grade.text import final_text
@@ -31,7 +31,7 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
         reading = Reading(share, best[0] if len(best) == 1 else None)
     elif judgment:
         status, note = "unjudged" if judgment.score is None else "scored", judgment.note
-        reading = None if judgment.score is None else Reading(credit(item, judgment.score))
+        reading = None if judgment.score is None else Reading(credit(item, judgment.score, answer.grader))
     elif not (answer.grader or reply.refused):
         read = exam.benchmark.read
         reading = read(item, reply.text) if read else read_answer(item, reply.text, exam.asking.options == "letters")
@@ -40,13 +40,14 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
     metric = (
         f"{answer.grader}_score" if answer.grader and item.metric in GENERIC else item.metric + SUFFIXES[trial.mode]
     )
+    skipped = status == "unjudged" or exam.benchmark.skips_unread
     return Verdict(
         benchmark=exam.name,
         metric=metric,
         item_id=item.item_id,
         cluster=item.cluster,
         status=status,
-        score=reading.score if reading else None if status == "unjudged" else 0.0,
+        score=reading.score if reading else None if skipped else 0.0,
         response=response,
         cut_off=reply.cut_off,
         chosen=None if not reading or reading.chosen is None else trial.order[reading.chosen],
@@ -58,12 +59,13 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
         reasoning=reply.reasoning,
         note=note,
         descriptive=item.metric in exam.benchmark.doubtful,
+        rating=judgment.rating if judgment else None,
     )
 
 
-def credit(item: Item, score: int) -> float:
-    """For a judge's or a rater's 0, 1 or 2. A benchmark's own metric is an accuracy, and knows no half marks."""
-    return score / 2 if item.metric in GENERIC else float(score == 2)
+def credit(item: Item, score: int, grader: Grader | None = None) -> float:
+    """For a judge's or a rater's 0, 1 or 2. A rating and a benchmark's own metric know no half marks."""
+    return score / 2 if item.metric in GENERIC and grader != "rating" else float(score == 2)
 
 
 def read_answer(item: Item, reply: str, lettered: bool) -> Reading | None:

@@ -91,7 +91,7 @@ class Asking(Settings):
 
 class BenchmarkSettings(Selection, Asking):
     grader: Annotated[Grader | None, ADDED] = None
-    """`reference` and `similarity` have a judge score every generated reply. By default only a rubric needs one."""
+    """All but `rubric` have a judge score every generated reply. By default only a rubric needs one."""
     breakdowns: Annotated[list[str] | None, ADDED] = None
     """The tags to report scores by. By default the benchmark's, and none for a private one."""
     send_to_hosted: Annotated[bool, NOT_HASHED] = False

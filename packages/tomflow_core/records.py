@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 Mode = Literal["choice", "generate"]
 Status = Literal["scored", "unparsed", "truncated", "unjudged"]
-Grader = Literal["rubric", "reference", "similarity"]
+Grader = Literal["rubric", "reference", "rating", "similarity"]
 
 
 class Record(BaseModel):
@@ -136,6 +136,8 @@ class Judgment(Record):
     """What the judge gave to each label, before normalising."""
     note: str = ""
     """Why there is no score, or what the score rests on."""
+    rating: int | None = None
+    """From 0 to 4, if the judge used that scale."""
 
 
 class Rating(Record):
@@ -191,3 +193,4 @@ class Verdict(Record):
     """What the judges said, or how likely each option was."""
     descriptive: bool = False
     """A baseline or a diagnosis, on which no effect is tested."""
+    rating: int | None = None

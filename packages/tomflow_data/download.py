@@ -7,6 +7,7 @@ from pathlib import Path
 import pooch
 
 from tomflow_core.errors import TomflowError
+from tomflow_core.files import write_atomically
 from tomflow_core.hashing import file_digest
 from tomflow_data.sources import PinnedFile
 
@@ -14,6 +15,7 @@ from tomflow_data.sources import PinnedFile
 def fetch(file: PinnedFile, folder: Path) -> Path:
     """Put the file under `folder`, at its path. `TOMFLOW_MIRROR` is searched before the network."""
     target = folder / file.path
+    file = _as_recorded(file, target)
     if _is_pinned(file, target):
         return target
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -24,7 +26,10 @@ def fetch(file: PinnedFile, folder: Path) -> Path:
     else:
         _download(file, partial, mirrored)
         origin, remedy = file.url, "Try again, in case the download broke, or put the pinned file in TOMFLOW_MIRROR"
-    if (found := file_digest(partial)) != file.sha256:
+    found = file_digest(partial)
+    if not file.sha256:
+        write_atomically(_record(target), found)
+    elif found != file.sha256:
         partial.unlink()
         raise TomflowError(f"{origin} has the wrong checksum: its SHA-256 is {found}, not {file.sha256}. {remedy}.")
     return partial.replace(target)
@@ -33,7 +38,17 @@ def fetch(file: PinnedFile, folder: Path) -> Path:
 def is_at_hand(file: PinnedFile, folder: Path) -> bool:
     """Whether `fetch` would need no network."""
     mirrored = _in_mirror(file)
-    return _is_pinned(file, folder / file.path) or bool(mirrored and mirrored.is_file())
+    target = folder / file.path
+    return _is_pinned(_as_recorded(file, target), target) or bool(mirrored and mirrored.is_file())
+
+
+def _record(target: Path) -> Path:
+    return target.with_name(f"{target.name}.sha256")
+
+
+def _as_recorded(file: PinnedFile, target: Path) -> PinnedFile:
+    known = file.sha256 or not _record(target).is_file()
+    return file if known else file.model_copy(update={"sha256": _record(target).read_text().strip()})
 
 
 def _is_pinned(file: PinnedFile, path: Path) -> bool:

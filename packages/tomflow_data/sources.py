@@ -30,6 +30,7 @@ class PinnedFile(Settings):
     path: str
     """Within the source's repository, and within its folder in a mirror."""
     sha256: str
+    """Empty if none is known. The first download's then stands for it."""
     url: str
 
 
@@ -139,6 +140,26 @@ MUMA_TOM = Source(
     terms="Apache-2.0",
     repository="SCAI-JHU/MuMA-ToM",
     commit="a62569aff7c99c60f37b037537a26fac5125b49c",
+)
+TOMSTORIES = Source(
+    name="tomstories",
+    credit="ToMStories, Subbiah, Tsai and McKeown; written by Claude Sonnet 4.6",
+    terms="no licence is stated",
+    repository="melaniesubbiah/tomstories",
+    commit="da014b31212e23dce2d32b8747c584a01626063b",
+)
+TOMSTORIES_PHRASES = TOMSTORIES.model_copy(
+    update={
+        "name": "tomstories_phrases",
+        "credit": "ToMStories' indicator phrases, Subbiah, Tsai and McKeown; written by 14 models",
+        "commit": "dbbd77720dcbe1e3cc9315475ef63380290e08f8",
+    }
+)
+SUBTEXT = Source(
+    name="subtext",
+    credit="model-written for tomflow; not validated on people",
+    terms="part of tomflow",
+    evaluation_only=True,
 )
 MINDCA = Source(
     name="mindca",

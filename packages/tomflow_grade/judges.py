@@ -26,7 +26,8 @@ def panel_judgment(members: Mapping[str, Judgment]) -> Judgment:
     if 2 * len(scores) <= len(members):
         return Judgment(score=None, note=next(each.note for each in members.values() if each.score is None))
     notes = (f"{name}: {'no score' if j.score is None else j.score} ({j.note})" for name, j in members.items())
-    return Judgment(score=median_low(scores), note="\n".join(notes))
+    ratings = [judgment.rating for judgment in members.values() if judgment.rating is not None]
+    return Judgment(score=median_low(scores), note="\n".join(notes), rating=median_low(ratings) if ratings else None)
 
 
 def control_scores(judge: Judge, items: Sequence[Item]) -> dict[str, float]:

@@ -32,4 +32,5 @@ class SimilarityJudge:
 
 
 def _wrong(item: Item) -> list[str]:
-    return [option for option in item.options if option != item.answer] or ([item.foil] if item.foil else [])
+    wrong = [option for option in item.options or item.details.get("hidden_options", []) if option != item.answer]
+    return wrong or ([item.foil] if item.foil else [])

@@ -24,10 +24,14 @@ class EmbeddingEngine:
         for first in range(0, len(requests), _CHUNK):
             chunk = requests[first : first + _CHUNK]
             texts = sorted({text for request in chunk for text in (request.prompt, *request.candidates)})
-            vectors = dict(zip(texts, self._load().encode(texts, normalize_embeddings=True), strict=True))
+            vectors = dict(zip(texts, self.embed(texts), strict=True))
             for request in chunk:
                 cosines = [float(vectors[request.prompt] @ vectors[text]) for text in request.candidates]
                 yield Reply(request_id=request.request_id, key=self.key(request), logprobs=cosines)
+
+    def embed(self, texts: Sequence[str]) -> Any:
+        """An array with a unit vector for each text."""
+        return self._load().encode(list(texts), normalize_embeddings=True)
 
     def close(self) -> None:
         self._model = None

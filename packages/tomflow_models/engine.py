@@ -1,7 +1,8 @@
 """The engine for local checkpoints, on either backend."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from tomflow_core.errors import TomflowError
@@ -9,7 +10,7 @@ from tomflow_core.hashing import digest
 from tomflow_core.records import Reply, Request
 from tomflow_models.backend import Backend, Prompt
 from tomflow_models.encoding import Encoder
-from tomflow_models.settings import Checkpoint, InferenceSettings
+from tomflow_models.settings import Checkpoint, InferenceSettings, Steering
 from tomflow_models.trees import common_length
 
 
@@ -31,9 +32,20 @@ class LocalEngine:
         adapter = checkpoint.adapter and checkpoint.adapter.content
         precision = "+".join(filter(None, [checkpoint.dtype, checkpoint.quantization]))
         self.identity = digest([version, checkpoint.base.content, adapter, precision, settings.hashed()])
+        self._steer_backend: Callable[[Steering | None], None] = lambda _: None
+        self.steer(checkpoint.steering)
+
+    def steer(self, steering: Steering | None) -> None:
+        """For the requests from now on. The weights stay loaded."""
+        if steering and self._settings.engine == "vllm":
+            raise TomflowError("vLLM cannot steer a model. Use the transformers engine.")
+        self._checkpoint = replace(self._checkpoint, steering=steering)
+        self._steered = digest([steering.layer, steering.vector]) if steering else None
+        self._steer_backend(steering)
 
     def key(self, request: Request) -> str:
-        return self._measure(request)[0]
+        plain = self._measure(request)[0]
+        return digest([plain, self._steered]) if self._steered else plain
 
     def answer(self, requests: Sequence[Request]) -> Iterator[Reply]:
         if not requests:
@@ -50,7 +62,7 @@ class LocalEngine:
     def close(self) -> None:
         if self._backend:
             self._backend.close()
-            self._backend = None
+            self._backend, self._steer_backend = None, lambda _: None
 
     def _open(self, longest: int) -> Backend:
         if self._settings.engine == "vllm" and longest > self._capacity:
@@ -64,7 +76,8 @@ class LocalEngine:
             else:
                 from tomflow_models.transformers_backend import TransformersBackend
 
-                self._backend = TransformersBackend(self._checkpoint, self._encoder, self._settings.batch_tokens)
+                backend = TransformersBackend(self._checkpoint, self._encoder, self._settings.batch_tokens)
+                self._backend, self._steer_backend = backend, backend.steer
             self._capacity = longest
         return self._backend
 

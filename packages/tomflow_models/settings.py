@@ -113,6 +113,14 @@ class Weights:
 
 
 @dataclass(frozen=True)
+class Steering:
+    """A vector to add to the residual stream, after a layer. The first is 1."""
+
+    layer: int
+    vector: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     base: Weights
     adapter: Weights | None = None
@@ -121,3 +129,4 @@ class Checkpoint:
     quantization: Quantization | None = None
     gpus: int = 1
     """The GPUs that one copy of the model is spread over."""
+    steering: Steering | None = None

@@ -1,6 +1,7 @@
 """The transformers backend: option likelihood, generation and hidden states."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from types import ModuleType
 
 import numpy as np
@@ -12,7 +13,8 @@ from tomflow_models.budget import Budget
 from tomflow_models.encoding import Encoder, Span
 from tomflow_models.exactness import Guard
 from tomflow_models.loading import load_base
-from tomflow_models.settings import Checkpoint
+from tomflow_models.residuals import residuals, steered
+from tomflow_models.settings import Checkpoint, Steering
 
 
 class TransformersBackend:
@@ -32,6 +34,13 @@ class TransformersBackend:
             if checkpoint.dtype == "float32" and not getattr(self._model, "is_quantized", False):
                 adapted.merge_and_unload()
             require_effect(checkpoint.adapter.path, without, canary_scores(self, encoder))
+        self._hook = ExitStack()
+        self.steer(checkpoint.steering)
+
+    def steer(self, steering: Steering | None) -> None:
+        """In the place of any earlier steering."""
+        self._hook.close()
+        self._hook.enter_context(steered(self._model, steering))
 
     @property
     def facts(self) -> dict[str, object]:
@@ -63,7 +72,13 @@ class TransformersBackend:
 
         yield from self._budget.spend(work, prompts)
 
+    @torch.inference_mode()
+    def residuals(self, prompt: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        states, norms = residuals(self._model, prompt)
+        return states.numpy(), norms.numpy()
+
     def close(self) -> None:
+        self._hook.close()
         del self._model, self._guard
 
     def _path(self, sequences: Sequence[list[int]]) -> ModuleType:

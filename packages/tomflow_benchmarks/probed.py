@@ -1,0 +1,38 @@
+"""Items as a probe sees them: in which orders of their options, and with which labels."""
+
+from collections.abc import Mapping, Sequence
+
+from tomflow_benchmarks.benchmark import tag_values
+from tomflow_benchmarks.settings import Asking, OptionStyle
+from tomflow_benchmarks.trials import trials
+from tomflow_core.errors import TomflowError, suggest
+from tomflow_core.records import Item
+
+POSITION = "answer_position"
+"""A label that every item with one right option has, beside its tags."""
+
+
+def as_shown(items: Sequence[Item], options: OptionStyle, shuffles: int, seed: int) -> list[Item]:
+    """Each item once for each order in which it is asked."""
+    asking = Asking(modes=["choice"], options=options, shuffles=shuffles, seed=seed)
+    return [_with_position(trial.item) for trial in trials(items, asking)]
+
+
+def labelled(shown: Sequence[Item], label: str, where: Mapping[str, Sequence[str]]) -> list[int]:
+    """The places of the items that have the label, and the tags of `where`."""
+    tag_values(shown, label)
+    for tag, values in where.items():
+        present = tag_values(shown, tag)
+        if absent := [value for value in values if value not in present]:
+            raise TomflowError(f'No item has {tag} "{absent[0]}". {suggest(absent[0], present)}')
+    return [
+        place
+        for place, item in enumerate(shown)
+        if label in item.tags and all(item.tags.get(tag) in values for tag, values in where.items())
+    ]
+
+
+def _with_position(item: Item) -> Item:
+    if not item.options or "rival" in item.details:
+        return item
+    return item.model_copy(update={"tags": item.tags | {POSITION: str(item.options.index(item.answer) + 1)}})

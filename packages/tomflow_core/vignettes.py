@@ -1,0 +1,47 @@
+"""Vignettes about a character's inner state, and finding the words that name one."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from tomflow_core.records import Record
+
+Variant = Literal["implicit", "explicit", "conflicted"]
+
+_FILLERS = frozenset(
+    """about after another become becoming being else experiencing finding from getting having into more one's oneself
+    other others over same self some someone something than that their them they what when with without""".split()
+)
+_ENDING = re.compile(r"(?<=\w{4})(?:ations?|ments?|ness|ance|ence|ing|ion|ity|ed|es|al|e|s|y)$")
+
+
+class Vignette(Record):
+    story: str
+    """Shared by the variants of one scene."""
+    variant: Variant
+    kind: str
+    """The type of question: emotion, fear, motivation or wound."""
+    text: str
+    question: str
+    options: list[str]
+    state: str
+    """In a conflicted vignette, the one that the description points to."""
+    spoken: str | None = None
+    """The one that a conflicted vignette's dialogue points to."""
+    names: list[str] = []
+    """The beginnings of the words that name `state`. By default they are taken from its own words."""
+    setting: str
+    relationship: str
+    split: str
+
+
+def stems_of(state: str) -> list[str]:
+    words = re.findall(r"[^\W\d_]+(?:'s)?", state.lower())
+    telling = [word for word in words if len(word) > 3 and word not in _FILLERS] or words[-1:]
+    return [_ENDING.sub("", word.removesuffix("'s")) for word in telling]
+
+
+def naming(stems: Iterable[str]) -> re.Pattern[str]:
+    """Matches each word that begins with one of the stems."""
+    alternatives = "|".join(re.escape(stem).replace(r"\ ", r"\s+") for stem in stems) or "(?!)"
+    return re.compile(rf"\b(?:{alternatives})\w*", re.IGNORECASE)
