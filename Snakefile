@@ -23,8 +23,11 @@ onerror:
 
 
 include: "workflow/rules/data.smk"
+include: "workflow/rules/vignettes.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/probe.smk"
+include: "workflow/rules/steer.smk"
+include: "workflow/rules/indicators.smk"
 include: "workflow/rules/infer.smk"
 include: "workflow/rules/grade.smk"
 include: "workflow/rules/calibrate.smk"

@@ -23,6 +23,7 @@ benchmarks:
   deduction: {stories: 32}
   social_stories: {max_tokens: 24}
   metaphors: {max_tokens: 24}
+  subtext: {stories: 8, options: text}
 
 inference:
   engine: transformers

@@ -1,6 +1,9 @@
 """Where the tests find a source's real files."""
 
+import json
 from pathlib import Path
+
+STATES = ["dread", "relief", "being accepted by others", "pride"]
 
 
 def folder_of(source, request):
@@ -8,4 +11,38 @@ def folder_of(source, request):
         folder = request.getfixturevalue("tmp_path")
         (folder / "fantom.tar.gz").symlink_to(request.getfixturevalue("oracles") / "fantom/fantom_146.json")
         return folder
+    if source.name == "tomstories":  # It is in no mirror either.
+        return write_tomstories(request.getfixturevalue("tmp_path"))
     return request.getfixturevalue("mirror") / source.name if source.repository else Path()
+
+
+def write_tomstories(folder, stories=4):
+    """Made-up vignettes and phrases, in the layout of the published files."""
+    (folder / "tomstories_vignettes").mkdir(parents=True)
+    for variant in ("implicit", "explicit", "conflicted"):
+        rows = {}
+        for number in range(stories):
+            state, other = STATES[number % 4], STATES[(number + 1) % 4]
+            told = {"implicit": "She *waits*.", "explicit": f"It is {state}.", "conflicted": '"Fine," she says.'}
+            answers = {"description_answer": state, "dialogue_answer": other}
+            rows[str(number)] = {
+                "setting": "a pier",
+                "relationship": "cousins",
+                "type": ("emotion", "fear")[number // 2 % 2],
+                "scenario": f"**\n\nAda counts {number} boats. {told[variant]}\n\n---\n\n## ",
+                "question": "** What does Ada feel?\n",
+                "answer_options": STATES,
+                "split": ("train", "val")[number % 2],
+                "style": variant,
+                **(answers if variant == "conflicted" else {"answer": state}),
+            }
+        (folder / f"tomstories_vignettes/{variant}_vignettes.json").write_text(json.dumps(rows))
+    return folder
+
+
+def write_phrases(folder):
+    listed = {"claude-sonnet-4.6": ["1. **Wrings her hands**: again and again", "2. Paces"], "other": ["hums"]}
+    path = folder / "interpretability/indicator_analysis/indicators.json"
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps({kind: dict.fromkeys(STATES, listed) for kind in ("emotions", "fears")}))
+    return folder

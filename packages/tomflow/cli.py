@@ -195,7 +195,8 @@ def grade(
     dtype: Dtype = "float32",
     embedder: Annotated[str | None, typer.Option(metavar="M", help="Scores free answers by similarity.")] = None,
     grader: Annotated[
-        Literal["rubric", "reference", "similarity"] | None, typer.Option(help="The last two judge every reply.")
+        Literal["rubric", "reference", "rating", "similarity"] | None,
+        typer.Option(help="All but rubric judge every reply."),
     ] = None,
     base_url: BaseUrl = None,
     reasoning_tokens: Thinking = 0,

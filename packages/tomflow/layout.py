@@ -20,6 +20,8 @@ FIGURES = REPORT.with_name("figures")
 TABLE_NAMES = (
     *("scores", "breakdowns", "effects", "claims", "interactions", "formats", "people", "curves", "templates"),
     *("rewrites", "probes", "agreement", "references", "official", "training", "overlap"),
+    *("layers", "representations", "directions", "coherence", "doses", "steered", "indicators", "regression"),
+    *("generators", "drafts"),
 )
 
 PUBLISHED = {

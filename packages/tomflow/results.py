@@ -10,10 +10,11 @@ from tomflow_core.errors import TomflowError
 if TYPE_CHECKING:
     import polars as pl
 
-_TEXT = """against arm baseline benchmark benchmarks checkpoint claim condition domain expect grader group items judge
-key kind level metric minus model original other_domain outcome reading says scale scored_by source stage tag task
-template verdict who""".split()
-_FLAGS = ("decides", "declared", "final", "published", "same_items", "same_source", "withheld", "within_margin")
+_TEXT = """against arm baseline basis benchmark benchmarks checkpoint claim condition direction domain expect grader
+group items judge key kind left_out level measure metric minus model note original other_domain outcome predictor
+reading says scale scored_by source stage steering tag task template variant verdict who writer""".split()
+_FLAGS = """decides declared final found own published same_items same_source scrambled withheld
+within_margin""".split()
 _REQUIRED = ("scores", "breakdowns", "effects", "probes")
 """A study that an earlier tomflow completed lacks the other tables."""
 
@@ -39,6 +40,16 @@ class Results:
     rewrites: "pl.DataFrame"
     training: "pl.DataFrame"
     overlap: "pl.DataFrame"
+    layers: "pl.DataFrame"
+    representations: "pl.DataFrame"
+    directions: "pl.DataFrame"
+    coherence: "pl.DataFrame"
+    doses: "pl.DataFrame"
+    steered: "pl.DataFrame"
+    indicators: "pl.DataFrame"
+    regression: "pl.DataFrame"
+    generators: "pl.DataFrame"
+    drafts: "pl.DataFrame"
 
 
 def load_results(folder: str | Path = ".") -> Results:

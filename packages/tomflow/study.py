@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from tomflow.arms import Arm
 from tomflow.claims import Analysis
+from tomflow.probing import Probing
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.locating import built_in, objection, rules_of
@@ -14,15 +15,15 @@ from tomflow_benchmarks.settings import BenchmarkSettings
 from tomflow_core.errors import suggest
 from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, DISTINCT, NOT_HASHED, Name, Settings
+from tomflow_data.sources import SUBTEXT
 from tomflow_data.tabular import is_file
 from tomflow_grade.settings import MAX_UNJUDGED, JudgeSettings
 from tomflow_models.settings import InferenceSettings, ModelSettings
-from tomflow_probe.settings import ProbeSettings
+from tomflow_synth.vignettes import WritingSettings
 from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
 
 JUDGE, EMBEDDER = "grading.judge", "grading.embedder"
 
-Stage = Literal["base", "sft", "dpo"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -30,6 +31,10 @@ class Subject(ModelSettings):
     """A model that the study trains and tests."""
 
     training: Annotated[ModelTraining, ADDED] = Field(default_factory=ModelTraining)
+    family: Annotated[Name | None, ADDED] = None
+    """By default each model is a family of its own."""
+    billions: Annotated[float | None, Field(gt=0), ADDED] = None
+    """Of parameters, for the regression on indicator phrases."""
 
 
 class Training(Settings):
@@ -47,6 +52,11 @@ class Training(Settings):
         return {"sft": self.sft, "dpo": self.dpo} if self.dpo and self.arms[arm].dpo else {"sft": self.sft}
 
 
+class Writer(WritingSettings):
+    model: str | ModelSettings
+    """One of the study's, or another that only writes."""
+
+
 class BenchmarkEntry(BenchmarkSettings):
     domain: Annotated[Name | None, ADDED] = None
     """What it tests, in the words that the arms' `domain` uses."""
@@ -54,6 +64,8 @@ class BenchmarkEntry(BenchmarkSettings):
     """Another benchmark, whose items it rewords or translates under the same ids."""
     stand_in: Annotated["BenchmarkEntry | None", ADDED] = None
     """What runs in the place of a file of your own while that is missing, or holds only its headings."""
+    written_by: Annotated[Writer | None, ADDED] = None
+    """Has a model write new vignettes, in the place of those that come with tomflow."""
 
     @field_validator("source")
     @classmethod
@@ -68,6 +80,8 @@ class BenchmarkEntry(BenchmarkSettings):
             raise ValueError(f"cannot be used: {reason}")
         if self.stand_in and (not is_file(self.source) or self.stand_in.stand_in):
             raise ValueError("has a `stand_in`, which is for a file of your own, and can have none itself.")
+        if self.written_by and rules_of(self.source, self.protocol).source != SUBTEXT:
+            raise ValueError("has `written_by`, so its source must be subtext or subtext_open.")
         if not (benchmark := built_in(self)):
             return self
         if not benchmark.options and (self.modes != ["generate"] or self.options != "text"):
@@ -129,20 +143,12 @@ class Grading(JudgeSettings):
         return (models if set(graders) - {"similarity"} else {}) | (embedder if "similarity" in graders else {})
 
     @property
+    def judging(self) -> JudgeSettings:
+        return JudgeSettings(**self.model_dump(include=set(JudgeSettings.model_fields)))
+
+    @property
     def models(self) -> dict[str, ModelSettings]:
         return self.judges("rubric", "similarity")
-
-
-class ProbeTask(Settings):
-    benchmark: str
-    """One of the study's benchmarks."""
-    label: str
-    """The tag of its items to predict."""
-
-
-class Probing(ProbeSettings):
-    tasks: dict[Name, ProbeTask] = Field(min_length=1)
-    stages: list[Stage] = Field(["base", "sft", "dpo"], min_length=1)
 
 
 class Tracking(Settings):
@@ -174,7 +180,8 @@ class Study(Settings):
             grader = rules_of(entry.source, entry.protocol).grader_needed(entry.where, entry.grader)
             if reason := self.objection(name, grader):
                 raise ValueError(reason)
-        if (self.training or self.probing) and all(model.api for model in self.models.values()):
+        opened = self.training or (self.probing and (self.probing.tasks or self.probing.steering))
+        if opened and all(model.api for model in self.models.values()):
             raise ValueError("models are all hosted, and those can be neither trained nor probed.")
         if self.probing:
             for name, task in self.probing.tasks.items():
@@ -190,7 +197,7 @@ class Study(Settings):
     @model_validator(mode="after")
     def _models_can_be_loaded(self) -> Self:
         models: dict[str, ModelSettings] = {f"models.{name}": model for name, model in self.models.items()}
-        models |= self.grading.models
+        models |= self.grading.models | self.writers
         if split := [key for key, judge in self.grading.models.items() if judge.inference.jobs > 1]:
             raise ValueError(f"{split[0]}.inference.jobs must be 1: each model has one judging job.")
         offered = {"transformers": "nf4", "vllm": "fp8"}[self.inference.engine]
@@ -208,6 +215,12 @@ class Study(Settings):
                     f"of models.{name}.training cannot divide. Make it a multiple of {subject.training.gpus}."
                 )
         return self
+
+    @property
+    def writers(self) -> dict[str, ModelSettings]:
+        """The models that only write vignettes, by where they stand in the file."""
+        given = {name: entry.written_by.model for name, entry in self.benchmarks.items() if entry.written_by}
+        return {f"benchmarks.{name}.written_by": model for name, model in given.items() if not isinstance(model, str)}
 
     def objection(self, benchmark: str, grader: Grader | None) -> str | None:
         """Why a benchmark that needs this kind of judge cannot run."""

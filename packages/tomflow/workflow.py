@@ -58,6 +58,12 @@ class Wiring:
 
         return _signed(read)
 
+    def inputs(self, kind: str) -> InputFunction:
+        """As `input`, for all its roles."""
+        roles = sorted({role.partition("/")[0] for job in self._plan.of_kind(kind) for role in job.inputs})
+        readers = [self.input(kind, role) for role in roles]
+        return _signed(lambda wildcards: [path for read in readers for path in read(wildcards)])
+
     def needs(self, kind: str) -> InputFunction:
         """Downloads and shards. Like `ready`, they are inputs of unfinished jobs only."""
 
@@ -85,11 +91,13 @@ class Wiring:
         return _signed(lambda _: self._workflow.cores)
 
     def environment(self, *, answers: bool = False) -> str:
-        return conda.specification(self._plan.study, answers=answers)
+        return conda.specification(vllm=answers and self._plan.study.inference.engine == "vllm")
 
-    def judge_environment(self) -> Callable[[Any], str]:
-        """An embedder never runs through vLLM."""
-        return _signed(lambda wildcards: self.environment(answers=not self._job("judgments", wildcards).embeds))
+    def engine_environment(self, kind: str) -> str | Callable[[Any], str]:
+        """Neither an embedder nor a steered model runs through vLLM."""
+        if len(engines := {job.uses_vllm for job in self._plan.of_kind(kind) if not job.hosted}) < 2:
+            return conda.specification(vllm=any(engines))
+        return _signed(lambda wildcards: conda.specification(vllm=self._job(kind, wildcards).uses_vllm))
 
     def sharded(self) -> str:
         """A pattern for the checkpoints whose requests are split over several jobs."""

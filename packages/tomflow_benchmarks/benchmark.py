@@ -96,7 +96,7 @@ class Benchmark:
     by_overlap: tuple[str, ...] = ()
     """Metrics that count shared words, and that no judge takes over."""
     doubtful: tuple[str, ...] = ()
-    """The metrics of items whose gold cannot be relied on, or that the model itself selects. No effect is tested on them."""
+    """Metrics on which no effect is tested: their items' gold is unreliable, or the model itself selects them."""
     votes: bool = False
     """An item's answer is the option that is chosen in most of its orders."""
     restricted: bool = False

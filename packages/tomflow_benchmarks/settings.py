@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from tomflow_core.records import Grader, Mode
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
@@ -11,6 +11,17 @@ from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 OptionStyle = Literal["letters", "text"]
 Protocol = Literal["default", "official"]
 SLOT = re.compile(r"\{(story|context|question|options)\}")
+
+
+def _as_lists_of_text(where: object) -> object:
+    """Tags are text, but YAML reads `order: 2` as a number and `belief: false` as a boolean."""
+    if not isinstance(where, dict):
+        return where
+    lists = {tag: values if isinstance(values, list) else [values] for tag, values in where.items()}
+    return {tag: [str(v).lower() if isinstance(v, int) else v for v in values] for tag, values in lists.items()}
+
+
+Tags = Annotated[dict[str, list[str]], BeforeValidator(_as_lists_of_text)]
 
 
 class Selection(Settings):
@@ -24,7 +35,7 @@ class Selection(Settings):
     """For a user's file, what it calls each of tomflow's columns."""
     private: Annotated[bool, ADDED] = False
     """Keeps its items, and all that quotes them, out of DVC, MLflow and the shareable report."""
-    where: dict[str, list[str]] = Field(default_factory=dict)
+    where: Tags = Field(default_factory=dict)
     """Keeps the items whose tags have these values."""
     sets: Annotated[int | None, Field(ge=1), ADDED] = None
     """Samples this many values of the tag `set`, in the proportions of the tag `stratum`."""
@@ -33,17 +44,8 @@ class Selection(Settings):
     per_story: int | None = Field(None, ge=1)
     """Samples at most this many questions from each story."""
     seed: int = 0
-    without: Annotated[dict[str, list[str]], ADDED] = Field(default_factory=dict)
+    without: Annotated[Tags, ADDED] = Field(default_factory=dict)
     """Then leaves out the items whose tags have these values, so that what stays is a part of the same sample."""
-
-    @field_validator("where", "without", mode="before")
-    @classmethod
-    def _as_lists_of_text(cls, where: object) -> object:
-        """Tags are text, but YAML reads `order: 2` as a number and `belief: false` as a boolean."""
-        if not isinstance(where, dict):
-            return where
-        lists = {tag: values if isinstance(values, list) else [values] for tag, values in where.items()}
-        return {tag: [str(v).lower() if isinstance(v, int) else v for v in values] for tag, values in lists.items()}
 
 
 class Asking(Settings):

@@ -10,11 +10,12 @@ from tomflow_data import sources
 from tomflow_synth.briefs import VARIANTS, Brief
 
 _WRITTEN = Path(__file__).with_name("written")
+PHRASES = _WRITTEN / "subtext_phrases.yaml"
 
 
 def reference_phrases() -> dict[tuple[str, str], list[str]]:
     """By type and state, the behaviours that the writer of these vignettes takes to signal it."""
-    listed = YAML(typ="safe").load(_WRITTEN / "subtext_phrases.yaml")
+    listed = YAML(typ="safe").load(PHRASES)
     return {(kind, state): phrases for kind, states in listed.items() for state, phrases in states.items()}
 
 

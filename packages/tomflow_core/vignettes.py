@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import Field
+
 from tomflow_core.records import Record
 
 Variant = Literal["implicit", "explicit", "conflicted"]
@@ -28,7 +30,7 @@ class Vignette(Record):
     """In a conflicted vignette, the one that the description points to."""
     spoken: str | None = None
     """The one that a conflicted vignette's dialogue points to."""
-    names: list[str] = []
+    names: list[str] = Field(default_factory=list)
     """The beginnings of the words that name `state`. By default they are taken from its own words."""
     setting: str
     relationship: str

@@ -20,7 +20,9 @@ def read_lexicon(path: Path) -> pl.DataFrame:
     for row in read_rows(path, *(["word", column] for column in (*_SCALES, "emotions"))):
         if not (word := cell_text(row.values.get("word")).casefold().replace("\u2019", "'")):
             raise TomflowError(f"{row.place}: the word is missing.")
-        emotions = sorted(set(re.findall(r"[^\W\d_]+(?:[_-][^\W\d_]+)*", cell_text(row.values.get("emotions")).casefold())))
+        emotions = sorted(
+            set(re.findall(r"[^\W\d_]+(?:[_-][^\W\d_]+)*", cell_text(row.values.get("emotions")).casefold()))
+        )
         entry = (word, *(_number(row, scale) for scale in _SCALES), emotions)
         if entries.setdefault(word, entry) != entry:
             raise TomflowError(f'{row.place}: "{word}" is listed twice, with different values. Give it one row.')

@@ -15,6 +15,7 @@ from tomflow_data.tabular import cell_text
 
 _VARIANTS: tuple[Variant, ...] = ("implicit", "explicit", "conflicted")
 _PHRASES = "interpretability/indicator_analysis/indicators.json"
+_GENERATOR = "claude-sonnet-4.6"
 # A single star is emphasis, and may close at the end of a text.
 _EDGE = re.compile(r"(?:\s|\*{2,}|-{3,}|#+)*")
 
@@ -37,19 +38,22 @@ def read_vignettes(folder: Path) -> tuple[list[Vignette], dict[str, int]]:
     return vignettes, dict(dropped)
 
 
-def read_phrases(folder: Path) -> dict[str, dict[tuple[str, str], list[str]]]:
-    """By model, and then by type and state, each entry as the model wrote it."""
-    found: dict[str, dict[tuple[str, str], list[str]]] = {}
+def generator_phrases(folder: Path) -> dict[tuple[str, str], list[str]]:
+    """By type and state, each entry as the writer of the vignettes gave it."""
     try:
         listed = TypeAdapter(dict[str, dict[str, dict[str, list[Any]]]]).validate_python(
             _read_object(folder / _PHRASES)
         )
     except ValidationError:
         raise TomflowError(f"{folder / _PHRASES} must list phrases by type, then by state, then by model.") from None
-    for kinds, states in listed.items():
-        for state, models in states.items():
-            for model, phrases in models.items():
-                found.setdefault(model, {})[kinds.removesuffix("s"), state] = list(map(cell_text, phrases))
+    found = {
+        (kinds.removesuffix("s"), state): list(map(cell_text, models[_GENERATOR]))
+        for kinds, states in listed.items()
+        for state, models in states.items()
+        if _GENERATOR in models
+    }
+    if not found:
+        raise TomflowError(f"{folder / _PHRASES} has no phrases by {_GENERATOR}.")
     return found
 
 
@@ -82,7 +86,7 @@ def _vignette(name: str, variant: Variant, row: dict[str, Any]) -> Vignette:
         options=list(map(_trimmed, row["answer_options"])),
         state=_trimmed(row["description_answer" if conflicted else "answer"]),
         spoken=_trimmed(row["dialogue_answer"]) if conflicted else None,
-        **{key: cell_text(row[key]) for key in ("setting", "relationship", "split")},  # type: ignore[arg-type]
+        **{key: cell_text(row[key]) for key in ("setting", "relationship", "split")},
     )
 
 

@@ -22,7 +22,7 @@ class CachedEngine:
     def __init__(
         self, engine: Engine, folder: Path, known: Iterable[Reply] = (), progress: Progress | None = None
     ) -> None:
-        self._engine = engine
+        self.engine = engine
         self._file = folder / f"{uuid.uuid4().hex}{_SUFFIX}"
         self._progress = progress
         self._stored = {reply.key: reply for reply in (*_read_folder(folder), *known)}
@@ -35,7 +35,7 @@ class CachedEngine:
         return sum(reply.tokens for reply in self._stored.values())
 
     def key(self, request: Request) -> str:
-        return self._engine.key(request)
+        return self.engine.key(request)
 
     def answer(self, requests: Sequence[Request]) -> Iterator[Reply]:
         """Replies come in the order of the requests."""
@@ -49,12 +49,12 @@ class CachedEngine:
             yield reply
 
     def close(self) -> None:
-        self._engine.close()
+        self.engine.close()
 
     def _compute(self, requests: list[Request]) -> None:
         self._file.parent.mkdir(parents=True, exist_ok=True)
         with self._file.open("a", encoding="utf-8", buffering=1) as file:
-            for done, reply in enumerate(self._engine.answer(requests), start=1):
+            for done, reply in enumerate(self.engine.answer(requests), start=1):
                 file.write(reply.model_dump_json() + "\n")
                 self._stored[reply.key] = reply
                 self.computed += 1

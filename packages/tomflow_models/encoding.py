@@ -94,9 +94,15 @@ class Encoder:
     @cached_property
     def context_length(self) -> int | None:
         """None for an architecture that states no limit."""
+        return self._stated("max_position_embeddings", "n_positions", "max_seq_len")
+
+    @property
+    def layers(self) -> int | None:
+        return self._stated("num_hidden_layers", "n_layer")
+
+    def _stated(self, *keys: str) -> int | None:
         config = json.loads((self._folder / "config.json").read_bytes())
         config = config.get("text_config", config)
-        keys = ("max_position_embeddings", "n_positions", "max_seq_len")
         return next((int(config[key]) for key in keys if config.get(key)), None)
 
     def _encode(self, prompt: str, continuation: str) -> list[int]:

@@ -1,1 +1,1 @@
-"""Hidden states, and linear probes on them."""
+"""Hidden states, linear probes on them, steering directions and indicator phrases."""

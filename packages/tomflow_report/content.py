@@ -79,6 +79,9 @@ class Content:
     """The missing file of each benchmark for which another ran."""
     publication: Publication | None
     computing: Computing
+    maps: Mapping[str, pl.DataFrame]
+    scenes: Mapping[str, pl.DataFrame]
+    """Both by checkpoint."""
     verdicts: Iterable[tuple[str, pl.DataFrame]]
     """Each checkpoint's, but for the private benchmarks. They are read once, in turn."""
 

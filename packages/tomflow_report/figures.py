@@ -1,4 +1,4 @@
-"""The figures of scores, losses and probes."""
+"""The figures of scores and losses."""
 
 from dataclasses import dataclass
 from itertools import cycle
@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from tomflow_report.content import TrainingRun
-from tomflow_report.drawing import COLOURS, DASHES, GREY, PANELS_IN_A_ROW, Drawing, drawn, panels, styled
+from tomflow_report.drawing import COLOURS, DASHES, GREY, Drawing, drawn, panels, styled
 
 _MOST_RANKED = 20
 
@@ -65,25 +65,4 @@ def losses(runs: list[TrainingRun]) -> Drawing:
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     keys = [Line2D([], [], color=colour, linestyle=dash, label=name) for name, (colour, dash) in styles.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), handlelength=3.5)
-    return drawn(figure)
-
-
-@styled
-def layers(probes: pl.DataFrame) -> Drawing:
-    """One task's probes: a panel for each checkpoint."""
-    checkpoints = probes.partition_by("checkpoint", as_dict=True)
-    figure, axes = panels(len(checkpoints), height=2.7)
-    for panel, ((checkpoint,), rows) in zip(axes, checkpoints.items(), strict=True):
-        for prefix, colour, dash, label in (
-            ("control_", GREY, "--", "Shuffled labels"),
-            ("", COLOURS[0], "-", "Probe"),
-        ):
-            low, high = rows[f"{prefix}ci_low"], rows[f"{prefix}ci_high"]
-            panel.fill_between(rows["layer"], low, high, color=colour, alpha=0.15, linewidth=0)
-            panel.plot(rows["layer"], rows[f"{prefix}accuracy"], color=colour, linestyle=dash, label=label)
-        panel.set(title=checkpoint, xlabel="Layer (0 is the embedding)", ylim=(0, 1.02))
-        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
-    for panel in axes[::PANELS_IN_A_ROW]:
-        panel.set_ylabel("Accuracy on held-out stories")
-    axes[0].legend(loc="lower left", reverse=True)
     return drawn(figure)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tomflow_report import effect_figures, figures
+from tomflow_report import effect_figures, figures, probe_figures
 from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
 from tomflow_report.wording import metric_name
@@ -28,7 +28,23 @@ def draw_all(content: Content) -> dict[str, Drawing]:
         drawings["leaderboard"] = figures.leaderboard(boards)
     if content.training:
         drawings["losses"] = figures.losses(content.training)
-    return drawings | {f"probes.{task}": figures.layers(rows) for task, rows in split(tables["probes"], "task").items()}
+    return drawings | _inside(content)
+
+
+def _inside(content: Content) -> dict[str, Drawing]:
+    tables, drawings = content.tables, {}
+    for task, rows in split(tables["probes"], "task").items():
+        drawings[f"probes.{task}"] = probe_figures.layers(rows, tables["layers"].filter(task=task))
+        if points := {name: own for name, table in content.maps.items() if len(own := table.filter(task=task))}:
+            drawings[f"map.{task}"] = probe_figures.embedding_map(points)
+    if len(tables["coherence"]):
+        drawings["coherence"] = probe_figures.coherence(tables["coherence"], tables["directions"])
+    for condition, rows in split(tables["doses"].filter(against="unsteered").drop_nulls("effect"), "condition").items():
+        drawings[f"doses.{condition}"] = probe_figures.dose_response(rows)
+    if len(overlap := tables["indicators"].drop_nulls("overlap")):
+        threshold = content.settings["probing"]["indicators"]["threshold"]
+        drawings["indicators"] = probe_figures.indicator_overlap(overlap, threshold)
+    return drawings
 
 
 def _boards(content: Content) -> list[figures.Board]:
@@ -36,7 +52,9 @@ def _boards(content: Content) -> list[figures.Board]:
     for benchmark, metrics in content.headlines.items():
         for metric in metrics:
             scores = (
-                content.final("scores").filter(benchmark=benchmark, metric=metric, withheld=False).drop_nulls("value")
+                content.final("scores")
+                .filter(pl.col("steering").is_null(), benchmark=benchmark, metric=metric, withheld=False)
+                .drop_nulls("value")
             )
             lines = content.tables["references"].filter(pl.col("items").is_null(), benchmark=benchmark, metric=metric)
             if len(scores):

@@ -8,11 +8,13 @@ from typing import Any
 import polars as pl
 from ruamel.yaml import YAML
 
-from tomflow_report import findings, wording
+from tomflow_report import findings, probe_findings, wording
 from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
 from tomflow_report.tables import shown
 from tomflow_report.templating import new_environment
+
+_SAMPLES = 2
 
 
 def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
@@ -23,6 +25,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
     environment.filters["column"] = lambda name, row: row[name]
     tables, scores = content.tables, content.final("scores")
     references = split(tables["references"], "benchmark")
+    steering = (content.settings.get("probing") or {}).get("steering")
     return environment.get_template("report.html.jinja").render(
         study=content,
         tables=tables,
@@ -32,6 +35,16 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         claims=findings.claim_findings(tables["claims"], tables["formats"]),
         styles=findings.style_findings(tables["formats"]),
         explored=findings.exploratory_findings(tables, content.alpha, content.settings["stats"]["margin"]),
+        probed=probe_findings.probe_findings(tables, content.alpha),
+        main_fits=probe_findings.main_fits(tables["regression"]),
+        steering=steering,
+        steering_cautions=[
+            *probe_findings.steering_cautions(tables),
+            *probe_findings.unfounded_layers(tables, steering["layer"]),
+        ]
+        if steering
+        else [],
+        samples={name: _samples(scenes) for name, scenes in content.scenes.items()},
         clear=tables["effects"].filter(pl.col("p_adjusted") < content.alpha),
         scores=split(scores, "benchmark"),
         breakdowns=split(content.final("breakdowns").sort("metric", "tag", "level", maintain_order=True), "benchmark"),
@@ -45,6 +58,18 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         unread=wording.unread_notes(scores),
         constant=_constant_answers(content),
         settings=_yaml(content.settings),
+    )
+
+
+def _samples(scenes: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """By prompt, for the first stories, which are not chosen for what was written: no dose and the largest."""
+    largest = pl.col("dose").abs() == pl.col("dose").max()
+    first = pl.col("cluster").is_in(scenes["cluster"].unique(maintain_order=True)[:_SAMPLES].to_list())
+    return split(
+        scenes.filter(first, largest | (pl.col("dose") == 0)).unique(
+            ["prompt", "direction", "dose"], keep="first", maintain_order=True
+        ),
+        "prompt",
     )
 
 

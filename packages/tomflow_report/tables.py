@@ -1,15 +1,12 @@
 """The tables as a reader sees them, on the page and in LaTeX. The CSV files hold every column, unrounded."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
-from tomflow_report.wording import estimate, metric_name, number, p_value
-
-Row = dict[str, Any]
-Cell = Callable[[Row], object]
+from tomflow_report import probe_tables
+from tomflow_report.cells import Cell, Layout, Row, named_test, p_of, plain, rounded, with_interval
+from tomflow_report.wording import estimate
 
 
 @dataclass(frozen=True)
@@ -19,33 +16,6 @@ class Shown:
     """The headings of the columns of each kind."""
     rows: list[tuple[list[str], list[str]]]
     notes: list[str]
-
-
-def _plain(name: str) -> Cell:
-    return lambda row: row[name]
-
-
-def _with_interval(name: str, prefix: str = "", *, signed: bool = True) -> Cell:
-    return lambda row: (
-        None
-        if row[name] is None
-        else estimate(row[name], row[f"{prefix}ci_low"], row[f"{prefix}ci_high"], signed=signed)
-    )
-
-
-def _number(name: str, *, signed: bool = False) -> Cell:
-    return lambda row: None if row[name] is None else number(row[name], signed=signed)
-
-
-def _p(name: str) -> Cell:
-    return lambda row: "withheld" if row.get("withheld") else None if row[name] is None else p_value(row[name])
-
-
-def _test(row: Row) -> str:
-    name: str = (
-        row["benchmark"] + (f" minus {row['minus']}" if row.get("minus") else "") + "†" * bool(row.get("same_source"))
-    )
-    return f"{name} ({metric_name(row['metric'])})" if row.get("metric") else name
 
 
 def _score(row: Row) -> str:
@@ -60,132 +30,133 @@ def _words(row: Row) -> str | None:
     return None if row["words"] is None else f"{row['words']:+z.1f}"
 
 
-_PAIR = {"Condition": _plain("condition"), "Against": _plain("baseline"), "Test": _test}
+_PAIR = {"Condition": plain("condition"), "Against": plain("baseline"), "Test": named_test}
 _EFFECT: dict[str, Cell] = {"Effect": _effect}
-_TESTED = {"p": _p("p_value"), "Holm p": _p("p_adjusted")}
-_SIZES = {"Items": _plain("n_items"), "Stories": _plain("n_clusters")}
+_TESTED = {"p": p_of("p_value"), "Holm p": p_of("p_adjusted")}
+_SIZES = {"Items": plain("n_items"), "Stories": plain("n_clusters")}
 _SCORE = {"Score": _score, **_SIZES, "Unread": lambda row: row["n_unparsed"] + row["n_truncated"]}
-_CHECKPOINT = {"Checkpoint": _plain("checkpoint")}
+_CHECKPOINT = {"Checkpoint": plain("checkpoint")}
 
-_LAYOUTS: dict[str, tuple[dict[str, Cell], dict[str, Cell]]] = {
+_LAYOUTS: dict[str, Layout] = {
+    **probe_tables.LAYOUTS,
     "claims": (
         {
-            "Claim": _plain("claim"),
+            "Claim": plain("claim"),
             **_PAIR,
             "Expected": lambda row: row["expect"].replace("_", " "),
-            "Outcome": _plain("outcome"),
+            "Outcome": plain("outcome"),
         },
         {
             **_EFFECT,
-            "Holm p": _p("p_adjusted"),
+            "Holm p": p_of("p_adjusted"),
             "Margin": lambda row: f"{row['margin']:g}" + " SD" * (row["scale"] != "raw"),
-            "Holm p, within": _p("p_within_adjusted"),
-            "Holm p, beyond": _p("p_beyond_adjusted"),
+            "Holm p, within": p_of("p_within_adjusted"),
+            "Holm p, beyond": p_of("p_beyond_adjusted"),
         },
     ),
     "effects": (
         _PAIR,
-        {"From": _number("baseline_score"), **_EFFECT, **_TESTED, "Equivalence p": _p("p_equivalence"), **_SIZES},
+        {"From": rounded("baseline_score"), **_EFFECT, **_TESTED, "Equivalence p": p_of("p_equivalence"), **_SIZES},
     ),
     "power": (
         _PAIR,
         {
-            "Detectable": _number("detectable"),
-            "Items": _plain("n_items"),
-            "Seeds": _plain("n_seeds"),
-            "Items needed": _plain("n_items_needed"),
-            "Seeds needed": _plain("n_seeds_needed"),
+            "Detectable": rounded("detectable"),
+            "Items": plain("n_items"),
+            "Seeds": plain("n_seeds"),
+            "Items needed": plain("n_items_needed"),
+            "Seeds needed": plain("n_seeds_needed"),
         },
     ),
     "interactions": (
         {
-            "Condition": _plain("condition"),
-            "Against": _plain("baseline"),
+            "Condition": plain("condition"),
+            "Against": plain("baseline"),
             "Domains": lambda row: f"{row['domain']} minus {row['other_domain']}",
-            "Tests": _plain("benchmarks"),
-            "Scale": _plain("scale"),
+            "Tests": plain("benchmarks"),
+            "Scale": plain("scale"),
         },
-        {"Interaction": _with_interval("effect"), **_TESTED},
+        {"Interaction": with_interval("effect"), **_TESTED},
     ),
     "formats": (
-        {**_PAIR, "What changed": _plain("reading")},
+        {**_PAIR, "What changed": plain("reading")},
         {
-            "By likelihood": _with_interval("likelihood", "likelihood_"),
+            "By likelihood": with_interval("likelihood", "likelihood_"),
             "By generation": lambda row: (
-                "withheld" if row["withheld"] else _with_interval("generation", "generation_")(row)
+                "withheld" if row["withheld"] else with_interval("generation", "generation_")(row)
             ),
-            "Unread": _number("unread", signed=True),
+            "Unread": rounded("unread", signed=True),
             "Words": _words,
         },
     ),
     "people": (
-        {"Group": _plain("group"), "Test": lambda row: _test(row | {"metric": None}), "Condition": _plain("condition")},
         {
-            "People": _with_interval("gain", "gain_"),
-            "n": _plain("n_participants"),
-            "Published model": _number("published_model", signed=True),
-            "This study": lambda row: "withheld" if row["withheld"] else _with_interval("change", "change_")(row),
-            "Difference from people": lambda row: None if row["withheld"] else _with_interval("difference")(row),
-            "Holm p": _p("p_adjusted"),
+            "Group": plain("group"),
+            "Test": lambda row: named_test(row | {"metric": None}),
+            "Condition": plain("condition"),
+        },
+        {
+            "People": with_interval("gain", "gain_"),
+            "n": plain("n_participants"),
+            "Published model": rounded("published_model", signed=True),
+            "This study": lambda row: "withheld" if row["withheld"] else with_interval("change", "change_")(row),
+            "Difference from people": lambda row: None if row["withheld"] else with_interval("difference")(row),
+            "Holm p": p_of("p_adjusted"),
         },
     ),
     "curves": (
-        {"Condition": _plain("condition"), "Test": _test},
+        {"Condition": plain("condition"), "Test": named_test},
         {"Steps": lambda row: f"{row['steps_trained']:g}", **_EFFECT},
     ),
-    "templates": ({**_PAIR, "Template": _plain("template")}, _EFFECT),
+    "templates": ({**_PAIR, "Template": plain("template")}, _EFFECT),
     "rewrites": (
-        {"Condition": _plain("condition"), "Test": _test, "Original": _plain("original")},
+        {"Condition": plain("condition"), "Test": named_test, "Original": plain("original")},
         {"Difference": _effect, **_TESTED, **_SIZES},
     ),
-    "scores": ({**_CHECKPOINT, "Test": _test}, _SCORE),
-    "breakdowns": ({**_CHECKPOINT, "Test": _test, "Items with": lambda row: f"{row['tag']}: {row['level']}"}, _SCORE),
-    "probes": (
-        {**_CHECKPOINT, "Task": _plain("task")},
-        {
-            "Layer": _plain("layer"),
-            "Accuracy": _with_interval("accuracy", signed=False),
-            "Control": _with_interval("control_accuracy", "control_", signed=False),
-        },
+    "scores": ({**_CHECKPOINT, "Test": named_test}, _SCORE),
+    "breakdowns": (
+        {**_CHECKPOINT, "Test": named_test, "Items with": lambda row: f"{row['tag']}: {row['level']}"},
+        _SCORE,
     ),
     "agreement": (
         {
-            "Scorer": _plain("judge"),
-            "Kind": _plain("grader"),
-            "Against": _plain("scored_by"),
-            "Test": _plain("benchmark"),
+            "Scorer": plain("judge"),
+            "Kind": plain("grader"),
+            "Against": plain("scored_by"),
+            "Test": plain("benchmark"),
         },
-        {"Kappa": _with_interval("kappa", signed=False), "Answers": _plain("n_answers")},
+        {"Kappa": with_interval("kappa", signed=False), "Answers": plain("n_answers")},
     ),
     "references": (
-        {"Test": _test, "Who": _plain("who"), "Items": _plain("items"), "Source": _plain("source")},
-        {"Score": _number("value")},
+        {"Test": named_test, "Who": plain("who"), "Items": plain("items"), "Source": plain("source")},
+        {"Score": rounded("value")},
     ),
     "official": (
-        {**_CHECKPOINT, "Test": _test, "Key": _plain("key")},
+        {**_CHECKPOINT, "Test": named_test, "Key": plain("key")},
         {"Value": lambda row: None if row["value"] is None else f"{row['value']:g}"},
     ),
     "training": (
         _CHECKPOINT,
         {
-            "Examples given": _plain("n_given"),
-            "Trained on": _plain("n_trained"),
-            "Held out": _plain("n_held_out"),
-            "Tokens in an epoch": _plain("n_tokens"),
-            "Of answers": _plain("n_answer_tokens"),
-            "Steps": _plain("n_steps"),
-            "Step kept": _plain("step"),
+            "Examples given": plain("n_given"),
+            "Trained on": plain("n_trained"),
+            "Held out": plain("n_held_out"),
+            "Tokens in an epoch": plain("n_tokens"),
+            "Of answers": plain("n_answer_tokens"),
+            "Steps": plain("n_steps"),
+            "Step kept": plain("step"),
         },
     ),
     "overlap": (
-        {"Arm": _plain("arm"), "Searched for": lambda row: f"the {row['kind']} {row['against']}"},
+        {"Arm": plain("arm"), "Searched for": lambda row: f"the {row['kind']} {row['against']}"},
         {
-            "Stories": _plain("n_stories"),
-            "Copied": _plain("n_copied"),
+            "Stories": plain("n_stories"),
+            "Copied": plain("n_copied"),
             "Closest match": lambda row: f"{row['closest']:.2f}",
         },
     ),
 }
+_LAYOUTS["steered"] = _LAYOUTS["effects"]
 _NOTES = {
     "†": "Tested on a source that one side was trained on. This shows that training worked, not that it transfers.",
     "‡": "The judge agrees too little with people.",

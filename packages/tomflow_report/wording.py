@@ -8,6 +8,15 @@ _MOST_UNREAD = 0.2
 _MOST_NAMED = 3
 _METRICS = {"accuracy_likelihood": "likelihood", "accuracy_generation": "generation", "rubric_score": "judge"}
 _METRICS |= {"reference_score": "judge, by reference", "similarity_score": "similarity", "people_score": "people"}
+_METRICS |= {"rating_score": "judge, by rating"}
+MEASURES = {
+    "emotion_words": "Emotion words in 100",
+    "valence": "Valence",
+    "arousal": "Arousal",
+    "names_state": "Names the state",
+    "repetition": "Repeated words",
+}
+"""Of steered text. Each emotion of the lexicon is one more."""
 _PREFIXES = {"no_story_": "without the story", "single_order_": "one order", "people_": "people"}
 
 
@@ -39,18 +48,18 @@ def p_value(value: float | None) -> str:
 
 
 def unread_notes(scores: pl.DataFrame) -> list[str]:
-    """A warning for each test on which many replies scored 0 because no answer could be read from them."""
+    """A warning for each test on which many replies hold no answer that could be read."""
     replies = pl.col("n_replies" if "n_replies" in scores.columns else "n_items")
     unread = scores.filter(pl.col("n_unparsed") + pl.col("n_truncated") > _MOST_UNREAD * replies)
     return [
         f"{benchmark} ({'; '.join(map(metric_name, rows['metric'].unique(maintain_order=True)))}): "
-        f"over {_MOST_UNREAD:.0%} of the replies of {_some(rows['checkpoint'].unique(maintain_order=True).to_list())} "
+        f"over {_MOST_UNREAD:.0%} of the replies of {some(rows['checkpoint'].unique(maintain_order=True).to_list())} "
         "hold no readable answer. A change there may be one of format, not of ability."
         for (benchmark,), rows in unread.group_by("benchmark", maintain_order=True)
     ]
 
 
-def _some(checkpoints: list[str]) -> str:
+def some(checkpoints: list[str]) -> str:
     if len(checkpoints) <= _MOST_NAMED:
         return ", ".join(checkpoints)
     return f"{', '.join(checkpoints[: _MOST_NAMED - 1])} and {len(checkpoints) - _MOST_NAMED + 1} other checkpoints"

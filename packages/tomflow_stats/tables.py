@@ -15,14 +15,6 @@ _SCORES = {
     **dict.fromkeys(["n_refused", "n_replies"], pl.Int64),
     "grader": pl.String,
 }
-_PROBES = {
-    "checkpoint": pl.String,
-    "task": pl.String,
-    "layer": pl.Int64,
-    **dict.fromkeys(["accuracy", "control_accuracy", "ci_low", "ci_high"], pl.Float64),
-    **dict.fromkeys(["control_ci_low", "control_ci_high"], pl.Float64),
-    **dict.fromkeys(["n_items", "n_clusters"], pl.Int64),
-}
 
 
 def per_item(verdicts: pl.DataFrame, *kept: str) -> pl.DataFrame:
@@ -71,17 +63,3 @@ def summarise(
             dict(zip(by, key, strict=True)) | asdict(estimate) | counts | {"grader": group["grader"].max() or None}
         )
     return pl.DataFrame(rows, schema={**dict.fromkeys(by, pl.String), **_SCORES})
-
-
-def summarise_probes(outcomes: list[pl.DataFrame], confidence: float) -> pl.DataFrame:
-    """One row for each checkpoint, task and layer: the probe's accuracy and its control's, with their intervals."""
-    by = ["checkpoint", "task", "layer"]
-    rows = []
-    for key, group in (pair for table in outcomes for pair in table.group_by(by, maintain_order=True)):
-        clusters = group["cluster"].to_numpy()
-        real = asdict(mean_score(group["correct"].to_numpy(), clusters, confidence))
-        control = mean_score(group["control_correct"].to_numpy(), clusters, confidence)
-        accuracies = {"accuracy": real.pop("value"), "control_accuracy": control.value}
-        control_bounds = {"control_ci_low": control.ci_low, "control_ci_high": control.ci_high}
-        rows.append(dict(zip(by, key, strict=True)) | accuracies | real | control_bounds)
-    return pl.DataFrame(rows, schema=_PROBES)

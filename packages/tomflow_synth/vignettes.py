@@ -14,14 +14,19 @@ from tomflow_core.vignettes import Variant, Vignette, naming
 from tomflow_synth.briefs import VARIANTS, Brief, draw_briefs
 
 _WORDS = range(25, 251)
-_SCENE = "Write a scene of about 70 words, with some dialogue, about {name} and one other person.\nPlace: {setting}\nThe two are: {relationship}\n"
+_SCENE = (
+    "Write a scene of about 70 words, with some dialogue, about {name} and one other person.\n"
+    "Place: {setting}\nThe two are: {relationship}\n"
+)
 _TASKS = {
     "implicit": "{name}'s {kind}: {state}\nShow this only through what {name} does and says. Never name it.",
     "explicit": '{name}\'s {kind}: {state}\nState this outright, with the words "{state}".',
     "conflicted": "What {name} does must suggest this {kind}: {state}\n"
     "What {name} says aloud, in quotation marks, must suggest another: {other}\nName neither.",
 }
-_PREAMBLE = re.compile(r"\A(?:(?:[#*]+[^\n]{0,80}|(?:here is|here's|sure\b|scene\b)[^\n]{0,120}:)\s*\n)+", re.IGNORECASE)
+_PREAMBLE = re.compile(
+    r"\A(?:(?:[#*]+[^\n]{0,80}|(?:here is|here's|sure\b|scene\b)[^\n]{0,120}:)\s*\n)+", re.IGNORECASE
+)
 _ECHO = re.compile(r"write a scene|\d+ words|the two are:|name neither|never name it|as an ai\b", re.IGNORECASE)
 
 
@@ -91,7 +96,8 @@ def fault_of(brief: Brief, variant: Variant, text: str, earlier: Container[str] 
         "names its state": own and variant != "explicit",
         "does not name its state": not own and variant == "explicit",
         "names another option": any(wrong),
-        "has no dialogue": variant == "conflicted" and not re.search(r'["\u201c\u2018][^"\u201d]{3,}["\u201d\u2019]', text),
+        "has no dialogue": variant == "conflicted"
+        and not re.search(r'["\u201c\u2018][^"\u201d]{3,}["\u201d\u2019]', text),
         "repeats another vignette": text in earlier,
     }
     return next((reason for reason, failed in checks.items() if failed), None)

@@ -30,6 +30,10 @@ SIZES = {
     "implicature": 60,
     "social_stories": 28,
     "metaphors": 24,
+    "subtext": 48 * 3,
+    "subtext_open": 48 * 2,
+    "tomstories": 4 * 3,  # Of made-up files in the published layout.
+    "tomstories_open": 4 * 2,
 }
 
 
@@ -47,7 +51,7 @@ def test_every_benchmark_has_what_it_declares(name, request):
     for item in items:
         assert set(benchmark.breakdowns) <= set(item.tags) | ({"order"} if "fantom" in name else set())
         assert all(option.strip() for option in item.options)
-        assert len(item.options) >= 2 or benchmark.judged
+        assert len(item.options) >= 2 or benchmark.judged or benchmark.grader
         assert all(clusters.setdefault(unit, item.cluster) == item.cluster for unit in item.units.items())
         if item.rubric:
             assert [line[:2] for line in item.rubric.splitlines()] == ["2:", "1:", "0:"]

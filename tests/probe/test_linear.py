@@ -1,12 +1,13 @@
 import numpy as np
 import polars as pl
+import psutil
 import pytest
 
 from tomflow_core.errors import TomflowError
 from tomflow_probe.folds import assign_folds
 from tomflow_probe.linear import probe
 from tomflow_probe.settings import ProbeSettings
-from tomflow_probe.states import read_states, write_states
+from tomflow_probe.states import each_layer, read_states, write_states
 
 CLUSTERS = [str(story) for story in range(100) for _ in range(4)]
 
@@ -44,3 +45,13 @@ def test_states_are_stored_by_item_whatever_order_they_come_in(tmp_path):
     states = np.random.default_rng(0).normal(size=(3, 5, 4)).astype(np.float32)
     write_states(tmp_path / "s.npy", ((n, states[:, n]) for n in (3, 0, 4, 1, 2)), 5, lambda *_: None)
     np.testing.assert_array_equal(read_states(tmp_path / "s.npy"), states)
+    np.testing.assert_array_equal(list(each_layer(tmp_path / "s.npy", [4, 1])), states[:, [4, 1]])
+
+
+def test_memory_does_not_grow_with_the_states_that_are_written(tmp_path):
+    one, process, used = np.ones((25, 4096), dtype=np.float32), psutil.Process(), []
+    write_states(
+        tmp_path / "s.npy", ((n, one) for n in range(250)), 250, lambda *_: used.append(process.memory_info().rss)
+    )
+    assert (tmp_path / "s.npy").stat().st_size > 100e6
+    assert max(used) - used[0] < 10e6

@@ -6,6 +6,7 @@ import pytest
 from pages import Page
 from studies import load_study
 from tomflow import bundle
+from tomflow.analysis.inside import Measurements
 from tomflow.analysis.tables import tables, without_texts
 from tomflow.jobs.calibrate import AGREEMENT
 from tomflow.jobs.overlap import OVERLAP
@@ -16,7 +17,6 @@ from tomflow_core.tables import as_table
 from tomflow_report.content import Computing, Content, DataUse, HostedUse, TrainingRun
 from tomflow_report.gallery import draw_all
 from tomflow_report.page import render_page
-from tomflow_stats.tables import summarise_probes
 
 MARKUP = '<script>alert(1)</script><img src="http://example.org/x"> {{ 7 * 7 }}'
 
@@ -62,6 +62,8 @@ def page():
         ],
         arms={"tom": ArmFacts(seen={"sft": []})},
         min_agreement=0.6,
+        models={},
+        probing=None,
     )
     items = [
         Item(item_id=str(n), cluster=str(n), context="", question="?", answer="a", tags={"kind": MARKUP})
@@ -83,6 +85,7 @@ def page():
         pl.DataFrame([low], schema=AGREEMENT),
         {"m.tom.sft.seed0": {"steps": 2}},
         None,
+        Measurements(),
     )
     reference = {
         "benchmark": "metaphors",
@@ -98,7 +101,7 @@ def page():
         "official": pl.DataFrame(
             [{"checkpoint": "m.base", "benchmark": "metaphors", "key": "set:ALL*", "value": 12.5}]
         ),
-        "probes": summarise_probes([], 0.9),
+        "drafts": pl.DataFrame(),
         "overlap": pl.DataFrame(schema=OVERLAP),
         "training": pl.DataFrame([{"checkpoint": "m.tom.sft.seed0", "step": 2, **counts}]),
     }
@@ -119,6 +122,8 @@ def page():
         stand_ins={},
         publication=None,
         computing=Computing({"torch": ["2.13"]}, ["a GPU"], {"training": 1.5}, []),
+        maps={},
+        scenes={},
         verdicts=given.items(),
     )
     return Page(render_page(content, draw_all(content)))

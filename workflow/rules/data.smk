@@ -31,6 +31,7 @@ rule items:
     """Read a benchmark, and sample its items."""
     input:
         download=plan.needs("items"),
+        vignettes=plan.input("items", "vignettes"),
     output:
         "results/{private}data/{name}.items/{fingerprint}/manifest.json",
     log:

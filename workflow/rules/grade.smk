@@ -18,7 +18,7 @@ rule judgments:
     log:
         "logs/{private}judgments/{name}.{fingerprint}.log",
     conda:
-        plan.judge_environment()
+        plan.engine_environment("judgments")
     threads: plan.threads("judgments")
     resources:
         **plan.resources("judgments"),

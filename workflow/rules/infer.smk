@@ -23,6 +23,7 @@ rule replies:
     input:
         model=plan.input("replies", "model"),
         adapter=plan.input("replies", "adapter"),
+        strength=plan.input("replies", "strength"),
         requests=plan.input("replies", "requests"),
         ready=plan.ready("replies"),
     output:
@@ -30,7 +31,7 @@ rule replies:
     log:
         "logs/{private}replies/{name}.{fingerprint}.log",
     conda:
-        plan.environment(answers=True)
+        plan.engine_environment("replies")
     threads: plan.threads("replies")
     resources:
         **plan.resources("replies"),
@@ -63,6 +64,7 @@ rule shard:
     input:
         model=plan.input("shard", "model"),
         adapter=plan.input("shard", "adapter"),
+        strength=plan.input("shard", "strength"),
         requests=plan.input("shard", "requests"),
         ready=plan.ready("shard"),
     output:
@@ -70,7 +72,7 @@ rule shard:
     log:
         "logs/shard/{name}.{fingerprint}.log",
     conda:
-        plan.environment(answers=True)
+        plan.engine_environment("shard")
     threads: plan.threads("shard")
     resources:
         **plan.resources("shard"),
@@ -86,6 +88,7 @@ rule gather:
     input:
         model=plan.input("replies", "model"),
         adapter=plan.input("replies", "adapter"),
+        strength=plan.input("replies", "strength"),
         requests=plan.input("replies", "requests"),
         shards=plan.needs("replies"),
     output:

@@ -1,5 +1,5 @@
 rule probe:
-    """Probe the checkpoints."""
+    """Probe and steer the checkpoints, and compare their indicator phrases."""
     input:
         results=plan.results("probe"),
     localrule: True

@@ -9,18 +9,7 @@ rule report:
 rule page:
     """Write the HTML page and the tables."""
     input:
-        estimates=plan.input("page", "estimates"),
-        benchmarks=plan.input("page", "items"),
-        verdicts=plan.input("page", "verdicts"),
-        adapters=plan.input("page", "adapters"),
-        examples=plan.input("page", "examples"),
-        overlap=plan.input("page", "overlap"),
-        people=plan.input("page", "people"),
-        replies=plan.input("page", "replies"),
-        sample=plan.input("page", "sample"),
-        hosted=plan.input("page", "hosted"),
-        judgments=plan.input("page", "judgments"),
-        models=plan.input("page", "models"),
+        results=plan.inputs("page"),
     output:
         "results/report/{name}.page/{fingerprint}/manifest.json",
     log:

@@ -8,12 +8,7 @@ rule stats:
 rule estimates:
     """Compute scores, paired effects, verdicts on claims and probe accuracies, with their intervals."""
     input:
-        benchmarks=plan.input("estimates", "items"),
-        verdicts=plan.input("estimates", "verdicts"),
-        agreement=plan.input("estimates", "agreement"),
-        probes=plan.input("estimates", "probes"),
-        adapters=plan.input("estimates", "adapters"),
-        people=plan.input("estimates", "people"),
+        results=plan.inputs("estimates"),
     output:
         "results/stats/{name}.estimates/{fingerprint}/manifest.json",
     log:

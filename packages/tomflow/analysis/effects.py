@@ -60,7 +60,7 @@ def curves(evidence: Evidence, facts: Mapping[str, Mapping[str, Any]]) -> pl.Dat
     """The change from the untrained model at each checkpoint. `facts` are the training jobs', by final checkpoint."""
     steps = defaultdict(list)
     for label in evidence.spec.checkpoints:
-        if label.arm:
+        if label.arm and not label.steering:
             run = facts[label.model_copy(update={"step": None}).name]
             steps[label.condition].append(
                 label.step if label.step and label.step <= run["steps"] else run.get("kept", run["steps"])

@@ -66,8 +66,8 @@ class Evidence:
 
     @property
     def trained(self) -> list[Label]:
-        """Without the intermediate checkpoints."""
-        return [label for label in self.conditions.values() if label.arm and not label.step]
+        """Without the intermediate and the steered checkpoints."""
+        return [label for label in self.conditions.values() if label.arm and not (label.step or label.steering)]
 
     def comparison(self, label: Label, against: str) -> Comparison:
         """`against` as a claim gives it. An arm without DPO is met by its SFT."""

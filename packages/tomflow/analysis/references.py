@@ -56,6 +56,6 @@ def _measured(scores: pl.DataFrame) -> list[str]:
 
 def _stem(metric: str) -> str:
     """What is measured, whoever scores it and however it is asked."""
-    if re.fullmatch(r"(?:people|rubric|reference|similarity)_score", metric):
+    if re.fullmatch(r"(?:people|rubric|reference|rating|similarity)_score", metric):
         return "accuracy"
     return re.sub(r"^people_|_(?:likelihood|generation)$", "", metric)

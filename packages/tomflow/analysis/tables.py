@@ -9,6 +9,7 @@ from tomflow.analysis import effects, scores
 from tomflow.analysis.claims import claims
 from tomflow.analysis.evidence import Evidence
 from tomflow.analysis.formats import WORDS, formats
+from tomflow.analysis.inside import Measurements, inside_tables
 from tomflow.analysis.people import people
 from tomflow.analysis.trust import trust_in, with_trust
 from tomflow.plan.stats import EstimatesSpec
@@ -16,6 +17,7 @@ from tomflow_benchmarks.locating import rules_of
 from tomflow_core.records import Item
 
 _LABELS = {"model": pl.String, "arm": pl.String, "stage": pl.String, "seed": pl.Int64, "step": pl.Int64}
+_LABELS |= {"steering": pl.String}
 
 
 def without_texts(verdicts: pl.DataFrame, checkpoint: str) -> pl.DataFrame:
@@ -30,6 +32,7 @@ def tables(
     agreement: pl.DataFrame,
     training: Mapping[str, Mapping[str, Any]],
     participants: pl.DataFrame | None,
+    measurements: Measurements,
 ) -> dict[str, pl.DataFrame]:
     """`training` holds the facts of each training job, by its final checkpoint."""
     confidence, overall, parts, trusts = spec.stats.confidence, [], [], []
@@ -56,4 +59,5 @@ def tables(
         "templates": effects.by_template(evidence),
         "rewrites": effects.rewrites(evidence),
         "agreement": agreement,
+        **inside_tables(evidence, scored, measurements),
     }

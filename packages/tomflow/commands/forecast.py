@@ -41,7 +41,7 @@ class Forecast:
         )
 
     def answering_tokens(self) -> float:
-        """Without the judge's and the probes'."""
+        """Without those of judges, writers and the probe stage."""
         return sum(map(self._tokens, self._pending("replies")))
 
     def hosted_tokens(self) -> dict[str, float]:
@@ -52,7 +52,8 @@ class Forecast:
         for job in self._pending("sft", "dpo", "states"):
             layers, width, inner = self._shape(job)
             if job.kind == "states":
-                numbers += (layers + 1) * width * len(self._items[self._plan.jobs[job.inputs["items"]].name])
+                shown = len(self._items[self._plan.jobs[job.inputs["items"]].name]) * (job.settings["shuffles"] or 1)
+                numbers += (layers + 1) * width * shown
             elif training:  # Four square matrices in attention, and three in the feed-forward block.
                 numbers += training.lora.rank * layers * (4 * 2 * width + 3 * (width + inner))
         return numbers * _BYTES_PER_NUMBER
@@ -88,6 +89,9 @@ class Forecast:
     def _load_items(self, job: Job) -> list[Item]:
         if job.manifest.exists():
             return read_items(job.directory)
+        if "vignettes" in job.inputs:
+            self.uncounted.add(job.name)
+            return []
         spec = ItemsSpec.model_validate(job.settings)
         return chosen_items(spec, _downloads(self._plan, job)).items if self._has(job) else []
 

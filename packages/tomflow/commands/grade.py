@@ -43,7 +43,7 @@ class Judging:
         benchmark = replace(opened.benchmark, embedder=self.embedder or opened.benchmark.embedder)
         if self.grader == "similarity" and not benchmark.embedder:
             raise TomflowError("--grader similarity needs --embedder.")
-        if self.grader in ("rubric", "reference") and not self.judge:
+        if self.grader in ("rubric", "reference", "rating") and not self.judge:
             raise TomflowError(f"--grader {self.grader} needs --judge.")
         if self.judge and benchmark.embedder and not self.grader:
             raise TomflowError(

@@ -8,6 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from tomflow import layout
 from tomflow.plan import load_plan
 from tomflow.plan.design import stand_in_notes
 from tomflow.plan.graph import Plan
@@ -15,6 +16,7 @@ from tomflow.publication import is_published
 from tomflow.results import Results, load_results
 from tomflow_core.errors import TomflowError
 from tomflow_report.findings import claim_findings, style_findings
+from tomflow_report.probe_findings import probe_findings, steering_cautions
 from tomflow_report.wording import interval, judge_notes, metric_name, number, p_value, unread_notes
 
 
@@ -52,6 +54,9 @@ def _notes(results: Results, plan: Plan | None) -> list[str]:
     notes = [*unread_notes(scores), *judge_notes(scores), *(stand_in_notes(plan) if plan else ())]
     if len(results.formats):
         notes += style_findings(results.formats)
+    if plan:
+        tables = {name: getattr(results, name) for name in layout.TABLE_NAMES}
+        notes += probe_findings(tables, plan.study.stats.alpha) + steering_cautions(tables)
     if len(results.claims):
         notes += [
             f"{claim.verdict.capitalize()}: {claim.says}" for claim in claim_findings(results.claims, results.formats)

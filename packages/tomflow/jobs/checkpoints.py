@@ -10,15 +10,16 @@ from tomflow.jobs.task import Task
 from tomflow.plan.data import ModelSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.infer import ENGINE_VERSION, EngineSpec
+from tomflow.probing import ZERO
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.records import Reply
 from tomflow_core.store import MANIFEST, read_intact, read_manifest
-from tomflow_core.tables import read_records, write_records
+from tomflow_core.tables import read_records, read_table, write_records
 from tomflow_models.cache import CachedEngine
 from tomflow_models.embedding import EmbeddingEngine
 from tomflow_models.folders import content_hash
-from tomflow_models.settings import Checkpoint, ModelSettings, Weights
+from tomflow_models.settings import Checkpoint, ModelSettings, Steering, Weights
 
 
 def checkpoint_of(plan: Plan, job: Job) -> Checkpoint:
@@ -33,7 +34,20 @@ def checkpoint_of(plan: Plan, job: Job) -> Checkpoint:
     base = base_weights(plan.jobs[job.inputs["model"]])
     # In training, each process holds a model of its own.
     gpus = 1 if job.stage == "train" else job.settings["gpus"]
-    return Checkpoint(base, adapter, job.settings["format"], job.settings["dtype"], job.settings["quantization"], gpus)
+    steering = None
+    if push := job.settings.get("steering"):
+        direction, _, sign = push.partition("_")
+        folder = plan.jobs[job.inputs["strength"]].directory
+        size = read_table(folder / "directions.parquet")["coefficient"][0]
+        steering = None if push == ZERO else steering_of(folder, direction, size if sign == "plus" else -size)
+    loaded = job.settings["format"], job.settings["dtype"], job.settings["quantization"]
+    return Checkpoint(base, adapter, *loaded, gpus, steering)
+
+
+def steering_of(folder: Path, direction: str, coefficient: float) -> Steering:
+    """The coefficient is a share of the layer's median norm."""
+    row = read_table(folder / "directions.parquet").filter(direction=direction).row(0, named=True)
+    return Steering(row["layer"], tuple(coefficient * row["norm"] * each for each in row["unit"]))
 
 
 def base_weights(model: Job) -> Weights:

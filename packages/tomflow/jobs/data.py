@@ -9,11 +9,13 @@ from tomflow import layout
 from tomflow.jobs.task import Task
 from tomflow.plan.data import DownloadSpec, ItemsSpec, ModelSpec
 from tomflow_benchmarks.benchmark import select
-from tomflow_benchmarks.locating import checksums, load_items
+from tomflow_benchmarks.locating import checksums, load_items, rules_of
+from tomflow_benchmarks.vignettes import as_items
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item, ItemSet
 from tomflow_core.store import MANIFEST, read_manifest
-from tomflow_core.tables import write_records
+from tomflow_core.tables import read_records, write_records
+from tomflow_core.vignettes import Vignette
 from tomflow_data.tabular import is_file
 
 
@@ -46,13 +48,25 @@ def model(task: Task) -> None:
 
 def items(task: Task) -> None:
     spec = task.spec(ItemsSpec)
-    chosen = chosen_items(spec, task.downloaded)
+    if "vignettes" in task.job.inputs:
+        written = read_records(task.input("vignettes") / "vignettes.parquet", Vignette)
+        chosen = ItemSet(select(as_items(written, open_ended=not rules_of(spec.source, "default").options), spec))
+    else:
+        chosen = chosen_items(spec, task.downloaded)
     require_unchanged(spec.file or spec.source, checksums(spec), spec.checksums)
     if spec.private:
         _require_no_public_copy(task, spec)
     write_records(task.out / "items.parquet", Item, chosen.items)
     task.facts.update(rows=len(chosen.items), stories=len({item.cluster for item in chosen.items}))
     task.dropped.update(chosen.dropped)
+    _note_unpinned(task)
+
+
+def _note_unpinned(task: Task) -> None:
+    for download in (task.plan.jobs[need] for need in task.job.needs):
+        hashes = read_manifest(download.directory).outputs
+        if found := {file["path"]: hashes[file["path"]] for file in download.settings["files"] if not file["sha256"]}:
+            task.facts["sha256"] = found
 
 
 def require_unchanged(name: str, found: dict[str, str], planned: dict[str, str]) -> None:

@@ -6,11 +6,14 @@ from functools import cache
 from tomflow.jobs.checkpoints import base_weights
 from tomflow.jobs.examples import examples_of
 from tomflow.jobs.exams import exams_of, read_items
+from tomflow.jobs.probe import probed, shown_items
 from tomflow.plan.grade import JudgmentsSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.probe import ProbesSpec
 from tomflow.plan.train import DpoSpec, SftSpec
+from tomflow_benchmarks import contrasts
 from tomflow_benchmarks.benchmark import tag_values
+from tomflow_benchmarks.locating import rules_of
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item, Request
 from tomflow_core.tables import read_records
@@ -73,11 +76,36 @@ def _judgments(plan: Plan, job: Job) -> None:
 
 
 def _probes(plan: Plan, job: Job) -> None:
-    spec, items = ProbesSpec.model_validate(job.settings), _items(plan, job)
+    spec = ProbesSpec.model_validate(job.settings)
     for task in spec.tasks.values():
-        probed = items[task.benchmark]
-        tag_values(probed, task.label)
-        assign_folds([item.tags[task.label] for item in probed], [item.cluster for item in probed], spec.probe)
+        shown = shown_items(plan.inputs(job, "items")[task.benchmark].directory, spec.showing[task.benchmark])
+        for places in probed(shown, task).values():
+            items = [shown[place] for place in places]
+            assign_folds([item.tags[task.label] for item in items], [item.cluster for item in items], spec.probe)
+
+
+def _scenes(plan: Plan, job: Job) -> None:
+    steering = plan.study.probing and plan.study.probing.steering
+    assert steering
+    vignettes, encoder = read_items(plan.jobs[job.inputs["items"]].directory), _encoder(plan, job)
+    used = [item for pair in contrasts.training_pairs(vignettes) for item in pair]
+    contrasts.held_out(vignettes, steering.stories)
+    if isinstance(steering.layer, int) and steering.layer > (encoder.layers or steering.layer):
+        raise TomflowError(f"probing.steering.layer is {steering.layer}, and the model has {encoder.layers} layers.")
+    texts, stories = {item.context for item in used}, {item.cluster for item in used}
+    for name in steering.benchmarks:
+        same = _origin(plan, name) == _origin(plan, steering.vignettes)
+        items = read_items(plan.jobs[f"{name}.items"].directory)
+        if seen := next((item for item in items if item.context in texts or (same and item.cluster in stories)), None):
+            raise TomflowError(
+                f"{name} holds the story of {seen.item_id}, from which the direction is taken. "
+                "Give the steered models a benchmark with `where: {split: val}`."
+            )
+
+
+def _origin(plan: Plan, benchmark: str) -> str:
+    entry = plan.study.benchmarks[benchmark]
+    return rules_of(entry.source, entry.protocol).source.name or entry.source
 
 
 def _estimates(plan: Plan, job: Job) -> None:
@@ -105,6 +133,10 @@ _CHECKS: dict[str, Callable[[Plan, Job], object]] = {
     "dpo": _training,
     "states": _encoder,
     "probes": _probes,
+    "scenes": _scenes,
+    "coherence": _encoder,
+    "phrases": _encoder,
+    "clusters": lambda plan, job: base_weights(plan.jobs[job.inputs["model"]]),
     "replies": _replies,
     "judgments": _judgments,
     "estimates": _estimates,

@@ -47,6 +47,7 @@ def _content(task: Task, spec: PageSpec) -> Content:
     tables |= {
         "official": _official(task),
         "training": training,
+        "drafts": provenance.drafts(task),
         "overlap": pl.concat([pl.DataFrame(schema=OVERLAP), *gates]),
     }
     tables["references"] = pl.concat(
@@ -75,8 +76,14 @@ def _content(task: Task, spec: PageSpec) -> Content:
         stand_ins=spec.stand_ins,
         publication=publication,
         computing=provenance.computing(task),
+        maps=_by_checkpoint(task, "probes", "map.parquet"),
+        scenes=_by_checkpoint(task, "scenes", "scenes.parquet"),
         verdicts=((job.settings["checkpoint"], read_table(job.directory / "verdicts.parquet")) for job in public),
     )
+
+
+def _by_checkpoint(task: Task, role: str, file: str) -> dict[str, pl.DataFrame]:
+    return {name: read_table(folder / file) for name, folder in task.inputs(role).items()}
 
 
 def _metrics(scores: pl.DataFrame) -> dict[str, object]:

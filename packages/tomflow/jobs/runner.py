@@ -23,8 +23,10 @@ _LIBRARIES = {"sklearn": "scikit-learn"} | {
 }
 # A job's function has the name of its kind, in the module of its stage, with these exceptions.
 _MODULES = {"download": "data", "requests": "infer", "shard": "infer", "browser": "browse"}
-_MODULES |= {kind: kind for kind in ("examples", "overlap", "people")}
+_MODULES |= {kind: kind for kind in ("examples", "overlap", "people", "vignettes")}
 _MODULES |= dict.fromkeys(["sample", "ratings", "agreement"], "calibrate")
+_MODULES |= dict.fromkeys(["lexicon", "shifts", "directions", "sweep", "coherence", "strength", "scenes"], "steer")
+_MODULES |= dict.fromkeys(["cues", "phrases", "clusters"], "indicators")
 
 
 def find_job(plan: Plan, manifest: Path) -> Job:

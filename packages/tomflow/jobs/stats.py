@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from tomflow.analysis.inside import Measurements
 from tomflow.analysis.tables import tables, without_texts
 from tomflow.jobs.calibrate import AGREEMENT
 from tomflow.jobs.exams import read_items
@@ -9,7 +10,6 @@ from tomflow.jobs.task import Task
 from tomflow.plan.stats import EstimatesSpec
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_table, write_table
-from tomflow_stats.tables import summarise_probes
 
 
 def estimates(task: Task) -> None:
@@ -26,10 +26,24 @@ def estimates(task: Task) -> None:
         agreement=pl.concat([pl.DataFrame(schema=AGREEMENT), *agreements]),
         training={name: read_manifest(folder).facts for name, folder in task.inputs("adapters").items()},
         participants=read_table(task.input("people") / "people.parquet") if "people" in task.job.inputs else None,
+        measurements=_measurements(task),
     )
-    outcomes = [
-        read_table(folder / "outcomes.parquet").with_columns(checkpoint=pl.lit(name))
-        for name, folder in task.inputs("probes").items()
-    ]
-    for name, table in (found | {"probes": summarise_probes(outcomes, spec.stats.confidence)}).items():
+    for name, table in found.items():
         write_table(task.out / f"{name}.parquet", table)
+
+
+def _measurements(task: Task) -> Measurements:
+    def each(role: str, name: str) -> dict[str, pl.DataFrame]:
+        return {key: read_table(folder / f"{name}.parquet") for key, folder in task.inputs(role).items()}
+
+    clusters = task.plan.inputs(task.job, "clusters").get("")
+    return Measurements(
+        outcomes=each("probes", "outcomes"),
+        directions=each("strengths", "directions"),
+        coherence=each("strengths", "coherence"),
+        scenes=each("scenes", "scenes"),
+        lexicon=each("lexicon", "lexicon").get(""),
+        overlap=each("clusters", "overlap").get(""),
+        asked_for_phrases=list(clusters.of_role("phrases")) if clusters else [],
+        states=read_manifest(clusters.directory).facts["states"] if clusters else 0,
+    )

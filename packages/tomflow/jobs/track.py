@@ -14,6 +14,7 @@ from tomflow.jobs.trainer_state import TRAINING_ID, state_of
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.stats import EstimatesSpec
 from tomflow.plan.train import Label
+from tomflow.probing import ZERO
 from tomflow.publication import tracking_state, tracking_uri
 from tomflow.run import locks
 from tomflow_core.errors import TomflowError
@@ -41,13 +42,13 @@ def sync_study(plan: Plan) -> None:
     notes = {"engine": plan.study.inference.engine, "confidence": str(plan.study.stats.confidence)}
     notes |= {f"items_fingerprint.{job.name}": job.fingerprint for job in plan.of_kind("items")}
     runs = [_run(plan, label) for label in _labels(plan)]
-    _sync(plan, [replace(run, scores=scores.filter(checkpoint=run.name), notes=run.notes | notes) for run in runs])
+    _sync(plan, [replace(run, scores=scores.filter(checkpoint=run.name), notes=notes | run.notes) for run in runs])
     write_atomically(layout.TRACKED, tracking_state(plan))
 
 
 def watch(plan: Plan) -> None:
     """Sync the curves of training jobs as they grow, until standard input closes. A failure here stops nothing."""
-    waiting = [label for label in _labels(plan) if not label.step]
+    waiting = [label for label in _labels(plan) if not (label.step or label.steering)]
     shown: Mapping[str, object] = {}
     ending, pause = False, _SECONDS_BETWEEN_LOOKS
     while not ending:
@@ -115,6 +116,10 @@ def _run(plan: Plan, label: Label) -> CheckpointRun:
             **({"mlflow.source.git.commit": commit} if commit else {}),
         },
     )
+    if label.steering:
+        found = _strength(plan, label)
+        steered = {f"steering_{key}": found[key] for key in ("layer", "coefficient", "basis")}
+        return replace(run, settings=settings | steered, notes=run.notes | {"engine": "transformers"})
     if adapter is None:
         return run
     if label.step:
@@ -127,12 +132,21 @@ def _run(plan: Plan, label: Label) -> CheckpointRun:
 
 def _identity(plan: Plan, label: Label) -> str:
     model, adapter = _weights(plan, label)
+    if label.steering and label.parent:
+        return digest([_identity(plan, label.parent), label.steering, _strength(plan, label)])[:16]
     if adapter is None:
         loading = plan.study.models[label.model]
         return digest([label.name, read_manifest(model.directory).content, loading.format, loading.dtype])[:16]
     if adapter.manifest.exists():
         return str(read_manifest(adapter.directory).facts["training_id"]) + (f".{label.step}" if label.step else "")
     return (state_of(plan, adapter) / TRAINING_ID).read_text()
+
+
+def _strength(plan: Plan, label: Label) -> dict[str, Any]:
+    job = plan.jobs[plan.jobs[f"{label.name}.replies"].inputs["strength"]]
+    table = read_table(job.directory / "directions.parquet")
+    direction = str(label.steering).partition("_")[0].replace(ZERO, "contrast")
+    return table.filter(direction=direction).select("layer", "coefficient", "basis", "unit").row(0, named=True)
 
 
 def _weights(plan: Plan, label: Label) -> tuple[Job, Job | None]:

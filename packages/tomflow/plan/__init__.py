@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tomflow import layout
-from tomflow.plan import data, design, grade, infer, overlap, probe, report, stats, train
+from tomflow.plan import data, design, grade, indicators, infer, overlap, probe, report, stats, steer, train, vignettes
 from tomflow.plan.graph import Graph, Plan
 from tomflow.settings_file import load_settings
 from tomflow.site import Site
@@ -18,7 +18,7 @@ def load_plan(params: Path = layout.PARAMS) -> Plan:
     """The plan of the study in the working folder, with its cluster's settings and its git commit."""
     study = load_settings(params, Study)
     site = load_settings(layout.SITE, Site) if layout.SITE.exists() else Site()
-    known = [*study.models, JUDGE, *study.grading.models]
+    known = [*study.models, JUDGE, *study.grading.models, *study.writers]
     if unknown := [name for name in site.models if name not in known]:
         raise TomflowError(f"{layout.SITE}: models.{unknown[0]} is no model of {params}. {suggest(unknown[0], known)}")
     return make_plan(study).model_copy(update={"site": site, "commit": _commit()})
@@ -35,12 +35,16 @@ def make_plan(given: Study) -> Plan:
     design.require_sound(study)
     graph = Graph()
     benchmarks = {name: benchmark_of(entry) for name, entry in study.benchmarks.items()}
-    items = data.plan_items(graph, study, benchmarks)
+    items = data.plan_items(graph, study, benchmarks, vignettes.plan_vignettes(graph, study))
     checkpoints = train.plan_checkpoints(graph, study)
     gate = overlap.plan_overlap(graph, study, items, checkpoints)
     probes = probe.plan_probes(graph, study, checkpoints, items)
+    clusters = indicators.plan_indicators(graph, study, checkpoints, items)
+    steered = steer.plan_steering(graph, study, checkpoints, items, probes)
+    checkpoints = checkpoints + steered.checkpoints
     replies = infer.plan_replies(graph, study, checkpoints, items)
     grades = grade.plan_grades(graph, study, benchmarks, checkpoints, items, replies)
-    estimates = stats.plan_estimates(graph, study, benchmarks, checkpoints, items, grades, probes, stand_ins)
+    inside = stats.Inside(probes, steered, clusters)
+    estimates = stats.plan_estimates(graph, study, benchmarks, checkpoints, items, grades, inside, stand_ins)
     report.plan_page(graph, study, benchmarks, checkpoints, items, grades, estimates, gate, stand_ins)
     return Plan(study=study, jobs=graph.jobs, stand_ins=stand_ins)

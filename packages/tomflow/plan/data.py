@@ -64,12 +64,13 @@ def plan_model(graph: Graph, name: str, model: ModelSettings) -> Job:
     return graph.add("model", name, str(MODEL_VERSION), spec)
 
 
-def plan_items(graph: Graph, study: Study, benchmarks: dict[str, Benchmark]) -> dict[str, Job]:
+def plan_items(graph: Graph, study: Study, benchmarks: dict[str, Benchmark], written: dict[str, Job]) -> dict[str, Job]:
     jobs = {}
     for name, entry in study.benchmarks.items():
         spec = ItemsSpec(**entry.selection.model_dump(), checksums=checksums(entry))
         needs = [] if local_files(entry) else plan_download(graph, benchmarks[name].source)
-        jobs[name] = graph.add("items", name, f"{ITEMS_VERSION}.{benchmarks[name].version}", spec, needs=needs)
+        version = f"{ITEMS_VERSION}.{benchmarks[name].version}"
+        jobs[name] = graph.add("items", name, version, spec, needs=needs, vignettes=written.get(name))
     hidden = {digest(job.settings["checksums"]): name for name, job in jobs.items() if job.private and not job.needs}
     for name, job in jobs.items():
         if (

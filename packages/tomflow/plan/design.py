@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tomflow.claims import SFT, UNTRAINED, Contrast
 from tomflow.plan.graph import Plan
-from tomflow.study import Study
+from tomflow.study import EMBEDDER, JUDGE, Study
 from tomflow_benchmarks.locating import rules_of
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_data.item_file import is_unfilled
@@ -43,6 +43,7 @@ def require_sound(study: Study) -> None:
     arms = study.training.arms if study.training else {}
     for key, name, kind in _references(study):
         known = {"arms": [*arms], "benchmarks": [*study.benchmarks], "arms or benchmarks": [*arms, *study.benchmarks]}
+        known["models"] = [*study.models]
         if name is not None and name not in known[kind]:
             raise TomflowError(
                 f"params.yaml: {key} has {name}, which is none of the study's {kind}. {suggest(name, known[kind])}"
@@ -57,13 +58,22 @@ def _contrasts(study: Study) -> Iterator[tuple[str, Contrast]]:
 
 
 def _references(study: Study) -> Iterator[tuple[str, str | None, str]]:
-    """Each key that names an arm or a benchmark, with that name."""
+    """Each key that names an arm, a benchmark or a model, with that name."""
 
     def each(key: str, names: Collection[str | None], kind: str) -> Iterator[tuple[str, str | None, str]]:
         return ((key, name, kind) for name in names)
 
     for name, entry in study.benchmarks.items():
         yield f"benchmarks.{name}.rewrites", entry.rewrites, "benchmarks"
+        if entry.written_by and isinstance(entry.written_by.model, str):
+            yield f"benchmarks.{name}.written_by.model", entry.written_by.model, "models"
+    if steering := study.probing and study.probing.steering:
+        yield "probing.steering.vignettes", steering.vignettes, "benchmarks"
+        yield from each("probing.steering.benchmarks", steering.benchmarks, "benchmarks")
+        yield from each("probing.steering.models", steering.models or [], "models")
+    if indicators := study.probing and study.probing.indicators:
+        yield from each("probing.indicators.benchmarks", indicators.benchmarks, "benchmarks")
+        yield "probing.indicators.reference", indicators.reference, "models"
     if training := study.training:
         yield from each("training.curves", training.curves or [], "benchmarks")
         yield from each("training.allow_overlap", training.allow_overlap, "arms")
@@ -82,12 +92,26 @@ def _references(study: Study) -> Iterator[tuple[str, str | None, str]]:
         yield from each("stats.people.max_score", people.max_score.keys() - {"*"}, "benchmarks")
 
 
+def _probing_objections(study: Study) -> Iterator[str]:
+    if steering := study.probing and study.probing.steering:
+        if hosted := [name for name in steering.models or [] if study.models[name].api]:
+            yield f"probing.steering.models has {hosted[0]}, which is hosted and cannot be steered."
+        if not (steering.coefficient or study.grading.judges("rubric")):
+            yield f"the coherence search needs a judge. Name one in {JUDGE}, or set probing.steering.coefficient."
+    if indicators := study.probing and study.probing.indicators:
+        if not study.grading.embedder:
+            yield f"indicator phrases are clustered by a model. Name one in {EMBEDDER}."
+        if study.benchmarks[indicators.benchmarks[0]].private:
+            yield f"probing.indicators would show the answers of {indicators.benchmarks[0]}, which is private."
+
+
 def _objections(study: Study) -> Iterator[str]:
     for name, entry in study.benchmarks.items():
         if entry.rewrites == name:
             yield f"benchmarks.{name} rewrites itself."
         if entry.rewrites and study.benchmarks[entry.rewrites].private and not entry.private:
             yield f"benchmarks.{name} rewrites {entry.rewrites}, so it must be private too."
+    yield from _probing_objections(study)
     if not (training := study.training):
         return
     if (study.stats.control or study.stats.claims) and (taken := sorted({UNTRAINED, SFT} & training.arms.keys())):

@@ -134,7 +134,6 @@ def _plan_judgments(
     sample: Job | None = None,
 ) -> dict[str, Job]:
     """By judge, one job for all of a model's checkpoints: the judge loads once, and reads each rubric once."""
-    judging = JudgeSettings(**study.grading.model_dump(include=set(JudgeSettings.model_fields)))
     # The calls are cached under the engine's version, so a change to the source repeats only what it alters.
     version, jobs = f"{ENGINE_VERSION}.{source_version(*_SOURCE)}", {}
     for key, judge in study.grading.judges(*graders.values()).items():
@@ -142,7 +141,7 @@ def _plan_judgments(
         spec = JudgmentsSpec(
             **engine_settings(study, judge),
             judge=key.removeprefix("grading.").removeprefix("panel."),
-            judging=judging,
+            judging=study.grading.judging,
             graders=sorted(set(own.values())),
             exams={benchmark: exams[benchmark] for benchmark in own} if exams else {},
         )

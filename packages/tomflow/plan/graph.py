@@ -21,6 +21,7 @@ from tomflow_core.store import MANIFEST
 STAGE_OF = {
     "download": None,
     "model": "data",
+    "vignettes": "data",
     "items": "data",
     "requests": "data",
     "examples": "data",
@@ -28,10 +29,20 @@ STAGE_OF = {
     "ratings": "data",
     "people": "data",
     "overlap": "data",
+    "lexicon": "data",
+    "cues": "data",
     "sft": "train",
     "dpo": "train",
     "states": "probe",
     "probes": "probe",
+    "shifts": "probe",
+    "directions": "probe",
+    "sweep": "probe",
+    "coherence": "probe",
+    "strength": "probe",
+    "scenes": "probe",
+    "phrases": "probe",
+    "clusters": "probe",
     "shard": None,
     "replies": "infer",
     "judgments": "grade",
@@ -69,6 +80,10 @@ class Job(Record):
     @property
     def embeds(self) -> bool:
         return self.settings.get("graders") == ["similarity"]
+
+    @property
+    def uses_vllm(self) -> bool:
+        return self.settings.get("inference", {}).get("engine") == "vllm" and not self.embeds
 
     @property
     def id(self) -> str:
@@ -119,8 +134,7 @@ class Plan(Record):
         return [job for job in self.jobs.values() if job.id in waiting]
 
     def needs_vllm(self) -> bool:
-        answering = [job for job in self.pending() if job.kind in ("replies", "judgments") and not job.hosted]
-        return self.study.inference.engine == "vllm" and not all(job.embeds for job in answering)
+        return any(job.uses_vllm for job in self.pending())
 
     def inputs(self, job: Job, role: str) -> dict[str, Job]:
         """A job's inputs in one role, by name."""

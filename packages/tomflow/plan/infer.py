@@ -24,6 +24,7 @@ class EngineSpec(Loading):
     api: Annotated[Api | None, ADDED] = None
     step: Annotated[int | None, ADDED] = None
     """Of an intermediate checkpoint."""
+    steering: Annotated[str | None, ADDED] = None
 
 
 class ShardSpec(EngineSpec):
@@ -36,6 +37,16 @@ def engine_settings(study: Study, model: ModelSettings) -> dict[str, Any]:
     return loading(model) | {"inference": InferenceSettings() if model.api else study.inference, "api": model.api}
 
 
+def hooked_loading(model: ModelSettings) -> dict[str, Any]:
+    """Only transformers gives access to the layers, and only vLLM has fp8."""
+    return loading(model) | ({"quantization": None} if model.inference.quantization == "fp8" else {})
+
+
+def hooked_settings(study: Study, model: ModelSettings) -> dict[str, Any]:
+    """Those of `EngineSpec`, for a model that is steered."""
+    return hooked_loading(model) | {"inference": InferenceSettings(batch_tokens=study.inference.batch_tokens)}
+
+
 def plan_replies(
     graph: Graph, study: Study, checkpoints: list[PlannedCheckpoint], items: dict[str, Job]
 ) -> dict[str, list[Job]]:
@@ -46,6 +57,8 @@ def plan_replies(
         label, asked = checkpoint.label, requests[checkpoint.label.model]
         if label.step and curves:
             asked = {name: job for name, job in asked.items() if name in curves}
+        if label.steering and study.probing and study.probing.steering:
+            asked = {name: asked[name] for name in study.probing.steering.benchmarks}
         groups = by_privacy(label.name, asked).items()
         jobs[label.name] = [_plan_replies(graph, study, name, checkpoint, group) for name, group in groups]
     return jobs
@@ -56,8 +69,10 @@ def _plan_replies(
 ) -> Job:
     """With several jobs, shards answer the requests, and the job of the replies only gathers them."""
     version, count = str(ENGINE_VERSION), checkpoint.subject.inference.jobs
-    settings: dict[str, Any] = engine_settings(study, checkpoint.subject) | {"step": checkpoint.label.step}
-    inputs: dict[str, Any] = {"model": checkpoint.model, "adapter": checkpoint.adapter, "requests": requests}
+    label = checkpoint.label
+    settings = (hooked_settings if label.steering else engine_settings)(study, checkpoint.subject)
+    settings |= {"step": label.step, "steering": label.steering}
+    inputs: dict[str, Any] = checkpoint.weights | {"requests": requests, "strength": checkpoint.strength}
     shards = [
         graph.add("shard", f"{name}.{n + 1}of{count}", version, ShardSpec(**settings, shard=n, shards=count), **inputs)
         for n in range(count if count > 1 else 0)

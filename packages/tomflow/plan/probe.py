@@ -3,52 +3,69 @@
 from typing import Annotated
 
 from tomflow.plan.graph import Graph, Job, source_version
-from tomflow.plan.train import Loading, PlannedCheckpoint, loading
-from tomflow.study import ProbeTask, Study
+from tomflow.plan.infer import hooked_loading
+from tomflow.plan.train import Loading, PlannedCheckpoint
+from tomflow.probing import ProbeTask
+from tomflow.study import Study
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.settings import OptionStyle
-from tomflow_core.settings import NOT_HASHED, Settings
+from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 from tomflow_probe.settings import ProbeSettings
 
 STATES_VERSION = 1
 """Raise it when the stored states change."""
 
 
-class StatesSpec(Loading):
+class Showing(Settings):
+    """How a benchmark's items are put to a model whose states are read."""
+
     options: OptionStyle
+    shuffles: Annotated[int, ADDED] = 0
+    order_seed: Annotated[int, ADDED] = 0
+
+
+class StatesSpec(Loading, Showing):
     batch_tokens: Annotated[int, NOT_HASHED]
 
 
 class ProbesSpec(Settings):
     tasks: dict[str, ProbeTask]
     probe: ProbeSettings
+    showing: dict[str, Showing]
+
+
+def examined(study: Study, checkpoints: list[PlannedCheckpoint]) -> list[PlannedCheckpoint]:
+    """The final checkpoints of the stages that `probing` names."""
+    stages = study.probing.stages if study.probing else []
+    return [each for each in checkpoints if each.label.stage in stages and not each.label.step]
 
 
 def plan_probes(
     graph: Graph, study: Study, checkpoints: list[PlannedCheckpoint], items: dict[str, Job]
 ) -> dict[str, Job]:
-    if not (probing := study.probing):
+    if not ((probing := study.probing) and probing.tasks):
         return {}
-    spec = ProbesSpec(tasks=probing.tasks, probe=ProbeSettings(**probing.model_dump(exclude={"tasks", "stages"})))
-    version = source_version("tomflow_probe", "tomflow/jobs/probe.py")
     probed = {task.benchmark: items[task.benchmark] for task in probing.tasks.values()}
+    showing = {name: _showing(study, name) for name in probed}
+    fitting = ProbeSettings(**probing.model_dump(include=set(ProbeSettings.model_fields)))
+    spec = ProbesSpec(tasks=probing.tasks, probe=fitting, showing=showing)
+    version = source_version("tomflow_probe", "tomflow_benchmarks/probed.py", "tomflow/jobs/probe.py")
     jobs = {}
-    for checkpoint in checkpoints:
-        if checkpoint.label.stage in probing.stages and not (checkpoint.subject.api or checkpoint.label.step):
+    for checkpoint in examined(study, checkpoints):
+        if not checkpoint.subject.api:
             states = {name: _plan_states(graph, study, checkpoint, name, job) for name, job in probed.items()}
             name = checkpoint.label.name
             jobs[name] = graph.add("probes", name, version, spec, items=probed, states=states)
     return jobs
 
 
+def _showing(study: Study, benchmark: str) -> Showing:
+    entry = study.benchmarks[benchmark]
+    return Showing(options=entry.options, shuffles=entry.shuffles, order_seed=entry.seed if entry.shuffles else 0)
+
+
 def _plan_states(graph: Graph, study: Study, checkpoint: PlannedCheckpoint, benchmark: str, items: Job) -> Job:
-    settings = loading(checkpoint.subject)
-    if settings["quantization"] == "fp8":  # Only vLLM has it, and hidden states come from transformers.
-        settings["quantization"] = None
-    spec = StatesSpec(
-        **settings,
-        options=study.benchmarks[benchmark].options,
-        batch_tokens=study.inference.batch_tokens,
-    )
+    settings = hooked_loading(checkpoint.subject) | _showing(study, benchmark).model_dump()
+    spec = StatesSpec(**settings, batch_tokens=study.inference.batch_tokens)
     name, version = f"{checkpoint.label.name}.{benchmark}", f"{STATES_VERSION}.{prompts.VERSION}"
-    return graph.add("states", name, version, spec, model=checkpoint.model, adapter=checkpoint.adapter, items=items)
+    return graph.add("states", name, version, spec, **checkpoint.weights, items=items)

@@ -9,7 +9,7 @@ from tomflow.plan.train import PlannedCheckpoint, adapters_of
 from tomflow.study import Study
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_core.settings import Settings
-from tomflow_data.sources import MINDCA, Source
+from tomflow_data.sources import MINDCA, TOMSTORIES_PHRASES, Source
 
 
 class PageSpec(Settings):
@@ -38,7 +38,7 @@ def plan_page(
     sources = {entry.source: benchmarks[name].source for name, entry in study.benchmarks.items()}
     for arm in study.training.arms.values() if study.training else ():
         sources |= {part.data: part.source for stage in ("sft", "dpo") for part in arm.materials(stage).parts}
-    sources[MINDCA.name] = MINDCA
+    sources |= {source.name: source for source in (MINDCA, TOMSTORIES_PHRASES)}
     version = source_version(
         "tomflow_report",
         "tomflow_benchmarks",
@@ -80,4 +80,10 @@ def plan_page(
         hosted={job.id: job for job in graph.jobs.values() if job.hosted},
         judgments=grades.judgments,
         models=of_kind("model"),
+        vignettes=of_kind("vignettes"),
+        probes=of_kind("probes"),
+        scenes=of_kind("scenes"),
+        lexicon=of_kind("lexicon"),
+        cues=of_kind("cues"),
+        others={job.id: job for job in graph.jobs.values() if "model" in job.inputs and job.stage in ("data", "probe")},
     )

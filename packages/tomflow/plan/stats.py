@@ -1,5 +1,6 @@
 """Scores, effects, verdicts on claims and probe accuracies, with their intervals."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from tomflow.claims import Analysis
@@ -7,13 +8,16 @@ from tomflow.plan.data import file_checksums
 from tomflow.plan.design import seen_by
 from tomflow.plan.grade import Grades
 from tomflow.plan.graph import Graph, Job, source_version
+from tomflow.plan.steer import Steered
 from tomflow.plan.train import Label, PlannedCheckpoint, adapters_of
+from tomflow.probing import Probing
 from tomflow.study import Study
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.settings import Protocol
 from tomflow_core.records import Mode
 from tomflow_core.settings import Settings
 from tomflow_data import participants, tabular
+from tomflow_models.settings import ModelSettings
 
 
 class BenchmarkFacts(Settings):
@@ -27,6 +31,13 @@ class BenchmarkFacts(Settings):
     domain: str | None = None
     rewrites: str | None = None
     stands_in: bool = False
+    writer: str | None = None
+    """The model that wrote it for this study."""
+
+
+class ModelFacts(Settings):
+    family: str
+    billions: float | None
 
 
 class ArmFacts(Settings):
@@ -41,6 +52,17 @@ class EstimatesSpec(Settings):
     benchmarks: list[BenchmarkFacts]
     arms: dict[str, ArmFacts]
     min_agreement: float
+    models: dict[str, ModelFacts]
+    probing: Probing | None
+
+
+@dataclass(frozen=True)
+class Inside:
+    """The jobs of the probe stage that the statistics read."""
+
+    probes: dict[str, Job]
+    steered: Steered
+    clusters: Job | None
 
 
 class PeopleSpec(Settings):
@@ -58,10 +80,10 @@ def plan_estimates(
     checkpoints: list[PlannedCheckpoint],
     items: dict[str, Job],
     grades: Grades,
-    probes: dict[str, Job],
+    inside: Inside,
     stand_ins: dict[str, str],
 ) -> Job:
-    sources = ("tomflow_stats", "tomflow_benchmarks", "tomflow/analysis", "tomflow/jobs/stats.py")
+    sources = ("tomflow_stats", "tomflow_benchmarks", "tomflow_probe", "tomflow/analysis", "tomflow/jobs/stats.py")
     return graph.add(
         "estimates",
         "study",
@@ -70,7 +92,11 @@ def plan_estimates(
         items=items,
         verdicts=grades.verdicts,
         agreement=grades.agreement,
-        probes=probes,
+        probes=inside.probes,
+        strengths=inside.steered.strengths,
+        scenes=inside.steered.scenes,
+        lexicon=inside.steered.lexicon,
+        clusters=inside.clusters,
         adapters=adapters_of(checkpoints),
         people=_plan_people(graph, study),
     )
@@ -82,6 +108,7 @@ def estimates_spec(
     tests = []
     for name, entry in study.benchmarks.items():
         usual = [] if entry.private else list(benchmarks[name].breakdowns)
+        writer = entry.written_by.model if entry.written_by else None
         tests.append(
             BenchmarkFacts(
                 **entry.model_dump(include={"source", "protocol", "modes", "domain", "rewrites"}),
@@ -89,6 +116,7 @@ def estimates_spec(
                 origin=benchmarks[name].source.name,
                 breakdowns=usual if entry.breakdowns is None else entry.breakdowns,
                 stands_in=name in stand_ins,
+                writer=writer.source if isinstance(writer, ModelSettings) else writer,
             )
         )
     arms = {}
@@ -96,8 +124,17 @@ def estimates_spec(
         for name, arm in training.arms.items():
             seen: dict[str, list[str]] = {stage: seen_by(study, name, stage) for stage in training.stages(name)}
             arms[name] = ArmFacts(domain=arm.domain, seen=seen)
-    least = study.grading.min_agreement
-    return EstimatesSpec(stats=study.stats, checkpoints=labels, benchmarks=tests, arms=arms, min_agreement=least)
+    return EstimatesSpec(
+        stats=study.stats,
+        checkpoints=labels,
+        benchmarks=tests,
+        arms=arms,
+        min_agreement=study.grading.min_agreement,
+        models={
+            name: ModelFacts(family=each.family or name, billions=each.billions) for name, each in study.models.items()
+        },
+        probing=study.probing,
+    )
 
 
 def _plan_people(graph: Graph, study: Study) -> Job | None:

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 from tomflow.plan.data import plan_model
 from tomflow.plan.examples import plan_examples
 from tomflow.plan.graph import Graph, Job
-from tomflow.study import Stage, Study, Subject, Training
+from tomflow.probing import Stage
+from tomflow.study import Study, Subject, Training
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 from tomflow_models.settings import Dtype, ModelSettings, PromptFormat, Quantization
 from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings
@@ -59,11 +60,13 @@ class Label(Settings):
     seed: int | None = None
     step: Annotated[int | None, ADDED] = None
     """Only an intermediate checkpoint has one."""
+    steering: Annotated[str | None, ADDED] = None
 
     @property
     def condition(self) -> str:
         """The name that the checkpoint shares with its other seeds."""
-        return ".".join(part for part in (self.model, self.arm, self.stage, self.step and f"step{self.step}") if part)
+        parts = (self.model, self.arm, self.stage, self.step and f"step{self.step}", self.steering)
+        return ".".join(part for part in parts if part)
 
     @property
     def name(self) -> str:
@@ -71,6 +74,8 @@ class Label(Settings):
 
     @property
     def parent(self) -> "Label | None":
+        if self.steering:
+            return self.model_copy(update={"steering": None})
         if self.stage == "dpo":
             return self.model_copy(update={"stage": "sft", "step": None})
         return Label(model=self.model) if self.stage == "sft" else None
@@ -82,6 +87,13 @@ class PlannedCheckpoint:
     subject: Subject
     model: Job
     adapter: Job | None = None
+    strength: Job | None = None
+    """The job that says how it is steered."""
+
+    @property
+    def weights(self) -> dict[str, Any]:
+        """The inputs of a job that loads it."""
+        return {"model": self.model, "adapter": self.adapter}
 
 
 def plan_checkpoints(graph: Graph, study: Study) -> list[PlannedCheckpoint]:
@@ -98,7 +110,9 @@ def plan_checkpoints(graph: Graph, study: Study) -> list[PlannedCheckpoint]:
 
 def adapters_of(checkpoints: list[PlannedCheckpoint]) -> dict[str, Job]:
     """Each training job, under the name of its final checkpoint."""
-    return {each.label.name: each.adapter for each in checkpoints if each.adapter and not each.label.step}
+    return {
+        each.label.name: each.adapter for each in checkpoints if each.adapter and not (each.label.step or each.strength)
+    }
 
 
 def _plan_arm(

@@ -3,12 +3,11 @@
 import os
 
 from tomflow import bundle, layout
-from tomflow.study import Study
 
 
-def specification(study: Study, *, answers: bool) -> str:
-    """The environment of a job that loads a model. One that `answers` through vLLM needs only vLLM from it."""
-    return str(bundle.ROOT / "envs" / ("vllm.yaml" if answers and study.inference.engine == "vllm" else "main.yaml"))
+def specification(*, vllm: bool) -> str:
+    """The environment of a job that loads a model. One that answers through vLLM needs only vLLM from it."""
+    return str(bundle.ROOT / "envs" / ("vllm.yaml" if vllm else "main.yaml"))
 
 
 def lend_code() -> None:

@@ -1,0 +1,67 @@
+"""Indicator phrases: the states to ask about, each checkpoint's phrases for them, and their overlap."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from tomflow.jobs.checkpoints import base_weights, open_engine
+from tomflow.jobs.exams import read_items
+from tomflow.jobs.task import Task
+from tomflow.plan.indicators import ClustersSpec, CuesSpec, PhrasesSpec
+from tomflow_benchmarks.benchmark import tag_values
+from tomflow_benchmarks.subtext import reference_phrases
+from tomflow_core.errors import TomflowError
+from tomflow_core.tables import read_table, write_table
+from tomflow_data.tomstories import generator_phrases
+from tomflow_models.embedding import EmbeddingEngine
+from tomflow_probe.phrases import cleaned, listed, phrase_request
+
+_STATES = {"type": pl.String, "state": pl.String}
+
+
+def cues(task: Task) -> None:
+    entries: Mapping[tuple[str, str], Sequence[str]]
+    if source := task.spec(CuesSpec).source:
+        entries = reference_phrases() if source == "subtext" else generator_phrases(task.downloaded)
+    else:
+        items = read_items(task.input("items"))
+        tag_values(items, "type")
+        entries = {(item.tags["type"], item.answer): [] for item in items if "type" in item.tags}
+    write_table(task.out / "states.parquet", pl.DataFrame(sorted(entries), schema=_STATES, orient="row"))
+    _store(task, entries, None)
+
+
+def phrases(task: Task) -> None:
+    spec, states = task.spec(PhrasesSpec), read_table(task.input("cues") / "states.parquet").rows()
+    plain = spec.format == "plain"
+    requests = [phrase_request(kind, state, spec.phrases, spec.max_tokens, plain=plain) for kind, state in states]
+    with open_engine(task, spec) as engine:
+        entries = [listed(reply, plain=plain) for reply in engine.answer(requests)]
+    _store(task, dict(zip(states, entries, strict=True)), spec.phrases)
+
+
+def clusters(task: Task) -> None:
+    from tomflow_probe.clusters import cluster, overlap
+
+    spec = task.spec(ClustersSpec)
+    reference = read_table(task.input("reference" if "reference" in task.job.inputs else "cues") / "phrases.parquet")
+    if reference.is_empty():
+        raise TomflowError("The reference gave no indicator phrase. Name a stronger one, or raise `max_tokens`.")
+    lists = [
+        read_table(folder / "phrases.parquet").with_columns(checkpoint=pl.lit(name))
+        for name, folder in sorted(task.inputs("phrases").items())
+    ]
+    every = pl.concat([reference.with_columns(checkpoint=pl.lit(None, pl.String)), *lists])
+    embedder = EmbeddingEngine(base_weights(task.plan.jobs[task.job.inputs["model"]]))
+    found = cluster(every["phrase"].to_list(), embedder.embed, spec.thresholds)
+    numbers = {f"cluster_at_{each:g}": pl.col("phrase").replace_strict(found[each]) for each in found}
+    write_table(task.out / "phrases.parquet", every.with_columns(**numbers))
+    write_table(task.out / "overlap.parquet", overlap(every.drop_nulls("checkpoint"), reference, found))
+    task.facts["states"] = reference.n_unique(["type", "state"])
+
+
+def _store(task: Task, entries: Mapping[tuple[str, str], Sequence[str]], most: int | None) -> None:
+    rows = [(*key, phrase) for key, own in entries.items() for phrase in cleaned(own, key[1])[:most]]
+    write_table(task.out / "phrases.parquet", pl.DataFrame(rows, schema=_STATES | {"phrase": pl.String}, orient="row"))
+    task.facts["rows"] = len(rows)
+    task.dropped["a repeat, or no phrase"] = sum(map(len, entries.values())) - len(rows)

@@ -1,0 +1,68 @@
+"""What training changed, read from planted hidden states and answers."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tomflow.analysis.evidence import Evidence
+from tomflow.analysis.probes import probe_tables
+from tomflow.analysis.scores import scores
+from tomflow.plan.stats import ArmFacts, BenchmarkFacts, EstimatesSpec
+from tomflow.plan.train import Label
+from tomflow_core.records import Verdict
+from tomflow_core.tables import as_table
+from tomflow_probe.linear import probe
+from tomflow_probe.settings import ProbeSettings
+
+IDS = [str(number) for number in range(300)]
+LABELS = np.tile([0, 1], 150)
+
+
+def tables(planted):
+    """By arm, or None for the untrained model: its hidden states, and how many items it answers right."""
+    labels = {arm: Label(model="m", arm=arm, stage="sft", seed=0) if arm else Label(model="m") for arm in planted}
+    facts = BenchmarkFacts(name="b", source="b.csv", protocol="default", origin="b", breakdowns=[], modes=["choice"])
+    spec = EstimatesSpec(
+        stats={},
+        checkpoints=list(labels.values()),
+        benchmarks=[facts],
+        arms={arm: ArmFacts(seen={"sft": []}) for arm in planted if arm},
+        min_agreement=0.6,
+        models={},
+        probing={"tasks": {"t": {"benchmark": "b", "label": "belief"}}},
+    )
+    outcomes, verdicts = {}, []
+    for arm, (states, right) in planted.items():
+        found = probe(states, list(map(str, LABELS)), IDS, ProbeSettings())
+        outcomes[labels[arm].name] = found.with_columns(
+            item_id="cluster", task=pl.lit("t"), level=pl.lit(None, pl.String)
+        )
+        common = {"benchmark": "b", "metric": "accuracy_likelihood", "status": "scored", "response": ""}
+        rows = [Verdict(**common, item_id=name, cluster=name, score=int(name) < right) for name in IDS]
+        verdicts.append(as_table(Verdict, rows).with_columns(checkpoint=pl.lit(labels[arm].name)))
+    scored = scores(pl.concat(verdicts), [], None, 0.95).with_columns(withheld=False)
+    return probe_tables(Evidence(spec, pl.concat(verdicts), {"b": []}, scored), outcomes)
+
+
+def test_a_change_in_what_a_model_says_is_told_from_one_in_what_it_represents():
+    noise = np.random.default_rng(0).normal(size=(4, 300, 4))
+    knowing = noise.copy()
+    knowing[2, :, 0] += 6 * LABELS
+    planted = {None: (noise, 150), "says": (noise, 280), "knows": (knowing, 150), "both": (knowing, 280)}
+    found = tables(planted | {"none": (noise, 150)})
+    assert found["layers"]["found"].to_list() == [False, False, True, True, False]
+    assert set(found["layers"].filter("found")["layer"]) == {2}
+    assert found["representations"]["reading"].to_list() == [
+        "only what it says",
+        "only what it represents",
+        "what it represents and what it says",
+        "neither",
+    ]
+    assert found["representations"]["score"][0] == pytest.approx(130 / 300)
+
+
+def test_pure_noise_finds_nothing():
+    random = np.random.default_rng(0)
+    found = tables({arm: (random.normal(size=(6, 300, 4)), 150) for arm in (None, *"abcdefghi")})["layers"]
+    assert not found["found"].any()
+    assert found["accuracy"].mean() == pytest.approx(0.5, abs=0.03)
