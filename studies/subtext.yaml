@@ -13,6 +13,7 @@ models:
     billions: 0.135
   smol360-instruct:
     source: HuggingFaceTB/SmolLM2-360M-Instruct
+    revision: a10cc1512eabd3dde888204e902eca88bddb4951
     format: chat
     billions: 0.362
 
@@ -20,15 +21,22 @@ benchmarks:
   # Models this small pick letters by habit, so options are scored by their text.
   subtext: {options: text}
   open: {source: subtext_open, max_tokens: 16}
-  lettered: {source: subtext, shuffles: 2}
+  lettered: {source: subtext}
   held_out: {source: subtext, where: {split: val, variant: implicit}, options: text}
+  written:
+    source: subtext
+    options: text
+    written_by: {model: smol360-instruct, triples: 12, attempts: 2, max_tokens: 200}
 
 inference:
   engine: transformers
 
 grading:
-  judge: {source: HuggingFaceTB/SmolLM2-360M-Instruct, format: chat}
-  embedder: {source: sentence-transformers/all-MiniLM-L6-v2}
+  judge:
+    source: HuggingFaceTB/SmolLM2-360M-Instruct
+    revision: a10cc1512eabd3dde888204e902eca88bddb4951
+    format: chat
+  embedder: {source: sentence-transformers/all-MiniLM-L6-v2, revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41}
 
 probing:
   tasks:
@@ -37,11 +45,11 @@ probing:
   steering:
     vignettes: lettered
     layer: variant
-    models: [smol135-instruct, smol360-instruct]
+    models: [smol360-instruct]
     coefficients: [0.1, 0.2, 0.4, 0.8]
     fallback: 0.2
     stories: 24
-    max_tokens: 48
+    max_tokens: 40
     benchmarks: [held_out]
     evaluate: [contrast_plus, contrast_minus, random_plus, random_minus]
   indicators:

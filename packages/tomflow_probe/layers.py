@@ -28,13 +28,14 @@ def layer_of(outcomes: pl.DataFrame, column: str = "correct") -> int:
     return chosen_layer(outcomes.group_by("layer").agg(pl.col(column).mean()).sort("layer")[column].to_list())
 
 
-def cross_fitted(outcomes: pl.DataFrame, column: str) -> pl.DataFrame:
-    """Each item's `score` at the layer that the other folds choose. At its own best layer, noise would beat chance."""
-    parts = [
-        outcomes.filter(fold=fold, layer=layer_of(outcomes.filter(pl.col("fold") != fold), column))
-        for fold in outcomes["fold"].unique().sort()
-    ]
-    return pl.concat(parts).group_by("cluster", "item_id", maintain_order=True).agg(score=pl.col(column).mean())
+def nested(outcomes: pl.DataFrame, prefix: str = "") -> pl.DataFrame:
+    """Each item's `score` at the layer that is chosen without its fold.
+
+    The other folds' own outcomes will not do for that: their probes were trained on this fold, so noise would win.
+    """
+    folds = outcomes.partition_by("fold")
+    own = pl.concat(rows.filter(layer=layer_of(rows, f"{prefix}inner")) for rows in folds)
+    return own.group_by("cluster", "item_id", maintain_order=True).agg(score=pl.col(f"{prefix}correct").mean())
 
 
 def _smoothed(curve: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from tomflow_probe.folds import assign_folds
+from tomflow_probe.folds import assign_folds, deal
 from tomflow_probe.settings import ProbeSettings
 
 
@@ -19,6 +19,7 @@ def probe(
     """For each layer and item, whether a probe that never saw the item's story gets its label right.
 
     The control is the same procedure on labels that are shuffled among the items: what the probe scores by chance.
+    `inner` is the layer's accuracy between two halves of the other folds, by which a fold can choose its layer.
     """
     folds = np.array(assign_folds(labels, clusters, settings))
     truth = np.array(labels)
@@ -27,15 +28,26 @@ def probe(
     # Within each fold, so that every training set keeps its share of each label.
     for fold in range(settings.folds):
         shuffled[folds == fold] = random.permutation(truth[folds == fold])
+    rests = [folds != fold for fold in range(settings.folds)]
+    halves = [
+        np.array(deal(truth[rest].tolist(), np.array(clusters)[rest].tolist(), 2, settings.seed)) for rest in rests
+    ]
+
+    def outcomes(features: np.ndarray, given: np.ndarray, prefix: str) -> dict[str, np.ndarray]:
+        inner = [
+            _is_right(features[rest], given[rest], half, settings.penalty).mean()
+            for rest, half in zip(rests, halves, strict=True)
+        ]
+        return {
+            f"{prefix}correct": _is_right(features, given, folds, settings.penalty),
+            f"{prefix}inner": np.array(inner)[folds],
+        }
+
     return pl.concat(
         pl.DataFrame(
-            {
-                "layer": layer,
-                "cluster": clusters,
-                "fold": folds,
-                "correct": _predict(features, truth, folds, settings.penalty) == truth,
-                "control_correct": _predict(features, shuffled, folds, settings.penalty) == shuffled,
-            }
+            {"layer": layer, "cluster": clusters, "fold": folds}
+            | outcomes(features, truth, "")
+            | outcomes(features, shuffled, "control_")
         )
         for layer, features in enumerate(states)
     )
@@ -48,10 +60,12 @@ def flattened(features: np.ndarray) -> np.ndarray:
     return np.asarray(make_pipeline(StandardScaler(), PCA(2, random_state=0)).fit_transform(features), dtype=float)
 
 
-def _predict(features: np.ndarray, labels: np.ndarray, folds: np.ndarray, penalty: float) -> np.ndarray:
-    predicted = np.empty_like(labels)
+def _is_right(features: np.ndarray, labels: np.ndarray, folds: np.ndarray, penalty: float) -> np.ndarray:
+    right = np.zeros(len(labels), dtype=bool)
     for fold in np.unique(folds):
         held_out = folds == fold
-        model = make_pipeline(StandardScaler(), LogisticRegression(C=1 / penalty, max_iter=1000))
-        predicted[held_out] = model.fit(features[~held_out], labels[~held_out]).predict(features[held_out])
-    return predicted
+        if len(np.unique(labels[~held_out])) > 1:  # Half of very few stories may have one label, and tells nothing.
+            model = make_pipeline(StandardScaler(), LogisticRegression(C=1 / penalty, max_iter=1000))
+            predicted = model.fit(features[~held_out], labels[~held_out]).predict(features[held_out])
+            right[held_out] = predicted == labels[held_out]
+    return right

@@ -16,12 +16,12 @@ class Estimate:
     n_clusters: int
 
 
-def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float) -> Estimate:
+def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float, inflation: float = 1) -> Estimate:
     """The mean of scores from 0 to 1, with the interval of Korn and Graubard (1998).
 
     That is Clopper and Pearson's, at the number of independent 0/1 items whose mean would have the cluster-robust
     variance. Unlike a t interval, it stays within 0 and 1 and has a width when all scores are equal. Wilson's is
-    narrower, but covers too seldom when a few stories hold all the errors.
+    narrower, but covers too seldom when a few stories hold all the errors. `inflation` multiplies the variance.
     """
     values = np.asarray(scores, dtype=float)
     _, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
@@ -37,7 +37,7 @@ def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float) -> Est
         clustered = np.sum(np.bincount(story, values - mean) ** 2) * n_clusters / (n_clusters - 1) / n_items**2
         # Clustering may widen the interval but not narrow it, and no more items count than there are.
         size = min(mean * (1 - mean) / max(clustered, values.var(ddof=1) / n_items), n_items)
-    return korn_graubard(mean, size, n_items, n_clusters, confidence)
+    return korn_graubard(mean, size / inflation, n_items, n_clusters, confidence)
 
 
 def balanced_score(scores: ArrayLike, levels: ArrayLike, clusters: ArrayLike, confidence: float) -> Estimate:

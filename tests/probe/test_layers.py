@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomflow_probe.layers import chosen_layer, cross_fitted, layer_of
+from tomflow_probe.layers import chosen_layer, layer_of, nested
 from tomflow_probe.linear import probe
 from tomflow_probe.settings import ProbeSettings
 
@@ -34,9 +34,9 @@ def test_the_rule_names_a_layer_whatever_the_embedding_scores(curve):
     assert layer == chosen_layer([1.0, *(value / 100 for value in curve[1:])])
 
 
-def outcomes(states, labels):
+def outcomes(states, labels, folds=5):
     stories = [str(number // 2) for number in range(len(labels))]
-    table = probe(states, list(map(str, labels)), stories, ProbeSettings())
+    table = probe(states, list(map(str, labels)), stories, ProbeSettings(folds=folds))
     return table.with_columns(item_id=pl.Series(list(range(len(labels))) * len(states)))
 
 
@@ -47,16 +47,12 @@ def test_a_signal_planted_at_one_layer_is_found_there_and_the_control_stays_at_c
     states[planted, range(400), labels] += 6
     found = outcomes(states, labels)
     assert layer_of(found) == planted
-    assert cross_fitted(found, "correct")["score"].mean() > 0.95
-    assert cross_fitted(found, "control_correct")["score"].mean() == pytest.approx(0.25, abs=0.06)
+    assert nested(found)["score"].mean() > 0.95
+    assert nested(found, "control_")["score"].mean() == pytest.approx(0.25, abs=0.06)
 
 
-def test_in_noise_the_best_layer_beats_chance_and_the_cross_fitted_one_does_not():
-    random, best, fitted = np.random.default_rng(0), [], []
-    for _ in range(40):
-        rows = [(layer, item % 5, item, item, random.random() < 0.5) for layer in range(30) for item in range(60)]
-        table = pl.DataFrame(rows, schema=["layer", "fold", "cluster", "item_id", "correct"], orient="row")
-        best.append(table.filter(layer=layer_of(table))["correct"].mean())
-        fitted.append(cross_fitted(table, "correct")["score"].mean())
-    assert np.mean(best) > 0.58
-    assert np.mean(fitted) == pytest.approx(0.5, abs=0.03)
+def test_in_noise_the_chosen_layer_beats_chance_and_the_nested_estimate_does_not():
+    random = np.random.default_rng(0)
+    tables = [outcomes(random.normal(size=(8, 60, 3)), np.tile([0, 1], 30), folds=2) for _ in range(30)]
+    assert np.mean([table.filter(layer=layer_of(table))["correct"].mean() for table in tables]) > 0.56
+    assert np.mean([nested(table)["score"].mean() for table in tables]) == pytest.approx(0.5, abs=0.03)

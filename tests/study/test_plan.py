@@ -10,7 +10,7 @@ from tomflow import bundle
 from tomflow.arms import Data
 from tomflow.examples import Order, choose
 from tomflow.plan import make_plan
-from tomflow.plan.graph import Plan
+from tomflow.plan.graph import STAGE_OF, Plan
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.prompts import render
@@ -43,9 +43,13 @@ DATA = {
     "opentom": "1f2a27986c9a",
     "proofwriter": "2ac377ba09c8",
     "social_stories": "2150e90f0961",
+    "subtext": "c56142485a86",
+    "subtext_open": "db24a4286c0d",
     "tombench": "1c0fc7e5746a",
     "tombench_zh": "84649060a06b",
     "tomi": "e91fbfa70454",
+    "tomstories": "e5ac1b567329",
+    "tomstories_open": "51c59f70a7ca",
 }
 
 
@@ -162,8 +166,13 @@ def test_each_rule_waits_for_every_input_of_its_jobs(plan):
     Path("ann.csv").touch()
     changes = {"models.tiny.inference.jobs": 2, "grading.calibration": {}, "grading.ratings": ["ann.csv"]}
     changes |= {"training.dpo": {"tokens": 999}, "stats.people": {"file": "ann.csv", "max_score": 2}}
+    changes |= {"benchmarks.new": {"source": "subtext", "written_by": {"model": "tiny"}}}
+    changes |= {"probing.steering": {"vignettes": "new", "layer": "belief", "benchmarks": ["new"]}}
+    changes |= {"probing.indicators": {"benchmarks": ["new"]}, "grading.embedder": {"source": "tiny-random"}}
     jobs = plan(changes | {"models.far": {"source": "far", "api": {"base_url": "http://127.0.0.1"}}}).jobs.values()
-    read = {(job.kind, role.partition("/")[0]) for job in jobs for role in job.inputs}
+    whole = re.findall(r'plan\.inputs\("(\w+)"\)', rules)
+    read = {(job.kind, role.partition("/")[0]) for job in jobs if job.kind not in whole for role in job.inputs}
+    assert {job.kind for job in jobs} | {"download"} == set(STAGE_OF)
     assert set(re.findall(r'plan\.input\("(\w+)", "(\w+)"\)', rules)) == read
 
 

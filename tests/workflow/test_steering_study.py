@@ -42,8 +42,8 @@ probing:
   steering:
     vignettes: subtext
     layer: 1
-    coefficients: [0.0001, 0.0002, 5]
-    doses: [1, 20000]
+    coefficients: [0.000001, 0.000002, 5]
+    doses: [1, 2000000]
     stories: 3
     max_tokens: 12
     benchmarks: [held_out]
@@ -82,7 +82,7 @@ def folder(tmp_path_factory, judge):
 
 def test_the_search_stops_where_the_text_changes_and_doses_move_the_scenes(folder):
     results = tomflow.load_results(folder)
-    assert set(results.directions.select("coefficient", "basis").rows()) == {(0.0002, "search")}
+    assert set(results.directions.select("coefficient", "basis").rows()) == {(0.000002, "search")}
     assert results.directions.filter(direction="masked")["cosine_with_contrast"].max() < 0.999
     doses = results.doses.filter(against="unsteered", measure="repetition")
     assert len(doses) == 2 * 3 * 4
@@ -90,8 +90,8 @@ def test_the_search_stops_where_the_text_changes_and_doses_move_the_scenes(folde
     scenes = read_table(
         max(folder.glob("results/probe/tiny.base.scenes/*/scenes.parquet"), key=lambda p: p.stat().st_mtime)
     )
-    assert scenes.filter(dose=20000)["text"].n_unique() > 3
-    assert not set(scenes.filter(dose=20000)["text"]) & set(scenes.filter(dose=0)["text"])
+    assert scenes.filter(dose=2000000)["text"].n_unique() > 3
+    assert not set(scenes.filter(dose=2000000)["text"]) & set(scenes.filter(dose=0)["text"])
     text = Page(results.report.read_text()).text
     assert "Sample texts of tiny.tom.sft.seed0" in text
     assert "The coherence search says nothing there" not in text
@@ -109,7 +109,7 @@ def test_a_steered_checkpoint_gets_its_vector_and_is_scored_like_any_other(folde
         towards, norm = np.load(shifts / "plain.npy")[:, 0].mean(axis=0), np.load(shifts / "norms.npy")[0]
         sync_study(plan)
     assert plus.adapter
-    np.testing.assert_allclose(plus.steering.vector, 0.0002 * norm * towards / np.linalg.norm(towards), rtol=1e-3)
+    np.testing.assert_allclose(plus.steering.vector, 0.000002 * norm * towards / np.linalg.norm(towards), rtol=1e-3)
     assert minus.steering.vector == tuple(-each for each in plus.steering.vector)
     results = tomflow.load_results(folder)
     assert set(results.scores.drop_nulls("steering")["benchmark"]) == {"held_out"}
@@ -200,7 +200,7 @@ def test_the_cluster_study_plans_and_runs_with_a_tiny_model_on_made_up_files(tmp
     edit(tmp_path, changes | {"probing.steering.coefficients": [0.5]})
     run_here(tmp_path)
     results = tomflow.load_results(tmp_path)
-    assert set(results.scores.filter(benchmark="open").select("value", "n_items", "n_unparsed").rows()) == {
+    assert set(results.scores.filter(benchmark="open").select("value", "n_items", "n_truncated").rows()) == {
         (None, 0, 12)
     }
     assert results.regression["beta"].count() == 0
@@ -220,7 +220,7 @@ def test_the_cluster_study_plans_and_runs_with_a_tiny_model_on_made_up_files(tmp
 def test_the_cpu_study_runs_under_snakemake_with_a_tiny_model(tmp_path):
     folder, tiny = new_study(tmp_path / "study", "subtext"), {"source": "tiny-random"}
     changes = {"models": {"m": tiny}, "grading": {"judge": tiny, "embedder": tiny}, "tracking.mlflow": False}
-    changes |= {"benchmarks.open": None, "benchmarks.lettered.stories": 12, "benchmarks.subtext.stories": 4}
+    changes |= {"benchmarks.open": None, "benchmarks.written": None, "benchmarks.lettered.stories": 12, "benchmarks.subtext.stories": 4}
     changes |= {"probing.steering.models": None, "probing.steering.evaluate": ["contrast_plus"], "probing.folds": 2}
     changes |= {"probing.steering.max_tokens": 4, "probing.indicators": {"benchmarks": ["subtext"], "max_tokens": 4}}
     edit(folder, changes)

@@ -1,18 +1,20 @@
 """Probes: accuracy by layer, the chosen layer, and whether training changed what a model represents."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import polars as pl
 
 from tomflow.analysis.evidence import Comparison, Evidence
 from tomflow.claims import UNTRAINED
-from tomflow_probe.layers import cross_fitted, layer_of
+from tomflow_probe.layers import layer_of, nested
 from tomflow_stats.comparison import Row, adjusted, columns
 from tomflow_stats.effects import Effect, holm
 from tomflow_stats.intervals import mean_score
-from tomflow_stats.pairing import paired, scores_by
+from tomflow_stats.pairing import Scores, paired, scores_by
 
+_INFLATION = 2
+"""Each fold trains the others' probes. Where there is no signal, that up to doubles the variance of their mean."""
 _PROBES = (
     columns(pl.String, "checkpoint task")
     | columns(pl.Int64, "layer")
@@ -49,16 +51,16 @@ def probe_tables(evidence: Evidence, outcomes: Mapping[str, pl.DataFrame]) -> di
         label = labels[names["checkpoint"]]
         about = {"seed": pl.lit(label.seed, pl.Int64), "condition": pl.lit(label.condition)}
         about |= {"probe": pl.lit(names["task"]), "level": pl.lit(names["level"], pl.String)}
-        real, control = (cross_fitted(rows, column).with_columns(**about) for column in ("correct", "control_correct"))
-        lead = paired(*(scores_by(side, "probe")[(names["task"],)] for side in (real, control)))
-        found = {"layer": layer_of(rows), "p_value": lead.p_beyond(0, 1)}
+        real, control = (nested(rows, prefix).with_columns(**about) for prefix in ("", "control_"))
+        lead = _paired(*(scores_by(side, "probe")[(names["task"],)] for side in (real, control)))
+        found = {"layer": layer_of(rows), "p_value": lead.p_value(), "ahead": (lead.value or 0) > 0}
         chosen.append(names | found | _accuracies(real, control, confidence=confidence))
         fitted.append(real)
-    layers = adjusted(chosen, _PROBES | columns(pl.Float64, "p_value"))
+    layers = adjusted(chosen, _PROBES | columns(pl.Float64, "p_value") | columns(pl.Boolean, "ahead"))
+    clear = pl.col("ahead") & (pl.col("p_adjusted") < evidence.stats.alpha)
     return {
         "probes": pl.DataFrame(curves, schema=_PROBES),
-        # Half of alpha, as one side of the two-sided tests elsewhere.
-        "layers": layers.with_columns(found=(pl.col("p_adjusted") < evidence.stats.alpha / 2).fill_null(value=False)),
+        "layers": layers.with_columns(found=clear.fill_null(value=False)).drop("ahead"),
         "representations": _representations(evidence, pl.concat(fitted))
         if fitted
         else pl.DataFrame(schema=_REPRESENTATIONS),
@@ -71,9 +73,14 @@ def _probes(outcomes: Mapping[str, pl.DataFrame]) -> Iterator[tuple[Row, pl.Data
             yield {"checkpoint": checkpoint, "task": task, "level": level}, rows
 
 
+def _paired(after: Scores, before: Scores) -> Effect:
+    return Effect([replace(term, errors=term.errors * _INFLATION**0.5) for term in paired(after, before).terms])
+
+
 def _accuracies(real: pl.DataFrame, control: pl.DataFrame, *, confidence: float) -> Row:
     own, chance = (
-        mean_score(side["score"].to_numpy(), side["cluster"].to_numpy(), confidence) for side in (real, control)
+        mean_score(side["score"].to_numpy(), side["cluster"].to_numpy(), confidence, _INFLATION)
+        for side in (real, control)
     )
     bounds = {"control_ci_low": chance.ci_low, "control_ci_high": chance.ci_high}
     return asdict(own) | {"accuracy": own.value, "control_accuracy": chance.value} | bounds
@@ -90,7 +97,7 @@ def _representations(evidence: Evidence, fitted: pl.DataFrame) -> pl.DataFrame:
             items = fitted.filter(pl.col("level").eq_missing(level), probe=task, condition=condition)["item_id"]
             metric, said = _score_change(evidence, comparison, benchmark, items)
             rows.append(comparison.names | {"task": task, "level": level, "benchmark": benchmark, "metric": metric})
-            effects.append({"probe": paired(after, before), "score": said})
+            effects.append({"probe": _paired(after, before), "score": said})
     for side in ("probe", "score"):
         own = [each[side] for each in effects]
         for row, effect, p in zip(rows, own, holm([effect.p_value() for effect in own]), strict=True):
