@@ -26,7 +26,15 @@ def read_lexicon(path: Path) -> pl.DataFrame:
         entry = (word, *(_number(row, scale) for scale in _SCALES), emotions)
         if entries.setdefault(word, entry) != entry:
             raise TomflowError(f'{row.place}: "{word}" is listed twice, with different values. Give it one row.')
-    return pl.DataFrame(list(entries.values()), schema=_SCHEMA, orient="row")
+    table = pl.DataFrame(list(entries.values()), schema=_SCHEMA, orient="row")
+    # "total" is also a word, and would be given the sum of all the others.
+    if table["word"][-1] in ("total", "sum") and any(_ends_in_sum(table[scale]) for scale in _SCALES):
+        raise TomflowError(f"The last row of {path} adds up the others. Remove it.")
+    return table.filter(pl.col("word").str.contains(r"\p{L}"))
+
+
+def _ends_in_sum(values: pl.Series) -> bool:
+    return bool(values[-1]) and math.isclose(values[-1], float(values[:-1].sum()), rel_tol=1e-3)
 
 
 def _number(row: Row, column: str) -> float | None:

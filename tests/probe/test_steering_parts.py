@@ -64,7 +64,11 @@ def test_affect_by_a_lexicon_of_ones_own(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("word,valence\nglad,high\n", '"high" is not a number'), ("word,valence\nglad,1\nGlad,2\n", "listed twice")],
+    [
+        ("word,valence\nglad,high\n", '"high" is not a number'),
+        ("word,valence\nglad,1\nGlad,2\n", "listed twice"),
+        ("word,valence\nglad,1\nsad,2\nTotal,3\n", "adds up the others"),
+    ],
 )
 def test_a_faulty_lexicon_is_refused(text, message, tmp_path):
     (tmp_path / "words.csv").write_text(text)

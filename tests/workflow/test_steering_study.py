@@ -220,7 +220,12 @@ def test_the_cluster_study_plans_and_runs_with_a_tiny_model_on_made_up_files(tmp
 def test_the_cpu_study_runs_under_snakemake_with_a_tiny_model(tmp_path):
     folder, tiny = new_study(tmp_path / "study", "subtext"), {"source": "tiny-random"}
     changes = {"models": {"m": tiny}, "grading": {"judge": tiny, "embedder": tiny}, "tracking.mlflow": False}
-    changes |= {"benchmarks.open": None, "benchmarks.written": None, "benchmarks.lettered.stories": 12, "benchmarks.subtext.stories": 4}
+    changes |= {
+        "benchmarks.open": None,
+        "benchmarks.written": None,
+        "benchmarks.lettered.stories": 12,
+        "benchmarks.subtext.stories": 4,
+    }
     changes |= {"probing.steering.models": None, "probing.steering.evaluate": ["contrast_plus"], "probing.folds": 2}
     changes |= {"probing.steering.max_tokens": 4, "probing.indicators": {"benchmarks": ["subtext"], "max_tokens": 4}}
     edit(folder, changes)
