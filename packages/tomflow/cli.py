@@ -265,14 +265,18 @@ def job(manifest: Path, log: Log) -> None:
 
 
 @app.command(hidden=True)
-def step(name: Literal["preflight", "publish", "watch", "track", "record"], log: Log) -> None:
+def step(name: Literal["writers", "preflight", "publish", "watch", "track", "record"], log: Log) -> None:
     """Run a step that makes no result. The rules call this."""
     from tomflow.jobs.console import logging_to
     from tomflow.jobs.publish import publish, record
     from tomflow.plan.saved import saved_plan
 
     with logging_to(log, name, name) as console:
-        if name == "preflight":
+        if name == "writers":
+            from tomflow.jobs.preflight import check_writers
+
+            check_writers(saved_plan())
+        elif name == "preflight":
             from tomflow.jobs.preflight import preflight
 
             preflight(saved_plan())

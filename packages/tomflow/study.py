@@ -55,6 +55,14 @@ class Training(Settings):
 class Writer(WritingSettings):
     model: str | ModelSettings
     """One of the study's, or another that only writes."""
+    family: Name | None = None
+    """Of one that only writes."""
+
+    @model_validator(mode="after")
+    def _has_one_family(self) -> Self:
+        if self.family and isinstance(self.model, str):
+            raise ValueError(f"has a `family`, which for one of the study's models goes under models.{self.model}.")
+        return self
 
 
 class BenchmarkEntry(BenchmarkSettings):
@@ -82,6 +90,8 @@ class BenchmarkEntry(BenchmarkSettings):
             raise ValueError("has a `stand_in`, which is for a file of your own, and can have none itself.")
         if self.written_by and rules_of(self.source, self.protocol).source != SUBTEXT:
             raise ValueError("has `written_by`, so its source must be subtext or subtext_open.")
+        if self.written_by and self.private:
+            raise ValueError("has `written_by`, whose drafts are stored with the public data, so it cannot be private.")
         if not (benchmark := built_in(self)):
             return self
         if not benchmark.options and (self.modes != ["generate"] or self.options != "text"):
@@ -221,6 +231,11 @@ class Study(Settings):
         """The models that only write vignettes, by where they stand in the file."""
         given = {name: entry.written_by.model for name, entry in self.benchmarks.items() if entry.written_by}
         return {f"benchmarks.{name}.written_by": model for name, model in given.items() if not isinstance(model, str)}
+
+    def family_of(self, writer: Writer) -> str | None:
+        if isinstance(writer.model, str):
+            return self.models[writer.model].family or writer.model
+        return writer.family
 
     def objection(self, benchmark: str, grader: Grader | None) -> str | None:
         """Why a benchmark that needs this kind of judge cannot run."""

@@ -73,9 +73,9 @@ class Wiring:
 
         return _signed(needed)
 
-    def ready(self, kind: str) -> InputFunction:
+    def ready(self, kind: str, checks: str = "ready") -> InputFunction:
         """The checks that come before any job that loads a model."""
-        marker = ancient(self.marker("ready"))
+        marker = ancient(self.marker(checks))
         return _signed(lambda wildcards: [] if self._is_made(self._job(kind, wildcards)) else [marker])
 
     def resources(self, kind: str) -> dict[str, Callable[[Any], Any]]:
@@ -106,6 +106,9 @@ class Wiring:
     def hosted(self, kind: str) -> str:
         """A pattern for the jobs of a kind that call a service."""
         return _any_of(job for job in self._plan.of_kind(kind) if job.hosted)
+
+    def writers(self) -> InputFunction:
+        return lambda _: self._manifests(self._plan.jobs[j.inputs["model"]] for j in self._plan.of_kind("vignettes"))
 
     def calibration(self) -> InputFunction:
         return lambda _: self._manifests(self._plan.of_kind("agreement"))

@@ -13,8 +13,8 @@ from tomflow_data.tomstories import read_vignettes
 
 # The layout and the form of the reply are the paper's. Its own instruction has no licence, so this one is tomflow's.
 _OFFICIAL = (
-    "Read the vignette for what it conveys beneath the surface. Think it through, and then write {what} between "
-    "<answer> and </answer>.\n\nVignette: {{story}}\nQuestion: {{question}}"
+    "Read the vignette for what it conveys beneath the surface. Think it through, and then write {what} inside "
+    "<answer> tags.\n\nVignette: {{story}}\nQuestion: {{question}}"
 )
 _REFERENCES = tuple(
     Reference(who, value, "Subbiah, Tsai and McKeown, on open-ended answers", "implicit")
@@ -29,7 +29,7 @@ def read_number(item: Item, reply: str) -> Reading | None:
 
 
 def tagged(reply: str) -> str | None:
-    found = re.search("<answer>(.*?)</answer>", reply, re.DOTALL)
+    found = re.search("<answer>((?:(?!<answer>).)*?)</answer>", reply, re.DOTALL)
     return found[1].strip() or None if found else None
 
 

@@ -15,6 +15,23 @@ _FILLERS = frozenset(
     other others over same self some someone something than that their them they what when with without""".split()
 )
 _ENDING = re.compile(r"(?<=\w{4})(?:ations?|ments?|ness|ance|ence|ing|ion|ity|ed|es|al|e|s|y)$")
+_RELATED = (
+    ("anger", "angr"),
+    ("anxiet", "anxious"),
+    ("curiosit", "curious"),
+    ("death", "dying"),
+    ("envy", "envi"),
+    ("fury", "furious"),
+    ("grief", "griev"),
+    ("hate", "hatred"),
+    ("loss", "losing", "lost"),
+    ("pride", "proud"),
+    ("relief", "reliev"),
+    ("sadness", "sad"),
+    ("shame", "ashamed"),
+    ("terror", "terrif"),
+)
+"""Beginnings of words for one state that no ending turns into each other."""
 
 
 class Vignette(Record):
@@ -40,7 +57,9 @@ class Vignette(Record):
 def stems_of(state: str) -> list[str]:
     words = re.findall(r"[^\W\d_]+(?:'s)?", state.lower())
     telling = [word for word in words if len(word) > 3 and word not in _FILLERS] or words[-1:]
-    return [_ENDING.sub("", word.removesuffix("'s")) for word in telling]
+    stems = [_ENDING.sub("", word.removesuffix("'s")) for word in telling]
+    related = [stem for group in _RELATED if any(word.startswith(group) for word in telling) for stem in group]
+    return list(dict.fromkeys(stems + related))
 
 
 def naming(stems: Iterable[str]) -> re.Pattern[str]:

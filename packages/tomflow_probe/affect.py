@@ -22,4 +22,5 @@ def affect(texts: pl.Series, lexicon: pl.DataFrame) -> pl.DataFrame:
             *((100 * emotions.list.contains(name).mean()).alias(f"words_of_{name}") for name in names),
         )
     )
-    return table.select("text").join(means, on="text", how="left", maintain_order="left").drop("text")
+    lengths = table.select("text", words=pl.col("word").list.len().cast(pl.Float64))
+    return lengths.join(means, on="text", how="left", maintain_order="left").drop("text")

@@ -1,7 +1,7 @@
 """Clustering indicator phrases by meaning, and each model's overlap with a reference."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -19,6 +19,37 @@ _OVERLAP = {
 }
 
 
+def overlaps_in_turn(
+    lists: Mapping[str, pl.DataFrame],
+    reference: pl.DataFrame,
+    bases: Mapping[str, str],
+    embed: Callable[[list[str]], np.ndarray],
+    thresholds: Sequence[float],
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Every phrase with the untrained models' clusters, and every checkpoint's overlap.
+
+    Clusters depend on all that is clustered. So each trained checkpoint is clustered apart, in the place of the one
+    that `bases` names for it, and adding an arm or a seed moves no other overlap.
+    """
+    named = [own.with_columns(checkpoint=pl.lit(name, pl.String)) for name, own in [(None, reference), *lists.items()]]
+    every, checkpoint, vectors = pl.concat(named), pl.col("checkpoint"), dict[str, np.ndarray]()
+
+    def embed_once(texts: list[str]) -> np.ndarray:
+        if new := [text for text in texts if text not in vectors]:
+            vectors.update(zip(new, embed(new), strict=True))
+        return np.array([vectors[text] for text in texts])
+
+    untrained = every.filter(checkpoint.is_null() | ~checkpoint.is_in(list(bases)))
+    found = cluster(untrained["phrase"].to_list(), embed_once, thresholds)
+    tables = [overlap(untrained.drop_nulls("checkpoint"), reference, found)]
+    for name, base in bases.items():
+        own = every.filter(checkpoint=name)
+        pool = [*untrained.filter(checkpoint.ne_missing(base))["phrase"], *own["phrase"]]
+        tables.append(overlap(own, reference, cluster(pool, embed_once, thresholds)))
+    numbers = {f"cluster_at_{at:g}": pl.col("phrase").replace_strict(found[at], default=None) for at in found}
+    return every.with_columns(**numbers), pl.concat(tables)
+
+
 def cluster(
     phrases: Sequence[str], embed: Callable[[list[str]], np.ndarray], thresholds: Sequence[float]
 ) -> dict[float, dict[str, int]]:
@@ -27,7 +58,7 @@ def cluster(
     if len(distinct) > MOST_PHRASES:
         raise TomflowError(
             f"There are {len(distinct)} indicator phrases, and at most {MOST_PHRASES} can be clustered. "
-            "Lower `probing.indicators.phrases`, or ask fewer checkpoints."
+            "Lower `probing.indicators.phrases`, or ask fewer models."
         )
     if len(distinct) < 2:
         return {threshold: dict.fromkeys(distinct, 1) for threshold in thresholds}

@@ -39,7 +39,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         main_fits=probe_findings.main_fits(tables["regression"]),
         steering=steering,
         steering_cautions=[
-            *probe_findings.steering_cautions(tables),
+            *probe_findings.steering_cautions(tables, content.alpha),
             *probe_findings.unfounded_layers(tables, steering["layer"]),
         ]
         if steering

@@ -22,15 +22,12 @@ def probe_findings(tables: Mapping[str, pl.DataFrame], alpha: float) -> list[str
         readings = rows.group_by("reading", maintain_order=True).len().rows()
         found.append(f"What training changed, by probe: {', '.join(f'{name} ({n})' for name, n in readings)}.")
     clear = pl.col("p_adjusted") < alpha
-    doses = tables["doses"].filter(pl.col("measure").is_in(list(MEASURES)), pl.col("direction") != "random")
+    for measure in ("emotion_words", "valence", "arousal", "names_state"):
+        if counts := _differences(tables["doses"].filter(pl.col("direction") != "random", measure=measure), clear):
+            found.append(f"{MEASURES[measure]}, in steered scenes, after Holm's correction in that measure: {counts}.")
     steered = tables["steered"].filter(~pl.col("condition").str.contains(r"\.random_[a-z]+$"), withheld=False)
-    for what, table in (("written scenes", doses), ("scores", steered)):
-        counts = [
-            f"{_count(rows, clear)} differ from {name}"
-            for against, name in (("unsteered", "the unsteered model"), ("random", "a random direction"))
-            if len(rows := table.filter(against=against))
-        ]
-        found += [f"Effects of steering on {what}, after Holm's correction: {', and '.join(counts)}."] * bool(counts)
+    if counts := _differences(steered, clear):
+        found.append(f"Effects of steering on scores, after Holm's correction: {counts}.")
     if len(rows := tables["generators"].drop_nulls("p_value")):
         better = clear & (pl.col("advantage") > 0)
         found.append(f"Models shown to do better on their own family's vignettes: {_count(rows, better)}.")
@@ -42,13 +39,20 @@ def probe_findings(tables: Mapping[str, pl.DataFrame], alpha: float) -> list[str
     return list(dict.fromkeys(found))
 
 
-def steering_cautions(tables: Mapping[str, pl.DataFrame]) -> list[str]:
+def steering_cautions(tables: Mapping[str, pl.DataFrame], alpha: float) -> list[str]:
     rows = tables["directions"].filter(direction="contrast")
     notes = [
         f"Steering {some(names)}: {caution}"
         for basis, caution in _CAUTIONS.items()
         if (names := rows.filter(basis=basis)["checkpoint"].to_list())
     ]
+    degraded = tables["doses"].filter(
+        pl.col("measure").is_in(["repetition", "words"]), pl.col("p_adjusted") < alpha, against="unsteered"
+    )
+    if names := degraded["condition"].unique(maintain_order=True).to_list():
+        notes.append(
+            f"Steering {some(names)} changes the scenes' length or repetition, which moves other measures too."
+        )
     if len(rows) and (masked := rows["n_masked"][0]) < (pairs := rows["n_pairs"][0]):
         notes.append(f"The state's name was found, and masked, in {masked} of the {pairs} explicit vignettes.")
     return notes
@@ -68,6 +72,14 @@ def main_fits(regression: pl.DataFrame) -> pl.DataFrame:
     """Families are left out only at the main threshold."""
     main = regression.drop_nulls("left_out")["threshold"].to_list()
     return regression.filter(pl.col("left_out").is_null(), pl.col("threshold").is_in(main))
+
+
+def _differences(effects: pl.DataFrame, clear: pl.Expr) -> str:
+    return ", and ".join(
+        f"{_count(rows, clear)} differ from {name}"
+        for against, name in (("unsteered", "the unsteered model"), ("random", "a random direction"))
+        if len(rows := effects.filter(against=against).drop_nulls("p_value"))
+    )
 
 
 def _count(rows: pl.DataFrame, condition: str | pl.Expr) -> str:

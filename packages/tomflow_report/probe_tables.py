@@ -39,15 +39,15 @@ LAYOUTS: dict[str, Layout] = {
         {"In the probe": with_interval("probe", "probe_"), "In the score": with_interval("score", "score_")},
     ),
     "directions": (
-        _CHECKPOINT | {"Direction": plain("direction"), "Coefficient from": lambda row: _BASES[row["basis"]]},
+        _CHECKPOINT | {"Direction": plain("direction"), "Chosen by": lambda row: _BASES[row["basis"]]},
         {
             "Layer": plain("layer"),
             "Coefficient": _short("coefficient"),
-            "Median norm": lambda row: f"{row['norm']:.1f}",
-            "Cosine of types": rounded("mean_cosine"),
+            "Norm": lambda row: f"{row['norm']:.1f}",
+            "Types' cosine": rounded("mean_cosine"),
             "Least": rounded("least_cosine"),
-            "Spread of lengths": rounded("length_spread"),
-            "Cosine with contrast": rounded("cosine_with_contrast"),
+            "Spread": rounded("length_spread"),
+            "To contrast": rounded("cosine_with_contrast"),
         },
     ),
     "coherence": (

@@ -15,6 +15,7 @@ MEASURES = {
     "arousal": "Arousal",
     "names_state": "Names the state",
     "repetition": "Repeated words",
+    "words": "Length in words",
 }
 """Of steered text. Each emotion of the lexicon is one more."""
 _PREFIXES = {"no_story_": "without the story", "single_order_": "one order", "people_": "people"}

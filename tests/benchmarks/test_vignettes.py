@@ -11,6 +11,7 @@ from sources import STATES, write_phrases, write_tomstories
 from tomflow_benchmarks import contrasts, subtext, tomstories
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Reply
+from tomflow_core.vignettes import naming, stems_of
 from tomflow_data.tomstories import generator_phrases
 from tomflow_synth.briefs import VARIANTS, Brief, draw_briefs, lists
 from tomflow_synth.vignettes import WritingSettings, fault_of, prompt_for, write_vignettes
@@ -58,6 +59,7 @@ def test_faulty_vignettes_are_counted_and_a_faulty_file_is_named(folder):
         ("Not 1. <answer>3</answer> Or 4.", 2),
         ("<answer>Option 2: relief</answer>", 1),
         ("Either 1 or 4", 3),
+        ("It goes in <answer> tags, for 1 of the 4: <answer>2</answer>", 1),
         ("It is 2, and there is far more to say about the matter.", None),
         ("<answer>7</answer>", None),
     ],
@@ -65,6 +67,12 @@ def test_faulty_vignettes_are_counted_and_a_faulty_file_is_named(folder):
 def test_the_official_reader(reply, chosen, folder):
     reading = tomstories.read_number(tomstories.BENCHMARK.load(folder).items[0], reply)
     assert (reading and reading.chosen) == chosen
+
+
+def test_a_state_is_named_by_its_irregular_forms_too():
+    text = "Angry, proud and anxious, she gave an angle."
+    found = [naming(stems_of(state)).findall(text) for state in ("anger", "pride", "anxiety", "guilt")]
+    assert found == [["Angry"], ["proud"], ["anxious"], []]
 
 
 def test_the_shipped_vignettes_pass_the_writers_checks_and_are_balanced():

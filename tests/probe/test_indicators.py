@@ -8,7 +8,7 @@ from scipy.stats import zscore
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Reply
-from tomflow_probe.clusters import MOST_PHRASES, cluster, overlap
+from tomflow_probe.clusters import MOST_PHRASES, cluster, overlap, overlaps_in_turn
 from tomflow_probe.phrases import cleaned, listed
 from tomflow_stats.regression import standardised_fit
 
@@ -36,6 +36,33 @@ def test_a_list_is_read_however_it_is_written(text, options):
 @pytest.mark.parametrize("text", ["", "I cannot help with that.", "<think>1. paces\n2. hums\n3. sighs"])
 def test_a_reply_without_a_list_has_no_phrases(text):
     assert phrases_in(text) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["Okay.\nThe user wants signs.\nLet me see.\nSo", "Let me think. " * 30 + "\n1. paces\nOr"]
+)
+def test_thought_that_was_cut_off_is_no_list(text):
+    assert phrases_in(text, cut_off=True) == []
+
+
+def test_an_entry_under_a_short_label_is_kept_whole():
+    found = phrases_in("1. **Body language**: slumps.\n2. Body language: paces")
+    assert found == ["body language slumps", "body language paces"]
+
+
+def test_trained_checkpoints_move_no_other_overlap():
+    angles = {"paces": 0, "walks": 50, "strolls": 70, "ambles": 72}
+
+    def embed(texts):
+        return np.array([[np.cos(np.radians(angles[t])), np.sin(np.radians(angles[t]))] for t in texts])
+
+    def listing(*phrases):
+        return pl.DataFrame({"type": "e", "state": "fear", "phrase": phrases})
+
+    lists = {"m.base": listing("walks"), "m.same": listing("walks"), "m.other": listing("strolls", "ambles")}
+    _, together = overlaps_in_turn(lists, listing("paces"), {}, embed, [0.4])
+    _, apart = overlaps_in_turn(lists, listing("paces"), {"m.same": "m.base", "m.other": "m.base"}, embed, [0.4])
+    assert (together["shared"].to_list(), apart["shared"].to_list()) == ([0, 0, 0], [1, 1, 0])
 
 
 @given(st.lists(st.text()))

@@ -58,6 +58,7 @@ def test_affect_by_a_lexicon_of_ones_own(tmp_path):
     assert found["valence"] == pytest.approx([0.7, None, 0.1, None])
     assert found["arousal"] == pytest.approx([0.6, None, 0.8, None])
     assert found["words_of_fear"] == [0, None, 100, 0]
+    assert found["words"] == [5, 0, 1, 2]
     assert found["repetition"] == pytest.approx([0.2, None, 0, 0])
     assert affect(pl.Series(["", "1"]), read_lexicon(path))["valence"].to_list() == [None, None]
 

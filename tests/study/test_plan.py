@@ -48,8 +48,8 @@ DATA = {
     "tombench": "1c0fc7e5746a",
     "tombench_zh": "84649060a06b",
     "tomi": "e91fbfa70454",
-    "tomstories": "e5ac1b567329",
-    "tomstories_open": "51c59f70a7ca",
+    "tomstories": "df7f257be5a5",
+    "tomstories_open": "74ce5f9f2261",
 }
 
 

@@ -158,6 +158,14 @@ def test_other_probe_settings_or_another_lexicon_run_no_model(folder, tmp_path):
         ({"probing.steering.layer": "anwser"}, "neither a number nor one of its `tasks`"),
         ({"probing.steering.models": ["tini"]}, "Did you mean tiny"),
         ({"probing.steering.coefficient": None}, "the coherence search needs a judge"),
+        (
+            {"benchmarks.new": {"source": "subtext", "private": True, "written_by": {"model": "tiny"}}},
+            "cannot be private",
+        ),
+        (
+            {"benchmarks.new": {"source": "subtext", "written_by": {"model": "tiny", "family": "f"}}},
+            "under models.tiny",
+        ),
         ({"benchmarks.subtext.private": True}, "cannot rest on a private benchmark"),
         ({"probing.indicators": {"benchmarks": ["subtext"]}}, r"Name one in grading\.embedder"),
         ({"probing.tasks.answer.where": {"variant": "implict"}}, "Did you mean implicit"),

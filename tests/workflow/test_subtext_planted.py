@@ -125,10 +125,19 @@ def test_overlap_is_as_planted_and_predicts_accuracy(study):
     assert "the same for every model" in study.regression.filter(threshold=1.9)["note"].item()
 
 
+def expected_of(model):
+    skill = [(shared - n % 2) / 48 for n, shared in enumerate(SHARED)]
+    # For the writer of the other set only the shipped one is neutral. For the rest both are.
+    leads = [(skill[model] - skill[n]) / (1 if n % 5 == 0 else 2) for n in range(8) if n % 5 != 1]
+    return -sum(leads) / len(leads)
+
+
 def test_only_the_model_that_knows_its_own_hand_has_an_advantage(study):
     own = study.generators.filter("own")
     assert own.select("model", "writer").rows() == [("m0", "m0"), ("m5", "m0"), ("m1", "m1"), ("m6", "m1")]
     assert own["advantage"][0] > 1
+    # Only their skill on the shipped set is left: m0's lead on its own gives m1 and m6 nothing.
+    assert own["advantage"].to_list()[2:] == pytest.approx([expected_of(1), expected_of(6)])
     assert set(study.generators["writer"]) == {"m0", "m1", "tomflow"}
     drafts = study.drafts.filter(benchmark="by_m1", variant="conflicted")
     assert drafts.select("outcome", "n_drafts").rows() == [("kept", 0), ("too short", 24 * 3)]

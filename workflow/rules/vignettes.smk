@@ -1,7 +1,23 @@
+rule writers:
+    """Check the writers' weights and the engine, before a job loads them."""
+    input:
+        models=plan.writers(),
+    output:
+        temp(touch(plan.marker("writable"))),
+    log:
+        "logs/writers.log",
+    localrule: True
+    conda:
+        plan.environment(answers=True)
+    shell:
+        "tomflow step writers --log {log:q}"
+
+
 rule vignettes:
     """Have a model write vignettes, and check each draft."""
     input:
         results=plan.inputs("vignettes"),
+        ready=plan.ready("vignettes", "writable"),
     output:
         "results/data/{name}.vignettes/{fingerprint}/manifest.json",
     log:

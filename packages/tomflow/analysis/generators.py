@@ -1,7 +1,5 @@
 """Does a model do better on vignettes that it, or one of its family, wrote?"""
 
-from itertools import product
-
 import polars as pl
 
 from tomflow.analysis.evidence import Evidence
@@ -35,34 +33,34 @@ def generators(evidence: Evidence, scores: pl.DataFrame) -> pl.DataFrame:
     for row in own.sort("metric", "benchmark", maintain_order=True).to_dicts():
         here, metric, family = sets[row["benchmark"]], row["metric"], families[row["model"]]
         rows.append(row := row | {"writer": here.writer or _SHIPPED, "p_value": None})
-        row["own"] = families.get(here.writer or "") == family
+        row["own"] = here.writer_family == family
         if row["own"]:
-            rivals = [name for name in families if families[name] != family and (here.name, metric, name) in taken]
-            elsewhere = [
-                name
-                for name, each in sets.items()
-                if each.source == here.source and families.get(each.writer or "") != family
-                if all((name, metric, model) in taken for model in (row["model"], *rivals))
-            ]
-            effect = _advantage(evidence, metric, row["model"], rivals, here.name, elsewhere)
+            neutral = {
+                rival: [
+                    name
+                    for name, each in sets.items()
+                    if each.source == here.source and each.writer_family not in (family, families[rival])
+                    if {(name, metric, row["model"]), (name, metric, rival)} <= taken
+                ]
+                for rival in families
+                if families[rival] != family and (here.name, metric, rival) in taken
+            }
+            effect = _advantage(evidence, metric, row["model"], here.name, neutral)
             low, high = effect.interval(evidence.stats.confidence)
             row |= {"advantage": effect.value, "advantage_ci_low": low, "advantage_ci_high": high}
             row["p_value"] = effect.p_value()
     return adjusted(rows, _SCHEMA)
 
 
-def _advantage(
-    evidence: Evidence, metric: str, model: str, rivals: list[str], here: str, elsewhere: list[str]
-) -> Effect:
-    """Its lead over the other families on these vignettes, minus that on other writers'. An easy set gives none."""
-    if not (rivals and elsewhere):
-        return Effect([])
-    weights = {here: 1.0} | dict.fromkeys(elsewhere, -1 / len(elsewhere))
-    leads = (
-        (
-            weights[name] / len(rivals),
-            paired(*(evidence.scores[name, metric, f"{each}.base"] for each in (model, rival))),
-        )
-        for name, rival in product(weights, rivals)
-    )
-    return weighted(*leads)
+def _advantage(evidence: Evidence, metric: str, model: str, here: str, neutral: dict[str, list[str]]) -> Effect:
+    """Its lead over each rival on these vignettes, minus that on those which neither's family wrote.
+
+    So an easy set gives no advantage, and nor does a rival's advantage on its own.
+    """
+    compared = {rival: sets for rival, sets in neutral.items() if sets}
+    leads = [
+        (weight / len(compared), paired(*(evidence.scores[name, metric, f"{each}.base"] for each in (model, rival))))
+        for rival, sets in compared.items()
+        for name, weight in ({here: 1.0} | dict.fromkeys(sets, -1 / len(sets))).items()
+    ]
+    return weighted(*leads) if leads else Effect([])

@@ -51,6 +51,7 @@ def regression(evidence: Evidence, overlap: pl.DataFrame, scores: pl.DataFrame) 
     if not settings:
         return pl.DataFrame(schema=_REGRESSION)
     usable = scores.filter(pl.col("steering").is_null(), stage="base", withheld=False).drop_nulls("value")
+    answered = overlap.filter(pl.col("n_states") >= pl.col("n_unanswered"))
     for benchmark in settings.benchmarks:
         modes = [
             m for m in ("likelihood", "generation") if len(usable.filter(benchmark=benchmark, metric=f"implicit_{m}"))
@@ -59,15 +60,15 @@ def regression(evidence: Evidence, overlap: pl.DataFrame, scores: pl.DataFrame) 
             rows.append({"benchmark": benchmark, "n_models": 0, "note": "No model has a trusted implicit score."})
         for mode in modes:
             models = _models(evidence, usable, benchmark, settings.benchmarks[0], mode).join(
-                overlap.select("checkpoint", "threshold", "overlap").drop_nulls(),
+                answered.select("checkpoint", "threshold", "overlap").drop_nulls(),
                 on="checkpoint",
                 maintain_order="left",
             )
             names, count = {"benchmark": benchmark, "metric": f"implicit_{mode}"}, models["checkpoint"].n_unique()
             if count < _FEWEST_MODELS:
                 note = (
-                    f"Too few models: it needs {_FEWEST_MODELS} with an overlap, `billions` and a description "
-                    f"preference, and this study has {count}."
+                    f"Too few models: it needs {_FEWEST_MODELS} with phrases for half of the states, `billions` and a "
+                    f"description preference, and this study has {count}."
                 )
                 rows.append(names | {"n_models": count, "note": note})
                 continue

@@ -11,7 +11,7 @@ _ENOUGH_RATED = 30
 def trust_in(agreement: pl.DataFrame, benchmark: str, items: list[Item], least: float) -> pl.DataFrame:
     """The agreement that speaks for a benchmark's judge. One that could not be measured is too low."""
     sample = agreement.filter("decides", pl.col("benchmark").is_null())
-    if any(item.options or item.foil for item in items):
+    if any(item.options or item.foil or "hidden_options" in item.details for item in items):
         # Here similarity compares a reply with wrong answers, which a sample does not have.
         sample = sample.filter(pl.col("grader") != "similarity")
     own = agreement.filter("decides", pl.col("n_answers") >= _ENOUGH_RATED, benchmark=benchmark)

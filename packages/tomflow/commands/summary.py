@@ -56,7 +56,7 @@ def _notes(results: Results, plan: Plan | None) -> list[str]:
         notes += style_findings(results.formats)
     if plan:
         tables = {name: getattr(results, name) for name in layout.TABLE_NAMES}
-        notes += probe_findings(tables, plan.study.stats.alpha) + steering_cautions(tables)
+        notes += probe_findings(tables, plan.study.stats.alpha) + steering_cautions(tables, plan.study.stats.alpha)
     if len(results.claims):
         notes += [
             f"{claim.verdict.capitalize()}: {claim.says}" for claim in claim_findings(results.claims, results.formats)

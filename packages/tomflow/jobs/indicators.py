@@ -41,22 +41,17 @@ def phrases(task: Task) -> None:
 
 
 def clusters(task: Task) -> None:
-    from tomflow_probe.clusters import cluster, overlap
+    from tomflow_probe.clusters import overlaps_in_turn
 
     spec = task.spec(ClustersSpec)
     reference = read_table(task.input("reference" if "reference" in task.job.inputs else "cues") / "phrases.parquet")
     if reference.is_empty():
         raise TomflowError("The reference gave no indicator phrase. Name a stronger one, or raise `max_tokens`.")
-    lists = [
-        read_table(folder / "phrases.parquet").with_columns(checkpoint=pl.lit(name))
-        for name, folder in sorted(task.inputs("phrases").items())
-    ]
-    every = pl.concat([reference.with_columns(checkpoint=pl.lit(None, pl.String)), *lists])
+    lists = {name: read_table(folder / "phrases.parquet") for name, folder in sorted(task.inputs("phrases").items())}
     embedder = EmbeddingEngine(base_weights(task.plan.jobs[task.job.inputs["model"]]))
-    found = cluster(every["phrase"].to_list(), embedder.embed, spec.thresholds)
-    numbers = {f"cluster_at_{each:g}": pl.col("phrase").replace_strict(found[each]) for each in found}
-    write_table(task.out / "phrases.parquet", every.with_columns(**numbers))
-    write_table(task.out / "overlap.parquet", overlap(every.drop_nulls("checkpoint"), reference, found))
+    every, shared = overlaps_in_turn(lists, reference, spec.bases, embedder.embed, spec.thresholds)
+    write_table(task.out / "phrases.parquet", every)
+    write_table(task.out / "overlap.parquet", shared)
     task.facts["states"] = reference.n_unique(["type", "state"])
 
 

@@ -11,6 +11,7 @@ from tomflow.plan.grade import JudgmentsSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.probe import ProbesSpec
 from tomflow.plan.train import DpoSpec, SftSpec
+from tomflow.probing import Steering
 from tomflow_benchmarks import contrasts
 from tomflow_benchmarks.benchmark import tag_values
 from tomflow_benchmarks.locating import rules_of
@@ -42,6 +43,15 @@ def preflight(plan: Plan) -> None:
                 _CHECKS[job.kind](plan, job)
             except TomflowError as error:
                 raise TomflowError(f"{job.id} cannot run. {error}") from error
+
+
+def check_writers(plan: Plan) -> None:
+    """Vignettes are data, so their writers run before `preflight` does."""
+    for job in plan.pending():
+        if job.kind == "vignettes" and not job.hosted:
+            if job.uses_vllm:
+                vllm_python()
+            _encoder(plan, job)
 
 
 def _training(plan: Plan, job: Job) -> None:
@@ -88,15 +98,18 @@ def _scenes(plan: Plan, job: Job) -> None:
     steering = plan.study.probing and plan.study.probing.steering
     assert steering
     vignettes, encoder = read_items(plan.jobs[job.inputs["items"]].directory), _encoder(plan, job)
-    used = [item for pair in contrasts.training_pairs(vignettes) for item in pair]
+    contrasts.training_pairs(vignettes)
     contrasts.held_out(vignettes, steering.stories)
     if isinstance(steering.layer, int) and steering.layer > (encoder.layers or steering.layer):
         raise TomflowError(f"probing.steering.layer is {steering.layer}, and the model has {encoder.layers} layers.")
+
+
+def _require_unseen(plan: Plan, steering: Steering, items: dict[str, list[Item]]) -> None:
+    used = [item for pair in contrasts.training_pairs(items[steering.vignettes]) for item in pair]
     texts, stories = {item.context for item in used}, {item.cluster for item in used}
     for name in steering.benchmarks:
         same = _origin(plan, name) == _origin(plan, steering.vignettes)
-        items = read_items(plan.jobs[f"{name}.items"].directory)
-        if seen := next((item for item in items if item.context in texts or (same and item.cluster in stories)), None):
+        if seen := next((i for i in items[name] if i.context in texts or (same and i.cluster in stories)), None):
             raise TomflowError(
                 f"{name} holds the story of {seen.item_id}, from which the direction is taken. "
                 "Give the steered models a benchmark with `where: {split: val}`."
@@ -110,6 +123,8 @@ def _origin(plan: Plan, benchmark: str) -> str:
 
 def _estimates(plan: Plan, job: Job) -> None:
     items = _items(plan, job)
+    if steering := plan.study.probing and plan.study.probing.steering:
+        _require_unseen(plan, steering, items)
     for name, entry in plan.study.benchmarks.items():
         for tag in entry.breakdowns or []:
             tag_values(items[name], tag)

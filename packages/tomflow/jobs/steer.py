@@ -48,7 +48,8 @@ class Scene(Record):
     cluster: str
     prompt: str
     text: str
-    names_state: bool
+    names_state: bool | None
+    """Missing for a scene without a word."""
 
 
 def lexicon(task: Task) -> None:
@@ -153,7 +154,7 @@ def scenes(task: Task) -> None:
     rows = []
     for (name, dose), texts in zip([("", 0.0), *doses], written, strict=True):
         for item, prompt, text in zip(items, prompts, texts, strict=True):
-            named = bool(naming(contrasts.names_of(item)).search(text))
+            named = bool(naming(contrasts.names_of(item)).search(text)) if any(map(str.isalpha, text)) else None
             rows.append(
                 Scene(direction=name, dose=dose, cluster=item.cluster, prompt=prompt, text=text, names_state=named)
             )

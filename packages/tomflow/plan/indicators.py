@@ -17,7 +17,13 @@ from tomflow_core.hashing import file_digest
 from tomflow_core.settings import Settings
 from tomflow_data.sources import SUBTEXT, TOMSTORIES, TOMSTORIES_PHRASES
 
-_SOURCE = ("tomflow_probe/phrases.py", "tomflow_probe/clusters.py", "tomflow/jobs/indicators.py")
+_SOURCE = (
+    "tomflow_probe/phrases.py",
+    "tomflow_probe/clusters.py",
+    "tomflow/jobs/indicators.py",
+    "tomflow_core/vignettes.py",
+    "tomflow_data/tomstories.py",
+)
 
 
 class CuesSpec(Settings):
@@ -33,6 +39,8 @@ class PhrasesSpec(EngineSpec):
 
 class ClustersSpec(Loading):
     thresholds: list[float]
+    bases: dict[str, str]
+    """For each trained checkpoint, the untrained one in whose place it is clustered."""
 
 
 def plan_indicators(
@@ -52,16 +60,18 @@ def plan_indicators(
         spec = PhrasesSpec(**settings)
         return graph.add("phrases", checkpoint.label.name, version, spec, **checkpoint.weights, cues=cues)
 
+    asked = [each for each in examined(study, checkpoints) if each != reference]
+    bases = {each.label.name: Label(model=each.label.model).name for each in asked if each.label.stage != "base"}
     embedder = study.grading.models[EMBEDDER]
     return graph.add(
         "clusters",
         "study",
         version,
-        ClustersSpec(**loading(embedder), thresholds=indicators.thresholds),
+        ClustersSpec(**loading(embedder), thresholds=indicators.thresholds, bases=bases),
         model=plan_model(graph, EMBEDDER, embedder),
         cues=cues,
         reference=phrases(reference) if reference else None,
-        phrases={each.label.name: phrases(each) for each in examined(study, checkpoints) if each != reference},
+        phrases={each.label.name: phrases(each) for each in asked},
     )
 
 

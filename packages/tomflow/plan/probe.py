@@ -68,4 +68,6 @@ def _plan_states(graph: Graph, study: Study, checkpoint: PlannedCheckpoint, benc
     settings = hooked_loading(checkpoint.subject) | _showing(study, benchmark).model_dump()
     spec = StatesSpec(**settings, batch_tokens=study.inference.batch_tokens)
     name, version = f"{checkpoint.label.name}.{benchmark}", f"{STATES_VERSION}.{prompts.VERSION}"
+    if spec.shuffles:
+        version += f".{source_version('tomflow_benchmarks/trials.py')}"
     return graph.add("states", name, version, spec, **checkpoint.weights, items=items)

@@ -33,6 +33,7 @@ class BenchmarkFacts(Settings):
     stands_in: bool = False
     writer: str | None = None
     """The model that wrote it for this study."""
+    writer_family: str | None = None
 
 
 class ModelFacts(Settings):
@@ -117,6 +118,7 @@ def estimates_spec(
                 breakdowns=usual if entry.breakdowns is None else entry.breakdowns,
                 stands_in=name in stand_ins,
                 writer=writer.source if isinstance(writer, ModelSettings) else writer,
+                writer_family=study.family_of(entry.written_by) if entry.written_by else None,
             )
         )
     arms = {}

@@ -21,7 +21,13 @@ from tomflow_grade.settings import JudgeSettings
 SHIFTS_VERSION = 1
 """Raise it when the stored shifts change."""
 # The calls are cached by their vector, so a change to the source repeats only what it alters.
-_SOURCE = ("tomflow_probe", "tomflow_benchmarks/contrasts.py", "tomflow_grade", "tomflow/jobs/steer.py")
+_SOURCE = (
+    "tomflow_probe",
+    "tomflow_benchmarks/contrasts.py",
+    "tomflow_grade",
+    "tomflow/jobs/steer.py",
+    "tomflow_core/vignettes.py",
+)
 
 
 class ShiftsSpec(Loading):

@@ -20,7 +20,7 @@ def plan_vignettes(graph: Graph, study: Study) -> dict[str, Job]:
     jobs: dict[str, Job] = {}
     for name, entry in study.benchmarks.items():
         if entry.written_by and (writer := writer_of(graph, study, name)):
-            writing = WritingSettings(**entry.written_by.model_dump(exclude={"model"}))
+            writing = WritingSettings(**entry.written_by.model_dump(exclude={"model", "family"}))
             spec = VignettesSpec(**engine_settings(study, writer.subject), writing=writing)
             version = f"{VIGNETTES_VERSION}.{ENGINE_VERSION}"
             jobs[name] = graph.add("vignettes", _first_alike(study, name), version, spec, model=writer.model)

@@ -9,7 +9,7 @@ from tomflow import layout
 from tomflow_core.files import write_atomically
 from tomflow_core.records import Record
 
-CHECKS = ("preflight", "publish")
+CHECKS = ("writers", "preflight", "publish")
 """The steps that make no result, and can stop a run."""
 
 
