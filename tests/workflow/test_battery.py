@@ -14,6 +14,7 @@ MINE = (
 )
 
 
+@pytest.mark.slow
 def test_a_study_of_the_battery_and_of_ones_own_files_asked_in_every_way(tmp_path, mirror):
     study = new_study(tmp_path / "study")
     (study / "mine.csv").write_text(MINE)

@@ -75,11 +75,11 @@ def test_prune_asks_and_then_removes_only_what_the_study_does_not_use(study):
     edit(study, {"benchmarks.implicature.stories": 5})
     run(study, "snakemake", "data")
     both = manifests(study)
-    unused = [path for path in first if path.parts[2].startswith("implicature.")]
+    unused = [path for path in first if path.parts[2].startswith(("implicature.", "study.overlap"))]
     assert "data       5 of 5" in run(study, "tomflow", "status").stdout
 
-    # Two results, and the spare of each.
-    assert "Remove these 4 folders" in run(study, "tomflow", "prune", typed="n\n").stdout
+    # The old items, their requests and their pass through the overlap gate, and the spare of each.
+    assert "Remove these 6 folders" in run(study, "tomflow", "prune", typed="n\n").stdout
     assert run(study, "tomflow", "prune", check=False).returncode  # No answer is no.
     assert manifests(study) == both
     run(study, "tomflow", "prune", typed="y\n")

@@ -12,6 +12,8 @@ from browsing import unpacked
 from services import completion, service
 from studies import edit, new_study, rules_run, run
 
+pytestmark = pytest.mark.slow
+
 KEY, SECRET = "sk-test-0123456789", "Zanzibar"
 STORIES = 36
 
