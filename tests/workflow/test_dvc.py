@@ -115,7 +115,8 @@ def test_an_experiment_gives_its_own_numbers_and_keeps_unrecorded_training(study
     old = scores(study)
     edit(study, {"training.arms.logic.data": "deduction"})
     run(study, "snakemake", "train")  # Which DVC does not hear of.
-    before = manifests(study)
+    # The gate's result is for the old benchmark, so the experiment has no use for it.
+    before = {path: text for path, text in manifests(study).items() if path.parts[2] != "study.overlap"}
     run(study, "dvc", "exp", "run", "--name", "more", "-S", MORE_STORIES)
     assert "sft" not in made(study, before)
     new = scores(study)
