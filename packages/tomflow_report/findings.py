@@ -21,17 +21,38 @@ class Finding:
     verdict: str
     says: str
     reasons: list[str]
+    cautions: list[str]
 
 
-def claim_findings(claims: pl.DataFrame, formats: pl.DataFrame) -> list[Finding]:
-    several = claims["model"].n_unique() > 1
+def claim_findings(tables: Mapping[str, pl.DataFrame]) -> list[Finding]:
+    several = tables["claims"]["model"].n_unique() > 1
     return [
         Finding(
             rows["verdict"][0],
             rows["says"][0] + (f" ({model})" if several else ""),
-            [_reason(row) + _caution(row, formats) for row in rows.to_dicts()],
+            [_reason(row) + _caution(row, tables["formats"]) for row in rows.to_dicts()],
+            floor_cautions(rows, tables["scores"], tables["references"]),
         )
-        for (_, model), rows in claims.group_by("claim", "model", maintain_order=True)
+        for (_, model), rows in tables["claims"].group_by("claim", "model", maintain_order=True)
+    ]
+
+
+def floor_cautions(contrasts: pl.DataFrame, scores: pl.DataFrame, references: pl.DataFrame) -> list[str]:
+    """Where a contrast is decided by a lack of change, on a test that the untrained model may be unable to do."""
+    unmoved = pl.when(pl.col("expect") == "no_change").then(pl.lit("supported")).otherwise(pl.lit("contradicted"))
+    test = ["benchmark", "metric"]
+    rows = (
+        contrasts.filter(pl.col("effect").abs() < pl.col("margin"), pl.col("outcome") == unmoved)
+        .select(*test, checkpoint=pl.col("model") + ".base")
+        .unique(maintain_order=True)
+        .join(scores, on=["checkpoint", *test], maintain_order="left")
+        .join(references.filter(who="Chance").select(*test, chance="value"), on=test, maintain_order="left")
+        .filter(pl.col("ci_low") <= pl.col("chance"))
+    )
+    return [
+        f"{row['checkpoint']} is not clearly above chance on {row['benchmark']} ({number(row['value'])} against "
+        f"{number(row['chance'])}), so a lack of change there says little."
+        for row in rows.to_dicts()
     ]
 
 

@@ -32,7 +32,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         level=content.level,
         stats=content.settings["stats"],
         drawings=drawings,
-        claims=findings.claim_findings(tables["claims"], tables["formats"]),
+        claims=findings.claim_findings(tables),
         styles=findings.style_findings(tables["formats"]),
         explored=findings.exploratory_findings(tables, content.alpha, content.settings["stats"]["margin"]),
         probed=probe_findings.probe_findings(tables, content.alpha),

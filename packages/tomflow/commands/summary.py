@@ -58,9 +58,8 @@ def _notes(results: Results, plan: Plan | None) -> list[str]:
         tables = {name: getattr(results, name) for name in layout.TABLE_NAMES}
         notes += probe_findings(tables, plan.study.stats.alpha) + steering_cautions(tables, plan.study.stats.alpha)
     if len(results.claims):
-        notes += [
-            f"{claim.verdict.capitalize()}: {claim.says}" for claim in claim_findings(results.claims, results.formats)
-        ]
+        found = claim_findings({name: getattr(results, name) for name in ("claims", "formats", "scores", "references")})
+        notes += [" ".join([f"{claim.verdict.capitalize()}: {claim.says}", *claim.cautions]) for claim in found]
     return notes
 
 
