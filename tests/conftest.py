@@ -15,11 +15,6 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
-def pytest_collection_modifyitems(items):
-    """Whole studies take longest. They go first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: item.path.parent.name != "workflow")
-
-
 @pytest.fixture(scope="session")
 def mirror():
     folder = os.environ.get("TOMFLOW_MIRROR")
