@@ -112,11 +112,13 @@ def experiment_metrics(study, name):
 
 
 def test_an_experiment_gives_its_own_numbers_and_keeps_unrecorded_training(study):
-    old = scores(study)
+    old, recorded = scores(study), manifests(study)
     edit(study, {"training.arms.logic.data": "deduction"})
     run(study, "snakemake", "train")  # Which DVC does not hear of.
-    # The gate's result is for the old benchmark, so the experiment has no use for it.
-    before = {path: text for path, text in manifests(study).items() if path.parts[2] != "study.overlap"}
+    before = manifests(study)
+    # The gate's new result is for the old benchmark, so the experiment has no use for it.
+    (unused,) = [path for path in before.keys() - recorded.keys() if path.parts[2] == "study.overlap"]
+    del before[unused]
     run(study, "dvc", "exp", "run", "--name", "more", "-S", MORE_STORIES)
     assert "sft" not in made(study, before)
     new = scores(study)
