@@ -14,11 +14,11 @@ training:
   sft: {examples: 320, epochs: 2, learning_rate: 5e-4, batch_size: 4, group_size: 4}
   dpo: {examples: 96, epochs: 1, learning_rate: 1e-4, group_size: 4, accumulation: 1}
   arms:
-    tom: {data: belief_stories}
+    tom: {data: belief_basics}
     pragmatic: {data: implicature, per_story: 12}
 
 benchmarks:
-  belief_stories: {stories: 40}
+  belief_basics: {stories: 40}
   implicature: {modes: [choice, generate], max_tokens: 8}
   deduction: {stories: 32}
   social_stories: {max_tokens: 24}
@@ -39,7 +39,7 @@ grading:
 probing:
   stages: [base, sft]
   tasks:
-    false_belief: {benchmark: belief_stories, label: belief}
+    false_belief: {benchmark: belief_basics, label: belief}
 
 stats:
   confidence: 0.95

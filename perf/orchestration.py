@@ -33,7 +33,7 @@ def _widen(params: Path) -> None:
     yaml = YAML()
     study = yaml.load(params)
     study["models"] = {f"model{n}": {"source": f"publisher/model{n}"} for n in range(_MODELS)}
-    study["training"]["arms"] = {f"arm{n}": {"data": "belief_stories", "per_story": n + 1} for n in range(_ARMS)}
+    study["training"]["arms"] = {f"arm{n}": {"data": "belief_basics", "per_story": n + 1} for n in range(_ARMS)}
     study["training"]["seeds"] = list(range(_SEEDS))
     yaml.dump(study, params)
 

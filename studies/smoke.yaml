@@ -10,10 +10,10 @@ training:
   sft: {examples: 32, epochs: 2, learning_rate: 1e-2}
   dpo: {examples: 16, epochs: 1, learning_rate: 1e-3, accumulation: 1}
   arms:
-    tom: {data: belief_stories}
+    tom: {data: belief_basics}
 
 benchmarks:
-  belief_stories: {stories: 8, modes: [choice, generate], max_tokens: 8}
+  belief_basics: {stories: 8, modes: [choice, generate], max_tokens: 8}
   implicature: {stories: 8, options: letters}
   metaphors: {stories: 6, max_tokens: 8}
 
@@ -28,7 +28,7 @@ probing:
   stages: [sft]
   folds: 2
   tasks:
-    belief: {benchmark: belief_stories, label: belief}
+    belief: {benchmark: belief_basics, label: belief}
 
 stats:
   confidence: 0.95

@@ -11,15 +11,15 @@ from functools import partial
 from tomflow_benchmarks.prompts import example
 from tomflow_models.encoding import Encoder
 from tomflow_models.settings import Weights
-from tomflow_synth import belief_stories
+from tomflow_synth import belief_basics
 from tomflow_train.loop import train
 from tomflow_train.processes import train_on
 from tomflow_train.rows import encode_rows
 from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings
 from tomflow_train.trainers import Setup, dpo_trainer, sft_trainer
 
-EXAMPLES = [example(item) for item in belief_stories.generate(4, "train")]
-UNSEEN = [example(item) for item in belief_stories.generate(2, "test")]
+EXAMPLES = [example(item) for item in belief_basics.generate(4, "train")]
+UNSEEN = [example(item) for item in belief_basics.generate(2, "test")]
 
 
 def trainer_for(start, folder, examples=EXAMPLES, *, seed=0, share=True, hardware=None, held_out=(), **changes):

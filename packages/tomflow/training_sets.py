@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import babi, exploretom, figqa, imppres, proofwriter, sources
-from tomflow_synth import belief_stories, deduction, implicature
+from tomflow_synth import belief_basics, deduction, implicature
 from tomflow_synth.splits import Split
 
 
@@ -32,7 +32,7 @@ TRAINING_SETS = {
     "imppres_literal": TrainingSet(sources.IMPPRES, 1, lambda folder, _: imppres.load_train(folder, "log")),
     "babi_tracking": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.TRACKING)),
     "babi_logic": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.LOGIC)),
-    "belief_stories": _generated("belief_stories", 1, belief_stories.generate),
+    "belief_basics": _generated("belief_basics", 1, belief_basics.generate),
     "deduction": _generated("deduction", 1, deduction.generate),
     "implicature": _generated("implicature", 1, implicature.generate),
 }

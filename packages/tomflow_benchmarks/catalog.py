@@ -39,7 +39,7 @@ BENCHMARKS = {
         exploretom.BENCHMARK,
         tomstories.BENCHMARK,
         tomstories.OPEN,
-        generated.BELIEF_STORIES,
+        generated.BELIEF_BASICS,
         generated.DEDUCTION,
         generated.IMPLICATURE,
         free_answers.SOCIAL_STORIES,

@@ -3,12 +3,12 @@
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_core.records import ItemSet
 from tomflow_data.sources import generated
-from tomflow_synth import belief_stories, deduction, implicature
+from tomflow_synth import belief_basics, deduction, implicature
 
-BELIEF_STORIES = Benchmark(
-    generated("belief_stories"),
+BELIEF_BASICS = Benchmark(
+    generated("belief_basics"),
     version=1,
-    load=lambda _: ItemSet(belief_stories.generate(1000, "test")),
+    load=lambda _: ItemSet(belief_basics.generate(1000, "test")),
     options="text",
     breakdowns=("belief", "order"),
 )

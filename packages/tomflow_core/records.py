@@ -87,6 +87,8 @@ class Request(Record):
     """Continuations of the prompt, with their leading space."""
     apart: bool = False
     """Each candidate is tokenised by itself and appended to the prompt's tokens, as some papers did."""
+    per_token: bool = False
+    """Each candidate gets the mean of its tokens' log-probabilities, and not their sum."""
     max_tokens: int = 0
     stop: list[str] = []
     """Strings that end a reply once it holds more than white space."""
@@ -97,6 +99,10 @@ class Request(Record):
     """If set, the model first continues the prompt for so long. It then answers after that text and `then`."""
     reasoning_stop: list[str] = []
     then: str = ""
+    method: Literal["", "inverse_planning", "game"] = ""
+    """A procedure that puts further requests to the model, and concludes from their replies."""
+    brief: str = ""
+    """What the method needs to know, as JSON."""
 
 
 def reasoning_id(request_id: str) -> str:

@@ -25,7 +25,7 @@ SIZES = {
     "mmtom_qa": 600,
     "muma_tom": 900,
     "exploretom": 2044,
-    "belief_stories": 4000,
+    "belief_basics": 4000,
     "deduction": 1000,
     "implicature": 60,
     "social_stories": 28,
@@ -39,7 +39,7 @@ SIZES = {
 
 @pytest.fixture(scope="module")
 def stories():
-    return BENCHMARKS["belief_stories"].load(Path()).items
+    return BENCHMARKS["belief_basics"].load(Path()).items
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)

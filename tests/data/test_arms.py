@@ -15,7 +15,7 @@ from tomflow_core.errors import TomflowError
 from tomflow_data import babi, imppres
 
 
-def load(order, data="belief_stories", **settings):
+def load(order, data="belief_basics", **settings):
     return load_examples(Data(data=str(data), **settings), Path(), order)
 
 
@@ -60,7 +60,7 @@ def test_held_out_stories_are_not_trained_on(stories, size, held_out, expected):
     assert chosen.examples == load(Order("sft", len(chosen.examples)), stories).examples
 
 
-@pytest.mark.parametrize("data", ["belief_stories", "deduction"])
+@pytest.mark.parametrize("data", ["belief_basics", "deduction"])
 def test_a_size_in_tokens_is_filled_to_within_an_example(data):
     lengths = [
         len(each.prompt) for each in load(Order("sft", 50_000, tokens_of=lambda e: len(e.prompt)), data).examples
@@ -69,7 +69,7 @@ def test_a_size_in_tokens_is_filled_to_within_an_example(data):
 
 
 def test_a_generator_gives_up_if_no_example_fits():
-    with pytest.raises(TomflowError, match="no example of belief_stories fits in"):
+    with pytest.raises(TomflowError, match="no example of belief_basics fits in"):
         load(Order("sft", 100, tokens_of=lambda _: 0))
 
 

@@ -10,12 +10,12 @@ from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_data import evaluation_only
 from tomflow_data.overlap import Corpus, closest_matches, signature
-from tomflow_synth import belief_stories
+from tomflow_synth import belief_basics
 from tomflow_synth.splits import NAMES
 
 PROSE = BENCHMARKS["social_stories"].load(None).items
-TEMPLATED = belief_stories.generate(60, "test")
-BACKGROUND = [item.context for item in belief_stories.generate(300, "train")[::4]]
+TEMPLATED = belief_basics.generate(60, "test")
+BACKGROUND = [item.context for item in belief_basics.generate(300, "train")[::4]]
 NAMED = "Tess wrapped a scarf for Omar, who hates wool. Later Omar thanked Tess warmly, and hid it behind the boiler."
 
 
@@ -63,7 +63,7 @@ def test_chinese_is_caught_under_other_names():
 
 
 @pytest.mark.parametrize("size", [3, 30, 3000])
-@pytest.mark.parametrize("name", ["belief_stories", "deduction", "implicature"])
+@pytest.mark.parametrize("name", ["belief_basics", "deduction", "implicature"])
 def test_a_shared_template_is_no_overlap(name, size):
     tested = [item.context for item in BENCHMARKS[name].load(None).items[: 4 * size]]
     assert not copied(tested, [item.context for item in TRAINING_SETS[name].load(None, size).items])

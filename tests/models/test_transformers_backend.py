@@ -9,9 +9,9 @@ from tomflow_core.errors import TomflowError
 from tomflow_models.backend import Prompt
 from tomflow_models.encoding import Encoder
 from tomflow_models.transformers_backend import TransformersBackend
-from tomflow_synth import belief_stories, implicature
+from tomflow_synth import belief_basics, implicature
 
-ITEMS = belief_stories.generate(3, "test") + implicature.generate(2, "test")
+ITEMS = belief_basics.generate(3, "test") + implicature.generate(2, "test")
 ARCHITECTURES = references.SHARING | {"lfm2": references.CONVOLVING}
 
 

@@ -15,14 +15,14 @@ from tomflow_models.engine import LocalEngine
 from tomflow_models.settings import InferenceSettings
 from tomflow_models.vllm_backend import engine_arguments
 from tomflow_models.vllm_environment import vllm_python
-from tomflow_synth import belief_stories
+from tomflow_synth import belief_basics
 
 REQUESTS = [
     request
     for style in ("letters", "text")  # Options of one token, and of several.
     for request in prompts.requests(
         style,
-        belief_stories.generate(2, "test"),
+        belief_basics.generate(2, "test"),
         Asking(modes=["choice", "generate"], options=style, max_tokens=12),
         plain=True,
     )

@@ -24,7 +24,7 @@ DATA = {
     "adv_csfb": "83812102ac9f",
     "babi_logic": "e9f92c72ee57",
     "babi_tracking": "fd7d9de40ca5",
-    "belief_stories": "ad9033684d26",
+    "belief_basics": "ad9033684d26",
     "bigtom": "aec80c48cd9b",
     "deduction": "ff93e91a5b72",
     "exploretom": "ae9266cad4b6",
@@ -135,7 +135,7 @@ def test_hosted_models_are_only_asked_and_only_in_writing(plan):
 
 
 def test_all_that_reads_a_private_benchmark_is_private_but_the_numbers(plan):
-    jobs = plan({"benchmarks.belief_stories.private": True}).jobs.values()
+    jobs = plan({"benchmarks.belief_basics.private": True}).jobs.values()
     assert {job.kind for job in jobs if job.directory.parts[1] == "private"} == {
         *("items", "requests", "states", "probes", "replies", "verdicts", "browser")
     }
@@ -212,7 +212,7 @@ def claim(**contrast):
     [
         (claim(arm="tmo"), "stats.claims.c.contrasts.0 has tmo, which is none of the study's arms. Did you mean tom?"),
         (claim(minus="metaphor"), "has metaphor, which is none of the study's benchmarks"),
-        (claim(benchmark="belief_stories"), "tests tom on belief_stories, whose source it trains on"),
+        (claim(benchmark="belief_basics"), "tests tom on belief_basics, whose source it trains on"),
         (
             claim(against="x") | {"training.arms.x": {"mix": [{"data": "implicature"}]}},
             "tests x on implicature, whose source",

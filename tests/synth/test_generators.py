@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomflow_synth import belief_stories, deduction, implicature
-from tomflow_synth.world import Enter, Leave, Put, simulate
+from tomflow_synth import belief_basics, deduction, implicature
+from tomflow_synth.one_room import Enter, Leave, Put, simulate
 
 PEOPLE = ["a", "b", "c"]
 
@@ -28,7 +28,7 @@ def test_a_belief_is_the_last_move_that_its_whole_chain_saw(steps):
 
 
 def test_belief_answers_follow_from_the_text_alone():
-    for item in belief_stories.generate(300, "test"):
+    for item in belief_basics.generate(300, "test"):
         before, _, after = item.context.partition(" moves ")
         first, last = re.search(r"(in the \w+) while", before)[1], "in " + re.search(r"to (the \w+)", after)[1]
         asked = re.findall(r"(?<!^)\b[A-Z]\w+", item.question)
@@ -38,8 +38,8 @@ def test_belief_answers_follow_from_the_text_alone():
         assert f"{asked[-1]} leaves" in item.context  # So having left is no shortcut.
 
 
-def test_belief_stories_are_balanced():
-    items = belief_stories.generate(300, "test")
+def test_belief_basics_are_balanced():
+    items = belief_basics.generate(300, "test")
     assert set(Counter((item.tags["order"], item.tags["belief"]) for item in items).values()) == {300}
     assert sum(item.options[0] == item.answer for item in items) == len(items) / 2
 
@@ -64,7 +64,7 @@ def test_implicature_is_balanced_and_its_test_questions_are_unseen():
     assert not said[0] & said[1]
 
 
-@pytest.mark.parametrize("generator", [belief_stories, deduction, implicature])
+@pytest.mark.parametrize("generator", [belief_basics, deduction, implicature])
 def test_generators_are_seeded_and_their_splits_share_no_story(generator):
     train, test = generator.generate(200, "train"), generator.generate(200, "test")
     assert generator.generate(100, "train") == train[: len(train) // 2]

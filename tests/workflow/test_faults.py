@@ -14,7 +14,7 @@ from tomflow_models.tiny import build_tiny_model
 pytestmark = pytest.mark.slow
 ALL = ("snakemake", "--cores", "1", "all")
 SHORT = {"max_tokens": 4}
-MANY_REQUESTS = {"benchmarks": {"belief_stories": {"stories": 100}, "metaphors": SHORT, "social_stories": SHORT}}
+MANY_REQUESTS = {"benchmarks": {"belief_basics": {"stories": 100}, "metaphors": SHORT, "social_stories": SHORT}}
 
 
 def cached_replies(study):

@@ -31,9 +31,9 @@ training:
   sft: {examples: 4, batch_size: 2, epochs: 1, checkpoints: [1]}
   curves: [minds]
   arms:
-    tom: {data: belief_stories, domain: tom}
+    tom: {data: belief_basics, domain: tom}
     logic: {data: deduction, domain: logic}
-    wordy: {data: belief_stories, question: copy}
+    wordy: {data: belief_basics, question: copy}
 benchmarks:
   minds: {source: minds.jsonl, modes: [choice, generate], domain: tom}
   reworded: {source: reworded.jsonl, rewrites: minds}

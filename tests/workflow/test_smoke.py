@@ -49,7 +49,7 @@ def test_the_tables_follow_from_the_verdicts(finished):
             test.filter(pl.col("checkpoint").str.starts_with(row[side])) for side in ("condition", "baseline")
         )
         assert row["effect"] == pytest.approx(after["value"].item() - before["value"].item())
-        assert row["same_source"] == (row["benchmark"] == "belief_stories")
+        assert row["same_source"] == (row["benchmark"] == "belief_basics")
 
 
 def test_each_checkpoint_answers_with_its_own_weights(finished):

@@ -32,7 +32,7 @@ models: {tiny: {source: tiny-random}}
 training:
   lora: {rank: 2}
   sft: {examples: 8, epochs: 1, learning_rate: 1e-2}
-  arms: {tom: {data: belief_stories}}
+  arms: {tom: {data: belief_basics}}
 benchmarks:
   subtext: {stories: 12, shuffles: 2}
   held_out: {source: subtext, where: {split: val}, stories: 3}

@@ -145,9 +145,9 @@ def test_the_controlled_study_runs_on_the_stand_ins(tmp_path):
 def test_arms_of_equal_tokens_and_a_weighted_mix(study):
     yaml = YAML(typ="safe")
     params = yaml.load(study / "params.yaml")
-    mix = [{"data": "deduction", "weight": 3}, {"data": "belief_stories"}]
+    mix = [{"data": "deduction", "weight": 3}, {"data": "belief_basics"}]
     params["training"].update(
-        sft={"tokens": 8000, "epochs": 1}, arms={"tom": {"data": "belief_stories"}, "both": {"mix": mix}}
+        sft={"tokens": 8000, "epochs": 1}, arms={"tom": {"data": "belief_basics"}, "both": {"mix": mix}}
     )
     yaml.dump(params, study / "params.yaml")
     plan = make_plan(load_settings(study / "params.yaml", Study))

@@ -1,11 +1,11 @@
-"""Belief stories, each with four questions: first and second order, by true and false belief."""
+"""Short belief stories in one room, each with four questions: first and second order, by true and false belief."""
 
 import random
 from functools import partial
 
 from tomflow_core.records import Item
+from tomflow_synth.one_room import Enter, Event, Leave, Put, simulate
 from tomflow_synth.splits import NAMES, Split, distinct_stories
-from tomflow_synth.world import Enter, Event, Leave, Put, simulate
 
 _OBJECTS: dict[Split, list[str]] = {
     "train": "ball key apple coin book ring spoon hat".split(),

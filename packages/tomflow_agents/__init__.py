@@ -1,0 +1,1 @@
+"""Methods that call a model in several steps: inverse planning and repeated games."""
