@@ -6,6 +6,13 @@ from dataclasses import dataclass
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Example
 from tomflow_models.encoding import Encoder
+from tomflow_train.settings import GrpoSettings
+
+# A test in the plain format reads a reply only to its first line break.
+REASONING_INSTRUCTION = (
+    "First reason between <think> and </think>. Then give only the answer between <answer> and </answer>. "
+    "Write it all on one line.\n\n"
+)
 
 
 @dataclass(frozen=True)
@@ -13,7 +20,9 @@ class Row:
     cluster: str
     prompt: list[int]
     answers: list[list[int]]
-    """The chosen answer and, in DPO, the rejected one. Each ends with the stop token."""
+    """The chosen answer and, in DPO, the rejected one. Each ends with the stop token. GRPO has none."""
+    gold: str = ""
+    """What GRPO's replies are compared with."""
 
     @property
     def tokens(self) -> int:
@@ -43,6 +52,37 @@ def encode_rows(examples: Sequence[Example], encoder: Encoder, max_length: int, 
             "Raise `max_length`, or use a model with a longer context."
         )
     return rows
+
+
+def encode_prompts(examples: Sequence[Example], encoder: Encoder, settings: GrpoSettings) -> list[Row]:
+    """GRPO's rows: the prompts that fit, whole, with room for `max_tokens`."""
+    instruction = REASONING_INSTRUCTION if settings.format == "reasoning" else ""
+    limit, rows = _limit(encoder, settings.max_length), []
+    for example in examples:
+        prompt = encoder.prompt(instruction + example.prompt)
+        if len(prompt) + settings.max_tokens <= limit:
+            _require_winnable(example, encoder, settings)
+            rows.append(Row(example.cluster, prompt, [], example.chosen.strip()))
+    if examples and not rows:
+        raise TomflowError(
+            f"None of the {len(examples)} training prompts fits in {limit} tokens with a reply of "
+            f"{settings.max_tokens}. Lower `max_tokens`, raise `max_length`, or use a model with a longer context."
+        )
+    return rows
+
+
+def _require_winnable(example: Example, encoder: Encoder, settings: GrpoSettings) -> None:
+    """Where the right answer cannot be written, a short wrong one is the best reply, and is what would be learned."""
+    gold = example.chosen.strip()
+    if not gold or "\n" in gold:
+        raise TomflowError(f"The answer of the example {example.example_id} is not one line of text, as GRPO needs.")
+    reply = f" <think>.</think><answer>{gold}</answer>" if settings.format == "reasoning" else example.chosen
+    (span,) = encoder.training_spans(example.prompt, [reply])
+    if (needed := len(span.ids) - span.start) > settings.max_tokens:
+        raise TomflowError(
+            f"The right reply to the example {example.example_id} takes {needed} tokens, "
+            f"and `max_tokens` is {settings.max_tokens}. Raise it."
+        )
 
 
 def _limit(encoder: Encoder, max_length: int) -> int:

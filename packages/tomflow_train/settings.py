@@ -104,3 +104,44 @@ class DpoSettings(StageSettings):
     learning_rate: float = Field(5e-6, gt=0)
     accumulation: int = Field(4, ge=1)
     beta: float = Field(0.3, gt=0)
+
+
+class GrpoSettings(StageSettings):
+    """The batch, the learning rate and the KL weight are ToM-RL's."""
+
+    learning_rate: float = Field(5e-7, gt=0)
+    epochs: int = Field(1, ge=1)
+    batch_size: int = Field(8, ge=1)
+    """Prompts in one optimiser step, over all GPUs."""
+    group_size: int = Field(1, ge=1)
+    samples: int = Field(16, ge=2)
+    """Replies drawn for each prompt. Each is pushed up or down by how its reward compares with the others'."""
+    kl: float = Field(0.001, gt=0)
+    """The weight of the divergence from the model that the stage starts from."""
+    temperature: float = Field(1.0, gt=0)
+    max_tokens: int = Field(512, ge=2)
+    """Of a reply, with the token that ends it. They count towards `max_length`."""
+    format: Literal["reasoning", "answer"] = "reasoning"
+    """`reasoning` asks for <think>…</think><answer>…</answer>, and `answer` for the bare answer."""
+    pass_size: Annotated[int, Field(ge=1), NOT_HASHED] = 16
+    """The most replies in one training pass on one GPU. Lower it to save memory."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_examples(cls, given: object) -> object:
+        """Before the inherited check, which would advise `tokens`."""
+        if isinstance(given, dict) and given.get("tokens") is not None:
+            raise ValueError("has `tokens`, but in GRPO the model writes the replies. Give `examples` instead.")
+        if isinstance(given, dict) and given.get("examples") is None:
+            raise ValueError("needs `examples`.")
+        return given
+
+    @model_validator(mode="after")
+    def _can_apply(self) -> Self:
+        if self.early_stopping:
+            raise ValueError("has `early_stopping`, but GRPO's loss does not measure progress. Use `checkpoints`.")
+        if self.accumulation != 1:
+            raise ValueError("has `accumulation`. In GRPO, `batch_size` is a whole step, and `pass_size` saves memory.")
+        if self.max_tokens >= self.max_length:
+            raise ValueError("has a `max_tokens` that leaves no room for a prompt. Lower it, or raise `max_length`.")
+        return self
