@@ -1,0 +1,26 @@
+"""Belief stories in several rooms, with lies, secret watchers and distraction, and questions to the fourth order."""
+
+import random
+from functools import partial
+
+from tomflow_core.records import Item
+from tomflow_synth.splits import Split, distinct_stories
+from tomflow_synth.stories.plots import MOST_EVENTS, grow
+from tomflow_synth.stories.questions import choose, write
+from tomflow_synth.stories.wording import draw_cast
+
+_FEWEST_EVENTS = 6
+
+
+def generate(stories: int, split: Split) -> list[Item]:
+    return distinct_stories(f"story_world/{split}", stories, partial(_story, split))
+
+
+def _story(split: Split, rng: random.Random, number: int) -> list[Item]:
+    cast = draw_cast(split, rng)
+    world = cast.world()
+    # Going on with a story that cannot support its questions yet is cheaper than starting afresh.
+    for length in range(rng.randint(_FEWEST_EVENTS, MOST_EVENTS), MOST_EVENTS + 1):
+        if questions := choose(grow(world, cast, rng, length), number, rng):
+            return write(cast, world, questions, f"{split}/{number}", rng)
+    return []

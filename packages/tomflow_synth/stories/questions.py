@@ -1,0 +1,146 @@
+"""Six questions on a story: reality, memory, and a belief of each order, two of them false.
+
+They come in pairs with the same options and opposite answers, so whatever ignores the question scores a half.
+"""
+
+import random
+import string
+from collections.abc import Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+from tomflow_core.records import Item
+from tomflow_synth.stories.wording import PEOPLE, Cast, belief_question, narrate, plain_question
+from tomflow_synth.stories.world import Chain, Fact, Scene, Tell, World, belief, is_clear
+
+_ORDERS = (1, 2, 3, 4)
+# In each plan, two pairs of orders: that of the true belief, and that of the false one.
+_PLANS = [
+    ((1, 2), (3, 4)),
+    ((2, 1), (4, 3)),
+    ((1, 3), (2, 4)),
+    ((3, 1), (4, 2)),
+    ((1, 4), (3, 2)),
+    ((4, 1), (2, 3)),
+    ((1, 2), (4, 3)),
+    ((2, 1), (3, 4)),
+    ((1, 3), (4, 2)),
+    ((3, 1), (2, 4)),
+    ((1, 4), (2, 3)),
+    ((4, 1), (3, 2)),
+]
+_ALL = {order: list(permutations(range(PEOPLE), order)) for order in _ORDERS}
+_CHAINS = {order: random.Random(order).sample(chains, len(chains)) * 2 for order, chains in _ALL.items()}
+_TRIED = 20
+_FACTS: list[Fact] = ["container", "state", "room"]
+_SPACED = str.maketrans(dict.fromkeys(string.punctuation + string.whitespace + "\u2018\u2019\u201c\u201d\u2014", " "))
+
+
+class Question(NamedTuple):
+    kind: str
+    chain: Chain
+    fact: Fact
+    answer: str
+    foil: str
+
+
+def choose(world: World, number: int, rng: random.Random) -> list[Question]:
+    """The questions of story `number`, or none if it cannot support them all. An even count of stories is balanced."""
+    first, facts = world.scenes[0].shows, world.facts
+    if not (changed := [fact for fact in _FACTS if first[fact] != facts[fact]]):
+        return []
+    questions = []
+    for orders in _PLANS[number % len(_PLANS)]:
+        if not (pair := _pair(world, *orders, rng)):
+            return []
+        questions += pair
+    fact = rng.choice(changed)
+    reality = Question("reality", (), fact, facts[fact], first[fact])
+    return [reality, Question("memory", (), fact, first[fact], facts[fact]), *questions]
+
+
+def _pair(world: World, true_order: int, false_order: int, rng: random.Random) -> list[Question]:
+    for fact in rng.sample(_FACTS, len(_FACTS)):
+        real = world.facts[fact]
+        if all(scene.shows.get(fact, real) == real for scene in world.scenes):
+            continue
+        if (right := _chain(world, fact, true_order, True, rng)) and (
+            wrong := _chain(world, fact, false_order, False, rng)
+        ):
+            held = belief(world.scenes, wrong, fact)
+            return [Question("belief", right, fact, real, held), Question("belief", wrong, fact, held, real)]
+    return []
+
+
+def _chain(world: World, fact: Fact, order: int, true: bool, rng: random.Random) -> Chain:
+    count, real = len(_ALL[order]), world.facts[fact]
+    start, scenes = int(rng.random() * count), [scene for scene in world.scenes if fact in scene.shows]
+    for chain in _CHAINS[order][start : start + min(count, _TRIED)]:
+        if (belief(scenes, chain, fact) == real) == true and is_clear(world.scenes, chain, fact):
+            return chain
+    return ()
+
+
+def write(cast: Cast, world: World, questions: Sequence[Question], story: str, rng: random.Random) -> list[Item]:
+    context, untwisted = narrate(cast, world.events), _untwisted(world.scenes)
+    words, items = _spaced(context), []
+    for pair in zip(questions[::2], questions[1::2], strict=True):
+        fact = pair[0].fact
+        article = "" if fact == "state" else "the "
+        options = [article + question.answer for question in (pair if rng.random() < 0.5 else pair[::-1])]
+        details = {"reality": [article + world.facts[fact]], **_mentions(words, options)}
+        about = fact if fact != "state" else "visible state" if world.visible else "hidden state"
+        for kind, chain, _, answer, foil in pair:
+            truth = "none" if not chain else "true" if answer == world.facts[fact] else "false"
+            tags = {"order": str(len(chain)), "belief": truth, "kind": kind, "about": about}
+            for twist, scenes in untwisted.items():
+                decisive = scenes and chain and belief(scenes, chain, fact) != answer
+                tags[twist] = "decisive" if decisive else "incidental" if scenes else "absent"
+            items.append(
+                Item(
+                    item_id=f"{story}/order{len(chain)}" if chain else f"{story}/{kind}",
+                    cluster=story,
+                    context=context,
+                    question=belief_question(cast, chain, fact) if chain else plain_question(cast, kind, fact),
+                    options=options,
+                    answer=article + answer,
+                    foil=article + foil,
+                    tags=tags,
+                    details=details,
+                )
+            )
+    return items
+
+
+def _untwisted(scenes: list[Scene]) -> dict[str, list[Scene]]:
+    """For each twist, the story without it. Empty if it has none."""
+    without = {
+        "watching": [
+            s if s.perceivers <= s.audience else s._replace(perceivers=s.perceivers & s.audience) for s in scenes
+        ],
+        "distraction": [
+            s if s.perceivers >= s.audience else s._replace(perceivers=s.perceivers | s.audience) for s in scenes
+        ],
+        "lie": [s for s in scenes if not (isinstance(s.event, Tell) and s.event.lie)],
+    }
+    return {twist: [] if other == scenes else other for twist, other in without.items()}
+
+
+def with_context(item: Item, context: str) -> Item:
+    """The same question on another text, with the answers of the heuristics that read the text renewed."""
+    details = {key: value for key, value in item.details.items() if key not in ("first place", "last place")}
+    return item.model_copy(update={"context": context, "details": details | _mentions(_spaced(context), item.options)})
+
+
+def _spaced(text: str) -> str:
+    return f" {text.lower().translate(_SPACED)} "
+
+
+def _mentions(words: str, options: Sequence[str]) -> dict[str, list[str]]:
+    nouns = {option: noun for option in options if (noun := f" {option.rpartition(' ')[2].lower()} ") in words}
+    if not nouns:
+        return {}
+    return {
+        "first place": [min(nouns, key=lambda option: words.find(nouns[option]))],
+        "last place": [max(nouns, key=lambda option: words.rfind(nouns[option]))],
+    }
