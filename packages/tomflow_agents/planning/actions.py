@@ -3,7 +3,7 @@
 import re
 
 from tomflow_agents.planning import words
-from tomflow_agents.planning.scene import Apartment, Place, Step, Unreadable
+from tomflow_agents.planning.scene import Apartment, Step, Unreadable
 from tomflow_agents.planning.words import NAMED, NUMBERED, OBJECT, ROOM, Lexer
 
 _HIS = "(?:his|her)"
@@ -20,7 +20,7 @@ _LEXER = Lexer(
     ("A", "(?:is (?:now |then )?)?(?:(?:about|preparing|prepares|poised) to open|on the verge of opening)"),
     ("O", "(?:to )?open(?:s|ing)?"),
     ("X", "(?:only to )?(?:closes?|closing|shuts|seals|secures)(?: it (?:shut|closed))?"),
-    ("P", f"{NUMBERED}|(?:the|an?) {NAMED}|(?<=, ){NAMED}|(?<=and ){NAMED}"),
+    ("P", f"{NUMBERED}|(?:the|an?|another|a different) {NAMED}|(?<=, ){NAMED}|(?<=and ){NAMED}"),
     ("R", f"the {ROOM}"),
     ("T", f"(?:the|an?) {OBJECT}"),
     ("G", "(?:walk|head|proceed|return|approach)(?:s|es|ing)?|moves?|moving|strides|advances|navigates|ambles|goes"),
@@ -42,7 +42,7 @@ _PHRASES = {
     "room": r"G+R+",
     "here": "H",
     "object": "G+T",
-    "search": rf"(?:G+|\+){_PLACES}{_SEARCH}|G*(?:OX|Sw){_PLACES}(?:OX(?!P))?|G*O{_PLACES}X[ie]?",
+    "search": rf"(?:G+|\+){_PLACES}{_SEARCH}|G*(?:OX|Sw){_PLACES}(?:OXe|OX(?!P))?|G*O{_PLACES}X[ie]?",
     "more": rf"\+{_PLACES}",
     "reach": "G+PAi|AP",
     "walk": "G+P",
@@ -107,9 +107,11 @@ class _Walk:
 
     def _visit(self, phrase: str, target: str) -> None:
         found = words.candidates(target, self.apartment.contents)
-        place: Place = words.only(target, [place for place in found if place.room == self.room] or found)
+        place = words.only(target, [place for place in found if place.room == self.room] or found)
         if phrase != "walk" and not place.is_container:
             raise Unreadable("inconsistent actions", f"the {place.name} cannot be opened")
+        if target.startswith(("another", "a different")) and any(step.target == place for step in self.steps):
+            raise Unreadable("no such place", f'"{target}"')
         self._enter(place.room)
         if self.steps[-1:] != [Step("walk to", place)]:
             self.steps.append(Step("walk to", place))

@@ -50,7 +50,7 @@ _CLAUSES = [
         f"{_NEW},h(?P<empty>E)",
         f"{_PLACES},?e?V{_OBJECTS}(?:Ii?)?(?:e|,?r)?",
         f"{_PLACE}(?:,hV)?{_OBJECTS}",
-        f"T?{_OBJECTS}I{_PLACES}",
+        f"T?{_OBJECTS}I(?P<places>{_SOME.replace('O', 'P')})",
         f"I{_PLACE},?T?{_OBJECTS}",
         f"{_PLACES},?(?P<empty>E)(?:,s(?P<more>{_SEVERAL}))?",
     )
