@@ -10,6 +10,7 @@ from tomflow_synth.stories.questions import choose, write
 from tomflow_synth.stories.wording import draw_cast
 
 _FEWEST_EVENTS = 6
+_PLOTS = 10
 
 
 def generate(stories: int, split: Split) -> list[Item]:
@@ -18,9 +19,10 @@ def generate(stories: int, split: Split) -> list[Item]:
 
 def _story(split: Split, rng: random.Random, number: int) -> list[Item]:
     cast = draw_cast(split, rng)
-    world = cast.world()
-    # Going on with a story that cannot support its questions yet is cheaper than starting afresh.
-    for length in range(rng.randint(_FEWEST_EVENTS, MOST_EVENTS), MOST_EVENTS + 1):
-        if questions := choose(grow(world, cast, rng, length), number, rng):
-            return write(cast, world, questions, f"{split}/{number}", rng)
+    for _ in range(_PLOTS):
+        world = cast.world()
+        # Going on with a story that cannot support its questions yet is cheaper than starting afresh.
+        for length in range(rng.randint(_FEWEST_EVENTS, MOST_EVENTS), MOST_EVENTS + 1):
+            if questions := choose(grow(world, cast, rng, length), number, rng):
+                return write(cast, world, questions, f"{split}/{number}", rng)
     return []

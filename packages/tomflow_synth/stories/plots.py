@@ -4,8 +4,9 @@ import random
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from tomflow_synth.stories.wording import PEOPLE, PREFACE, Cast
-from tomflow_synth.stories.world import Carry, Change, Enter, Event, Fact, Leave, Person, Put, Tell, World, belief
+from tomflow_synth.stories.chains import PEOPLE, Person
+from tomflow_synth.stories.wording import PREFACE, Cast
+from tomflow_synth.stories.world import Carry, Change, Enter, Event, Fact, Leave, Put, Tell, World, belief
 
 SENTENCES = 15
 MOST_EVENTS = SENTENCES - PREFACE
@@ -90,7 +91,7 @@ def _carry(world: World, cast: Cast, rng: random.Random) -> Event | None:
 def _tell(world: World, cast: Cast, rng: random.Random) -> Event | None:
     """A witness of the latest sighting speaks. Nobody who was at it hears a lie, since they would know better."""
     fact: Fact = "state" if rng.random() < 0.4 else "container"
-    seen = next(scene for scene in reversed(world.scenes) if fact in scene.shows and scene.reaches(()))
+    seen = next(scene for scene in reversed(world.scenes) if fact in scene.shows and not isinstance(scene.event, Tell))
     if len(seen.perceivers) == PEOPLE:
         return None
     person, lie = _pick(rng, sorted(seen.perceivers)), rng.random() < _LIE
@@ -106,9 +107,14 @@ def _tell(world: World, cast: Cast, rng: random.Random) -> Event | None:
         watcher = _maybe(rng, [other for other in _EVERYONE if other not in (person, listener)])
         event = Tell(person, listener, claim, lie, watcher=watcher)
     listeners = world.audience(event) - {person}
-    knowing = (seen.audience | seen.perceivers) & {*listeners, event.watcher}
-    if listeners <= seen.perceivers or (lie and (knowing or claim[fact] == world.facts[fact])):
+    if all(belief(world.scenes, (listener,), fact) == claim[fact] for listener in listeners):
         return None
+    if lie:
+        hearers = listeners if event.watcher is None else listeners | {event.watcher}
+        # They would have seen it brought in.
+        refuted = claim.get("room") in {world.rooms[hearer] or "" for hearer in hearers} - {world.facts["room"]}
+        if refuted or hearers & (seen.audience | seen.perceivers) or claim[fact] == world.facts[fact]:
+            return None
     return event
 
 

@@ -6,14 +6,13 @@ They come in pairs with the same options and opposite answers, so whatever ignor
 import random
 import string
 from collections.abc import Sequence
-from itertools import permutations
 from typing import NamedTuple
 
 from tomflow_core.records import Item
-from tomflow_synth.stories.wording import PEOPLE, Cast, belief_question, narrate, plain_question
-from tomflow_synth.stories.world import Chain, Fact, Scene, Tell, World, belief, is_clear
+from tomflow_synth.stories.chains import OF_ORDER, Chain, members
+from tomflow_synth.stories.wording import Cast, belief_question, narrate, plain_question
+from tomflow_synth.stories.world import FACTS, Fact, Scene, Tell, World, belief, scene_of
 
-_ORDERS = (1, 2, 3, 4)
 # In each plan, two pairs of orders: that of the true belief, and that of the false one.
 _PLANS = [
     ((1, 2), (3, 4)),
@@ -29,10 +28,6 @@ _PLANS = [
     ((1, 4), (2, 3)),
     ((4, 1), (3, 2)),
 ]
-_ALL = {order: list(permutations(range(PEOPLE), order)) for order in _ORDERS}
-_CHAINS = {order: random.Random(order).sample(chains, len(chains)) * 2 for order, chains in _ALL.items()}
-_TRIED = 20
-_FACTS: list[Fact] = ["container", "state", "room"]
 _SPACED = str.maketrans(dict.fromkeys(string.punctuation + string.whitespace + "\u2018\u2019\u201c\u201d\u2014", " "))
 
 
@@ -47,42 +42,34 @@ class Question(NamedTuple):
 def choose(world: World, number: int, rng: random.Random) -> list[Question]:
     """The questions of story `number`, or none if it cannot support them all. An even count of stories is balanced."""
     first, facts = world.scenes[0].shows, world.facts
-    if not (changed := [fact for fact in _FACTS if first[fact] != facts[fact]]):
+    if not (changed := [fact for fact in FACTS if first[fact] != facts[fact]]):
         return []
-    questions = []
-    for orders in _PLANS[number % len(_PLANS)]:
-        if not (pair := _pair(world, *orders, rng)):
+    right = {fact: world.holding(fact, facts[fact]) for fact in FACTS}
+    pairs = []
+    for true_order, false_order in _PLANS[number % len(_PLANS)]:
+        possible = [
+            (fact, true, false)
+            for fact, unclear in world.unclear.items()
+            if (true := OF_ORDER[true_order] & right[fact] & ~unclear)
+            and (false := OF_ORDER[false_order] & ~right[fact] & ~unclear)
+        ]
+        if not possible:
             return []
-        questions += pair
+        pairs.append(rng.choice(possible))
     fact = rng.choice(changed)
-    reality = Question("reality", (), fact, facts[fact], first[fact])
-    return [reality, Question("memory", (), fact, first[fact], facts[fact]), *questions]
-
-
-def _pair(world: World, true_order: int, false_order: int, rng: random.Random) -> list[Question]:
-    for fact in rng.sample(_FACTS, len(_FACTS)):
-        real = world.facts[fact]
-        if all(scene.shows.get(fact, real) == real for scene in world.scenes):
-            continue
-        if (right := _chain(world, fact, true_order, True, rng)) and (
-            wrong := _chain(world, fact, false_order, False, rng)
-        ):
-            held = belief(world.scenes, wrong, fact)
-            return [Question("belief", right, fact, real, held), Question("belief", wrong, fact, held, real)]
-    return []
-
-
-def _chain(world: World, fact: Fact, order: int, true: bool, rng: random.Random) -> Chain:
-    count, real = len(_ALL[order]), world.facts[fact]
-    start, scenes = int(rng.random() * count), [scene for scene in world.scenes if fact in scene.shows]
-    for chain in _CHAINS[order][start : start + min(count, _TRIED)]:
-        if (belief(scenes, chain, fact) == real) == true and is_clear(world.scenes, chain, fact):
-            return chain
-    return ()
+    questions = [
+        Question("reality", (), fact, facts[fact], first[fact]),
+        Question("memory", (), fact, first[fact], facts[fact]),
+    ]
+    for fact, true, false in pairs:
+        knowing, mistaken = rng.choice(members(true)), rng.choice(members(false))
+        real, held = facts[fact], belief(world.scenes, mistaken, fact)
+        questions += [Question("belief", knowing, fact, real, held), Question("belief", mistaken, fact, held, real)]
+    return questions
 
 
 def write(cast: Cast, world: World, questions: Sequence[Question], story: str, rng: random.Random) -> list[Item]:
-    context, untwisted = narrate(cast, world.events), _untwisted(world.scenes)
+    context, untwisted = narrate(cast, world), _untwisted(world.scenes)
     words, items = _spaced(context), []
     for pair in zip(questions[::2], questions[1::2], strict=True):
         fact = pair[0].fact
@@ -107,6 +94,9 @@ def write(cast: Cast, world: World, questions: Sequence[Question], story: str, r
                     foil=article + foil,
                     tags=tags,
                     details=details,
+                    # Pydantic would deep-copy these defaults, in a twentieth of the generator's time.
+                    units={},
+                    labels=[],
                 )
             )
     return items
@@ -116,10 +106,12 @@ def _untwisted(scenes: list[Scene]) -> dict[str, list[Scene]]:
     """For each twist, the story without it. Empty if it has none."""
     without = {
         "watching": [
-            s if s.perceivers <= s.audience else s._replace(perceivers=s.perceivers & s.audience) for s in scenes
+            s if s.perceivers <= s.audience else scene_of(s.event, s.shows, s.audience, s.perceivers & s.audience)
+            for s in scenes
         ],
         "distraction": [
-            s if s.perceivers >= s.audience else s._replace(perceivers=s.perceivers | s.audience) for s in scenes
+            s if s.perceivers >= s.audience else scene_of(s.event, s.shows, s.audience, s.perceivers | s.audience)
+            for s in scenes
         ],
         "lie": [s for s in scenes if not (isinstance(s.event, Tell) and s.event.lie)],
     }

@@ -1,14 +1,12 @@
 """The words of each split. The two share no name, object, place, state, sentence or question."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tomflow_synth.splits import NAMES, Split
-from tomflow_synth.stories.world import Carry, Chain, Change, Enter, Event, Fact, Leave, Put, Tell, Twisted, World
+from tomflow_synth.stories.chains import PEOPLE, Chain
+from tomflow_synth.stories.world import Carry, Change, Enter, Event, Fact, Leave, Put, Tell, Twisted, World
 
-PEOPLE = 5
-"""A false belief of the fourth order is then not simply a matter of whether anyone was away."""
 PREFACE = 3
 """The sentences before the first event: two of conventions, and the opening."""
 
@@ -42,7 +40,7 @@ class Lexicon:
 
 
 _TRAIN = Lexicon(
-    things="clock radio timer pager tablet speaker watch robot".split(),
+    things="clock radio timer pager tablet beeper metronome robot".split(),
     rooms="kitchen hall garage office bedroom studio lounge pantry".split(),
     containers="box basket drawer bag chest suitcase backpack cupboard carton safe".split(),
     traits=[
@@ -164,7 +162,7 @@ class Cast:
     def world(self) -> World:
         room, containers = next(iter(self.containers.items()))
         facts: dict[Fact, str] = {"room": room, "container": containers[0], "state": self.states[0]}
-        return World(PEOPLE, facts, visible=self.trait.visible)
+        return World(facts, visible=self.trait.visible)
 
 
 def draw_cast(split: Split, rng: random.Random) -> Cast:
@@ -180,21 +178,18 @@ def draw_cast(split: Split, rng: random.Random) -> Cast:
     )
 
 
-def narrate(cast: Cast, events: Sequence[Event]) -> str:
-    world = cast.world()
-    people = sorted(cast.names)
+def narrate(cast: Cast, world: World) -> str:
+    people, first = sorted(cast.names), world.scenes[0].shows
     opening = cast.phrases["opening"].format(
         people=f"{', '.join(people[:-1])} and {people[-1]}",
         person=cast.names[0],
-        begin=cast.trait.begin.format(thing=cast.thing, state=world.facts["state"]),
-        room=world.facts["room"],
-        container=world.facts["container"],
+        begin=cast.trait.begin.format(thing=cast.thing, state=first["state"]),
+        room=first["room"],
+        container=first["container"],
     )
-    sentences = [cast.phrases["conventions"], opening]
-    for event in events:
-        world.apply(event)
-        sentences.append(f"{_action(cast, world, event)}{_twists(cast, event)}.")
-    return " ".join(sentences)
+    events = zip(world.events, world.places, strict=True)
+    sentences = [f"{_action(cast, event, *place)}{_twists(cast, event)}." for event, place in events]
+    return " ".join([cast.phrases["conventions"], opening, *sentences])
 
 
 def belief_question(cast: Cast, chain: Chain, fact: Fact) -> str:
@@ -209,11 +204,9 @@ def plain_question(cast: Cast, kind: str, fact: Fact) -> str:
     return (of_state if fact == "state" else cast.phrases[kind]).format(thing=cast.thing, fact=fact)
 
 
-def _action(cast: Cast, world: World, event: Event) -> str:
-    """`world` is as the event left it."""
+def _action(cast: Cast, event: Event, room: str | None, container: str) -> str:
     phrases = cast.phrases
-    slots = {"person": cast.names[event.person], "thing": cast.thing, "room": world.rooms[event.person]}
-    slots["container"] = world.facts["container"]
+    slots = {"person": cast.names[event.person], "thing": cast.thing, "room": room, "container": container}
     match event:
         case Enter():
             phrase = "enter"
@@ -230,7 +223,7 @@ def _action(cast: Cast, world: World, event: Event) -> str:
             slots["listener"] = None if listener is None else cast.names[listener]
             slots["says"] = phrases["lie" if lie else "truth"]
             claimed = cast.trait.claim if "state" in claim else phrases["place"]
-            slots["claim"] = claimed.format_map({"thing": cast.thing, **claim})
+            slots["claim"] = claimed.format(thing=cast.thing, **{str(fact): value for fact, value in claim.items()})
     return phrases[phrase].format_map(slots)
 
 

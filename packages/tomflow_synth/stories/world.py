@@ -4,10 +4,10 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
-Person = int
-Chain = tuple[Person, ...]
-"""`()` is reality, `(a,)` is what a believes, and `(a, b)` is what a believes that b believes. Nobody occurs twice."""
+from tomflow_synth.stories.chains import BIT, PEOPLE, Chain, Chains, Person, continuations, witnesses
+
 Fact = Literal["room", "container", "state"]
+FACTS: tuple[Fact, ...] = ("room", "container", "state")
 
 
 @dataclass(frozen=True)
@@ -72,73 +72,94 @@ class Scene(NamedTuple):
     """What one audience learns from an event."""
 
     event: Event
+    shows: dict[Fact, str]
+    """The container is empty while the object is being carried."""
     audience: frozenset[Person]
     """Those who appear to perceive it."""
     perceivers: frozenset[Person]
     """Those who do."""
-    shows: dict[Fact, str]
-    """An empty value is known to be unknown."""
+    reached: Chains
 
-    def reaches(self, chain: Chain) -> bool:
-        if not chain:
-            return not isinstance(self.event, Tell)
-        if chain[0] not in self.perceivers:
-            return False
-        if len(chain) == 1:
-            # Nobody is convinced by their own words.
-            return not (isinstance(self.event, Tell) and self.event.person == chain[0])
-        return self.audience.issuperset(chain[1:])
+
+def scene_of(event: Event, shows: dict[Fact, str], audience: frozenset[Person], perceivers: frozenset[Person]) -> Scene:
+    reached = witnesses(audience, perceivers)
+    # Words change nothing in the world, and do not convince their speaker.
+    reached = reached & ~BIT[(event.person,)] if isinstance(event, Tell) else reached | BIT[()]
+    return Scene(event, shows, audience, perceivers, reached)
+
+
+def belief(scenes: list[Scene], chain: Chain, fact: Fact) -> str:
+    bit = BIT[chain]
+    return next(scene.shows[fact] for scene in reversed(scenes) if scene.reached & bit and fact in scene.shows)
 
 
 class World:
     """It begins with everyone in the object's room, and all of `facts` common knowledge."""
 
-    def __init__(self, people: int, facts: dict[Fact, str], *, visible: bool) -> None:
+    def __init__(self, facts: dict[Fact, str], *, visible: bool) -> None:
         self.visible = visible
         """Whoever sees the object sees its state."""
         self.facts = facts
-        self.rooms: list[str | None] = [facts["room"]] * people
+        self.rooms: list[str | None] = [facts["room"]] * PEOPLE
         self.events: list[Event] = []
-        everyone = frozenset(range(people))
-        self.scenes = [Scene(Put(0, facts["container"]), everyone, everyone, facts)]
+        self.places: list[tuple[str | None, str]] = []
+        """After each event, the room of its person and the container of the object."""
+        everyone = frozenset(range(PEOPLE))
+        self.scenes = [scene_of(Put(0, facts["container"]), facts, everyone, everyone)]
+        self.unclear: dict[Fact, Chains] = dict.fromkeys(FACTS, 0)
+        """The beliefs of which `belief` is not the only fair reading, and which are never asked.
+
+        Someone who learns that things happened out of their sight may well suppose that others saw them. `belief` draws
+        no such inference, so what that person thinks of others is open until they witness something together.
+        """
 
     def branch(self) -> Self:
         other = copy(self)
-        other.rooms, other.events, other.scenes = self.rooms[:], self.events[:], self.scenes[:]
+        other.rooms, other.events, other.places = self.rooms[:], self.events[:], self.places[:]
+        other.scenes, other.unclear = self.scenes[:], self.unclear.copy()
         return other
 
     def present(self, room: str | None) -> list[Person]:
         return [person for person, place in enumerate(self.rooms) if place == room]
-
-    def apply(self, event: Event) -> None:
-        self.events.append(event)
-        match event:
-            case Enter(person, room):
-                self.rooms[person] = room
-            case Leave(person):
-                self.rooms[person] = None
-            case Put(_, container):
-                self._handle(event, {"container": container})
-            case Change(_, state):
-                self._handle(event, {"state": state})
-            case Carry(person, room, container):
-                self._handle(event, {"room": room, "container": ""})
-                self.rooms[person] = room
-                self._handle(event, {"container": container})
-            case Tell(_, _, claim):
-                self._show(event, claim)
 
     def audience(self, event: Event) -> frozenset[Person]:
         if isinstance(event, Tell) and event.listener is not None:
             return frozenset((event.person, event.listener))
         return frozenset(self.present(self.rooms[event.person]))
 
+    def holding(self, fact: Fact, value: str) -> Chains:
+        """The chains that believe it."""
+        chains = 0
+        for _, shows, _, _, reached in self.scenes:
+            if fact in shows:
+                chains = chains | reached if shows[fact] == value else chains & ~reached
+        return chains
+
+    def apply(self, event: Event) -> None:
+        match event:
+            case Enter():
+                self.rooms[event.person] = event.room
+            case Leave():
+                self.rooms[event.person] = None
+            case Put():
+                self._handle(event, {"container": event.container})
+            case Change():
+                self._handle(event, {"state": event.state})
+            case Carry():
+                self._handle(event, {"room": event.room, "container": ""})
+                self.rooms[event.person] = event.room
+                self._handle(event, {"container": event.container})
+            case Tell():
+                self._show(event, event.claim)
+        self.events.append(event)
+        self.places.append((self.rooms[event.person], self.facts["container"]))
+
     def _handle(self, event: Event, changes: dict[Fact, str]) -> None:
-        self.facts = self.facts | changes
-        seen = self.facts.copy()
+        seen = self.facts | changes
         if not self.visible and "state" not in changes:
             del seen["state"]
         self._show(event, seen)
+        self.facts = self.facts | changes
 
     def _show(self, event: Event, shows: dict[Fact, str]) -> None:
         perceivers = audience = self.audience(event)
@@ -147,34 +168,15 @@ class World:
                 perceivers |= {event.watcher}
             if event.distracted is not None:
                 perceivers -= {event.distracted}
-        self.scenes.append(Scene(event, audience, perceivers, shows))
-
-
-def belief(scenes: list[Scene], chain: Chain, fact: Fact) -> str:
-    """Empty for the container of an object that was last seen being carried off."""
-    for scene in reversed(scenes):
-        if fact in scene.shows and scene.reaches(chain):
-            return scene.shows[fact]
-    raise AssertionError("The first scene reaches every chain.")
-
-
-def is_clear(scenes: list[Scene], chain: Chain, fact: Fact) -> bool:
-    """Whether `belief` is the only fair reading.
-
-    Someone who learns that things have happened out of their sight may well suppose that others saw them. `belief`
-    draws no such inference, so what that person thinks of others is open until they witness something together.
-    """
-    for index in range(len(scenes) - 1, 0, -1):
-        scene = scenes[index]
-        if fact in scene.shows and scene.reaches(chain):
-            return bool(scene.shows[fact])
-        for length in range(1, len(chain)):
-            if scene.reaches(chain[:length]) and _hints_at_more(scenes[:index], scene, chain[:length]):
-                return False
-    return True
-
-
-def _hints_at_more(earlier: list[Scene], scene: Scene, chain: Chain) -> bool:
-    if isinstance(scene.event, Tell | Carry) and chain != (scene.event.person,):
-        return True
-    return any(belief(earlier, chain, fact) != belief(earlier, (), fact) for fact in scene.shows)
+        scene = scene_of(event, shows, audience, perceivers)
+        # A report, a departure and an arrival all point to something elsewhere. So does a surprise.
+        alerted = ~BIT[(event.person,)] if isinstance(event, (Tell, Carry)) else 0
+        alerted |= ~self.holding("container", self.facts["container"])
+        if "state" in shows:
+            alerted |= ~self.holding("state", self.facts["state"])
+        opened = continuations(alerted & scene.reached & ~BIT[()])
+        for fact in FACTS:
+            self.unclear[fact] |= opened
+        for fact, value in shows.items():
+            self.unclear[fact] = self.unclear[fact] & ~scene.reached if value else self.unclear[fact] | scene.reached
+        self.scenes.append(scene)
