@@ -9,21 +9,31 @@ from dataclasses import replace
 from functools import partial
 
 from tomflow_benchmarks.prompts import example
+from tomflow_core.records import Example
+from tomflow_grade.reward import reward
 from tomflow_models.encoding import Encoder
 from tomflow_models.settings import Weights
 from tomflow_synth import belief_basics
+from tomflow_train.grpo import grpo_trainer
 from tomflow_train.loop import train
 from tomflow_train.processes import train_on
-from tomflow_train.rows import encode_rows
-from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings
+from tomflow_train.rows import encode_prompts, encode_rows
+from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, ModelTraining, SftSettings
 from tomflow_train.trainers import Setup, dpo_trainer, sft_trainer
 
 EXAMPLES = [example(item) for item in belief_basics.generate(4, "train")]
 UNSEEN = [example(item) for item in belief_basics.generate(2, "test")]
+# Of unequal lengths, and with answers of one token, which the tiny model can come upon.
+RIDDLES = [
+    Example(example_id=str(n), cluster=str(n), prompt=f"{' the' * n} {thing}?\nAnswer:", chosen=f" {answer}")
+    for n, (thing, answer) in enumerate([("box", "yes"), ("basket", "no")] * 3)
+]
 
 
 def trainer_for(start, folder, examples=EXAMPLES, *, seed=0, share=True, hardware=None, held_out=(), **changes):
-    """DPO if the checkpoint has an adapter, and SFT if not."""
+    """DPO if the checkpoint has an adapter, and SFT if not. GRPO if there are `samples`."""
+    if "samples" in changes:
+        return _grpo_trainer_for(start, folder, examples, seed, share, hardware or ModelTraining(), **changes)
     pairs = start.adapter is not None
     values = {"examples": len(examples), "learning_rate": 1e-2, "epochs": 1, "accumulation": 1} | changes
     settings = (DpoSettings if pairs else SftSettings)(**values)
@@ -31,6 +41,19 @@ def trainer_for(start, folder, examples=EXAMPLES, *, seed=0, share=True, hardwar
     rows, unseen = (encode_rows(each, encoder, settings.max_length, pairs=pairs) for each in (examples, held_out))
     setup = Setup(start, encoder, rows, seed, folder / "state", share, hardware or ModelTraining(), unseen)
     return dpo_trainer(setup, settings) if pairs else sft_trainer(setup, settings, LoraSettings(rank=8))
+
+
+def _grpo_trainer_for(start, folder, examples, seed, share, hardware, rewarded=None, **changes):
+    values = {"examples": len(examples), "learning_rate": 1e-2, "format": "answer", "max_tokens": 4} | changes
+    settings, encoder = GrpoSettings(**values), Encoder(start.base.path, start.format)
+    setup = Setup(start, encoder, encode_prompts(examples, encoder, settings), seed, folder / "state", share, hardware)
+    rewarded = rewarded or partial(reward, reasoning=settings.format == "reasoning")
+    return grpo_trainer(setup, settings, LoraSettings(rank=8), rewarded)
+
+
+def by_length(text, gold, cut_off):
+    """A reward that differs even between a random model's replies."""
+    return float(len(text))
 
 
 def trained(start, folder, examples=EXAMPLES, progress=lambda *_: None, **changes):

@@ -1,1 +1,1 @@
-"""SFT and DPO with LoRA, on trl and peft."""
+"""SFT, DPO and GRPO with LoRA, on trl and peft."""

@@ -7,7 +7,16 @@ from pathlib import Path
 
 import polars as pl
 
-_COLUMNS = {"loss": "loss", "learning_rate": "learning_rate", "rewards/accuracies": "preference_accuracy"}
+_COLUMNS = {
+    "loss": "loss",
+    "learning_rate": "learning_rate",
+    "rewards/accuracies": "preference_accuracy",
+    "reward": "reward",
+    "kl": "kl",
+    "frac_reward_zero_std": "no_spread",
+    "completions/mean_length": "reply_length",
+    "sampled_tokens": "sampled_tokens",
+}
 LIVE = "live.v1.jsonl"
 
 

@@ -49,7 +49,8 @@ class _Watch(TrainerCallback):
             )
         if "loss" in logs and state.is_world_process_zero:
             append_live(Path(args.output_dir), logs | {"step": state.global_step})
-            self._progress(state.global_step, state.max_steps, f"loss {logs['loss']:.3f}")
+            shown = "reward" if "reward" in logs else "loss"
+            self._progress(state.global_step, state.max_steps, f"{shown} {logs[shown]:.3f}")
 
     def on_save(self, args: Any, state: Any, control: Any, **_: object) -> None:
         args.distributed_state.wait_for_everyone()

@@ -17,7 +17,7 @@ from tomflow_models.sharing import trainable_states
 
 Collator = Callable[[list[dict[str, Any]]], dict[str, Any]]
 
-_PAD = -1
+PAD = -1
 
 
 def with_contexts(collate: Collator) -> Collator:
@@ -26,7 +26,7 @@ def with_contexts(collate: Collator) -> Collator:
         contexts = [torch.tensor(row["context_ids"], dtype=torch.long) for row in rows]
         # A DPO batch holds all the chosen answers, then all the rejected ones.
         contexts *= len(batch["input_ids"]) // len(rows)
-        return batch | {"context_ids": pad_sequence(contexts, batch_first=True, padding_value=_PAD)}
+        return batch | {"context_ids": pad_sequence(contexts, batch_first=True, padding_value=PAD)}
 
     return collate_with_contexts
 
@@ -35,8 +35,12 @@ def accept_contexts(model: Any) -> None:
     """Make a causal language model's backbone take `context_ids`."""
     backbone, plain = model.base_model, model.base_model.forward
 
-    def forward(input_ids: torch.Tensor, attention_mask: torch.Tensor, context_ids: torch.Tensor, **_: object) -> Any:
-        contexts = [row[row != _PAD].tolist() for row in context_ids]
+    def forward(**inputs: Any) -> Any:
+        # GRPO's sampling lays out its own tree.
+        return plain(**inputs) if "tree" in inputs else joined(**inputs)
+
+    def joined(input_ids: torch.Tensor, attention_mask: torch.Tensor, context_ids: torch.Tensor, **_: object) -> Any:
+        contexts = [row[row != PAD].tolist() for row in context_ids]
         tails = [row[mask.bool()].tolist() for row, mask in zip(input_ids, attention_mask, strict=True)]
         sequences = [context + tail for context, tail in zip(contexts, tails, strict=True)]
         states = trainable_states(plain, model.device, sequences, [len(context) for context in contexts])

@@ -26,13 +26,13 @@ from tomflow_train.rows import Row
 from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
 from tomflow_train.shared_prompts import Collator, accept_contexts, with_contexts
 
-_IGNORED = -100
+IGNORED = -100
 
 
 @dataclass(frozen=True)
 class Setup:
     start: Checkpoint
-    """The base model for SFT, and the SFT checkpoint for DPO."""
+    """The base model for SFT, and the SFT checkpoint for DPO. GRPO takes either."""
     encoder: Encoder
     rows: Sequence[Row]
     seed: int
@@ -50,15 +50,12 @@ class Setup:
 
 def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
     whole = "every token of a prompt is learned" if settings.supervise == "all" else None
-    base, guard = _load(setup, "NEFTune gives each example its own noise" if settings.neftune else whole)
+    base, guard = load_guarded(setup, "NEFTune gives each example its own noise" if settings.neftune else whole)
     shared = not guard.refusal
-    adapter = LoraConfig(
-        task_type="CAUSAL_LM", r=lora.rank, lora_alpha=lora.alpha, lora_dropout=0.0, target_modules="all-linear"
-    )
 
     def record(row: Row) -> dict[str, list[int]]:
         context, prompt = _split(row.prompt, shared)
-        labels = (prompt if whole else [_IGNORED] * len(prompt)) + row.answers[0]
+        labels = (prompt if whole else [IGNORED] * len(prompt)) + row.answers[0]
         return {"context_ids": context, "input_ids": prompt + row.answers[0], "labels": labels}
 
     # Labels are given, so padding with the stop token cannot mask it.
@@ -67,9 +64,9 @@ def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
         setup=setup,
         settings=settings,
         sharing=guard.verdict,
-        model=get_peft_model(base, adapter),
+        model=with_new_adapter(base, lora),
         args=SFTConfig(
-            **_arguments(setup, settings), packing=False, loss_type="nll", neftune_noise_alpha=settings.neftune
+            **common_arguments(setup, settings), packing=False, loss_type="nll", neftune_noise_alpha=settings.neftune
         ),
         train_dataset=Dataset.from_list(list(map(record, setup.rows))),
         eval_dataset=Dataset.from_list(list(map(record, setup.held_out))) if setup.held_out else None,
@@ -81,7 +78,7 @@ def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
 def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
     """Continues the SFT adapter, which is also its reference."""
     assert setup.start.adapter
-    base, guard = _load(setup)
+    base, guard = load_guarded(setup)
     shared = not guard.refusal
 
     def record(row: Row) -> dict[str, list[int]]:
@@ -96,7 +93,7 @@ def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
         sharing=guard.verdict,
         model=PeftModel.from_pretrained(base, setup.start.adapter.path, is_trainable=True),
         args=DPOConfig(
-            **_arguments(setup, settings),
+            **common_arguments(setup, settings),
             beta=settings.beta,
             loss_type=["sigmoid"],
             # trl would do so before the model is sharded, when it may fit on no GPU.
@@ -124,7 +121,7 @@ class _SetEpoch(TrainerCallback):
         self._sampler.set_epoch(int(state.epoch))
 
 
-class _OnOurRows:
+class OnOurRows:
     """Trains on the rows as they are given, in the sampler's order. trl's own preparation cuts and drops rows."""
 
     def __init__(self, setup: Setup, settings: StageSettings, sharing: str, **arguments: Any) -> None:
@@ -152,23 +149,31 @@ class _OnOurRows:
         return arguments
 
 
-class _SftTrainer(_OnOurRows, HalvingSteps, SFTTrainer):
+class _SftTrainer(OnOurRows, HalvingSteps, SFTTrainer):
     sequences_per_row = 1
     # trl divides by the tokens of the whole optimiser step, so the parts' losses add up.
     averages_rows = False
 
 
-class _DpoTrainer(_OnOurRows, HalvingSteps, DPOTrainer):
+class _DpoTrainer(OnOurRows, HalvingSteps, DPOTrainer):
     sequences_per_row = 2
     averages_rows = True
 
 
-def _load(setup: Setup, refusal: str | None = None) -> tuple[Any, Guard]:
+def with_new_adapter(base: Any, lora: LoraSettings) -> Any:
+    adapter = LoraConfig(
+        task_type="CAUSAL_LM", r=lora.rank, lora_alpha=lora.alpha, lora_dropout=0.0, target_modules="all-linear"
+    )
+    return get_peft_model(base, adapter)
+
+
+def load_guarded(setup: Setup, refusal: str | None = None, reach: Sequence[list[int]] = ()) -> tuple[Any, Guard]:
+    """Sharing is checked on the rows with their answers or, if they have none, on `reach`."""
     base = load_base(setup.start, on_cpu=setup.sharded)
     usual = "FSDP is not tested with it" if setup.sharded else None if setup.share else "it is not wanted"
     guard = Guard(base, refusal or usual)
     sequences = [row.prompt + answer for row in (*setup.rows, *setup.held_out) for answer in row.answers]
-    if guard.allows(sequences, InferenceSettings().batch_tokens):
+    if guard.allows(sequences or reach, InferenceSettings().batch_tokens):
         accept_contexts(base)
     set_seed(setup.seed)  # LoRA's first weights are drawn before the trainer seeds anything.
     return base, guard
@@ -185,7 +190,7 @@ def _split(prompt: list[int], shared: bool) -> tuple[list[int], list[int]]:
     return (prompt[:-1], prompt[-1:]) if shared else ([], prompt)
 
 
-def _arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
+def common_arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
     warm_constant = settings.schedule == "constant" and settings.warmup_steps
     sharding = {"fsdp": True, "fsdp_config": {"version": 2, "state_dict_type": "FULL_STATE_DICT"}}
     return (sharding if setup.sharded else {}) | {

@@ -1,4 +1,4 @@
-"""SFT and DPO."""
+"""SFT, DPO and GRPO."""
 
 import uuid
 from collections.abc import Callable
@@ -9,13 +9,15 @@ from tomflow.jobs.checkpoints import checkpoint_of
 from tomflow.jobs.examples import examples_of
 from tomflow.jobs.task import Task
 from tomflow.jobs.trainer_state import TRAINING_ID, state_of
-from tomflow.plan.train import DpoSpec, SftSpec, TrainingSpec
+from tomflow.plan.train import DpoSpec, GrpoSpec, SftSpec, TrainingSpec
 from tomflow_core.files import write_atomically
 from tomflow_core.tables import write_table
+from tomflow_grade.reward import reward
 from tomflow_models.encoding import Encoder
+from tomflow_train.grpo import grpo_trainer
 from tomflow_train.processes import train_on
-from tomflow_train.rows import encode_rows
-from tomflow_train.settings import StageSettings
+from tomflow_train.rows import encode_prompts, encode_rows
+from tomflow_train.settings import GrpoSettings, StageSettings
 from tomflow_train.trainers import Setup, dpo_trainer, sft_trainer
 
 
@@ -29,19 +31,26 @@ def dpo(task: Task) -> None:
     _train(task, spec, spec.dpo, partial(dpo_trainer, settings=spec.dpo))
 
 
+def grpo(task: Task) -> None:
+    spec = task.spec(GrpoSpec)
+    rewarded = partial(reward, reasoning=spec.grpo.format == "reasoning")
+    _train(task, spec, spec.grpo, partial(grpo_trainer, settings=spec.grpo, lora=spec.lora, reward=rewarded))
+
+
 def _train(task: Task, spec: TrainingSpec, settings: StageSettings, trainer: Callable[[Setup], Any]) -> None:
     start = checkpoint_of(task.plan, task.job)
     encoder = Encoder(start.base.path, start.format)
     examples, unseen = examples_of(task.plan, task.job)
     rows, held_out = (
-        encode_rows(each, encoder, settings.max_length, pairs=task.job.kind == "dpo") for each in (examples, unseen)
+        encode_prompts(each, encoder, settings)
+        if isinstance(settings, GrpoSettings)
+        else encode_rows(each, encoder, settings.max_length, pairs=task.job.kind == "dpo")
+        for each in (examples, unseen)
     )
     task.dropped["longer than max_length or the model's context"] = len(examples) - len(rows)
     # Every GPU needs its part of an epoch's last batch, so accelerate fills it with the epoch's first examples.
     repeated = -len(rows) % settings.batch_size if spec.gpus > 1 else 0
     task.facts.update(given=len(examples), trained=len(rows), repeated=repeated, held_out=len(held_out))
-    answers = sum(len(answer) for row in rows for answer in row.answers)
-    task.facts.update(tokens=sum(row.tokens for row in rows), answer_tokens=answers)
 
     state = state_of(task.plan, task.job)
     if not (state / TRAINING_ID).exists():
@@ -50,4 +59,12 @@ def _train(task: Task, spec: TrainingSpec, settings: StageSettings, trainer: Cal
     setup = Setup(start, encoder, rows, spec.seed, state, hardware=spec.hardware, held_out=held_out)
     curves, sharing, kept = train_on(spec.gpus, partial(trainer, setup), task.out / "adapter", task.progress)
     write_table(task.out / "curves.parquet", curves)
+    if isinstance(settings, GrpoSettings):
+        # As in DPO, they are those of one epoch, and a prompt counts once for each of its replies.
+        answers = round(curves["sampled_tokens"].sum() / settings.epochs)
+        tokens = answers + settings.samples * sum(len(row.prompt) for row in rows)
+    else:
+        answers = sum(len(answer) for row in rows for answer in row.answers)
+        tokens = sum(row.tokens for row in rows)
+    task.facts.update(tokens=tokens, answer_tokens=answers)
     task.facts.update(steps=len(curves), kept=kept, sharing=sharing, training_id=(state / TRAINING_ID).read_text())

@@ -1,0 +1,40 @@
+"""The replies that GRPO learns from. They are drawn, ended and read as in a test of the model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from tomflow_models import sharing, unshared
+from tomflow_models.backend import Prompt
+from tomflow_models.encoding import Encoder
+from tomflow_train.settings import GrpoSettings
+
+
+@dataclass(frozen=True)
+class Replies:
+    encoder: Encoder
+    settings: GrpoSettings
+    plain: bool
+    """Without a chat format, a line break also ends a reply."""
+    shared: bool
+
+    @torch.no_grad()
+    def draw(self, model: Any, prompts: Sequence[list[int]], seeds: Sequence[int]) -> list[list[int]]:
+        """From the whole distribution, whatever the model's generation config says. Each keeps its last token."""
+        most, temperature = self.settings.max_tokens, self.settings.temperature
+        asked = [Prompt(ids, most, [], self._over, temperature, seed) for ids, seed in zip(prompts, seeds, strict=True)]
+        budget = self.settings.pass_size * (max(map(len, prompts)) + most)
+        return [ids for _, ids in sorted((sharing if self.shared else unshared).generate(model, asked, budget))]
+
+    def read(self, ids: list[int]) -> tuple[str, bool]:
+        """A reply's text, and whether it was cut off."""
+        ended = bool(ids) and ids[-1] in self.encoder.stop_ids
+        text = self.encoder.decode(ids[:-1] if ended else ids).lstrip()
+        if self.plain and "\n" in text:
+            text, ended = text.partition("\n")[0], True
+        return text.rstrip(), not ended
+
+    def _over(self, ids: list[int]) -> bool:
+        return len(ids) >= self.settings.max_tokens or not self.read(ids)[1]
