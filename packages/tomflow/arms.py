@@ -13,6 +13,8 @@ from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_data import sources, tabular
 from tomflow_train.settings import Count
 
+TrainingStage = Literal["sft", "dpo", "grpo"]
+
 
 def _is_named_after(name: str, source: sources.Source) -> bool:
     """A copy on the Hub keeps its source's name, in any spelling."""
@@ -127,9 +129,21 @@ class Arm(Materials):
     """False leaves this arm out of DPO."""
     pairs: Annotated[Materials | None, ADDED] = None
     """Other data for DPO than for SFT."""
+    grpo: Annotated[Literal["after_sft", "from_base", "none"], ADDED] = "after_sft"
+    """An arm that starts GRPO from the base model has no other stage."""
+    problems: Annotated[Materials | None, ADDED] = None
+    """Other data for GRPO than for SFT."""
     domain: Annotated[Name | None, ADDED] = None
     """What it is meant to teach, in the words that the benchmarks' `domain` uses."""
 
+    @model_validator(mode="after")
+    def _data_is_used(self) -> Self:
+        if self.grpo == "from_base" and (self.pairs or self.problems):
+            raise ValueError("starts GRPO from the base on its own `data`, so it takes neither `pairs` nor `problems`.")
+        return self
+
     def materials(self, stage: str) -> Materials:
-        """The arm's own `examples` is SFT's."""
-        return self if stage == "sft" else self.pairs or self.model_copy(update={"examples": None})
+        """The arm's own `examples` is that of its first stage."""
+        if stage == "sft" or self.grpo == "from_base":
+            return self
+        return (self.pairs if stage == "dpo" else self.problems) or self.model_copy(update={"examples": None})

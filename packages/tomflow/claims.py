@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from tomflow.arms import TrainingStage
 from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_stats.settings import StatsSettings
 
@@ -12,11 +13,11 @@ UNTRAINED, SFT = "untrained", "sft"
 
 class Contrast(Settings):
     arm: str
-    stage: Literal["sft", "dpo"] = "sft"
+    stage: TrainingStage = "sft"
     benchmark: str
     expect: Literal["increase", "decrease", "no_change"]
     against: str = UNTRAINED
-    """Or `sft`, for the checkpoint that DPO continued, or another arm."""
+    """Or `sft`, for the checkpoint that DPO or GRPO continued, or another arm."""
     minus: str | None = None
     """Another benchmark. The contrast is then the change on the one minus the change on the other."""
     scale: Literal["raw", "standardised"] = "raw"

@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from tomflow.arms import Data
+from tomflow.arms import Data, TrainingStage
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.prompts import example
 from tomflow_core.errors import TomflowError
@@ -24,7 +23,7 @@ _FIRST_STORIES = 16
 class Order:
     """How much to take."""
 
-    stage: Literal["sft", "dpo"]
+    stage: TrainingStage
     size: int | None
     """In examples or, with `tokens_of`, in tokens. None takes all."""
     held_out: float = 0
@@ -65,9 +64,9 @@ def load_examples(data: Data, folder: Path, order: Order) -> Chosen:
 def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Example], list[Example]]:
     """The examples to train on, from the first stories, and those to hold out, from the last.
 
-    SFT and DPO draw their stories independently.
+    The stages draw their stories independently.
     """
-    usable = [item for item in items if order.stage == "sft" or item.foil is not None]
+    usable = [item for item in items if order.stage != "dpo" or item.foil is not None]
     if not usable:
         raise TomflowError(f"{data.data} has no rejected answers for DPO. Give its arm `pairs`, or `dpo: false`.")
     stories, held = _stories(data, usable, order.stage), list[Item]()

@@ -8,7 +8,7 @@ from tomflow_benchmarks.settings import Tags
 from tomflow_core.settings import ADDED, DISTINCT, Name, Settings
 from tomflow_probe.settings import ProbeSettings
 
-Stage = Literal["base", "sft", "dpo"]
+Stage = Literal["base", "sft", "dpo", "grpo"]
 Push = Literal["contrast_plus", "contrast_minus", "masked_plus", "masked_minus", "random_plus", "random_minus"]
 """A direction and a sign. Plus is towards the implicit variant."""
 ZERO = "zero"
@@ -68,7 +68,7 @@ class Indicators(Settings):
 
 class Probing(ProbeSettings):
     tasks: dict[Name, ProbeTask] = Field(default_factory=dict)
-    stages: list[Stage] = Field(["base", "sft", "dpo"], min_length=1)
+    stages: list[Stage] = Field(["base", "sft", "dpo", "grpo"], min_length=1)
     steering: Annotated[Steering | None, ADDED] = None
     indicators: Annotated[Indicators | None, ADDED] = None
 

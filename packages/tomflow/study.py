@@ -1,26 +1,23 @@
 """The schema of params.yaml."""
 
 from itertools import product
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tomflow.arms import Arm
+from tomflow.arms import Arm, TrainingStage
 from tomflow.claims import Analysis
+from tomflow.entries import BenchmarkEntry, Writer
 from tomflow.probing import Probing
 from tomflow_benchmarks.benchmark import default_asking
-from tomflow_benchmarks.catalog import BENCHMARKS
-from tomflow_benchmarks.locating import built_in, objection, rules_of
-from tomflow_benchmarks.settings import BenchmarkSettings
+from tomflow_benchmarks.locating import rules_of
 from tomflow_core.errors import suggest
 from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, DISTINCT, NOT_HASHED, Name, Settings
-from tomflow_data.sources import SUBTEXT
 from tomflow_data.tabular import is_file
 from tomflow_grade.settings import MAX_UNJUDGED, JudgeSettings
 from tomflow_models.settings import InferenceSettings, ModelSettings
-from tomflow_synth.vignettes import WritingSettings
-from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
+from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
 
 JUDGE, EMBEDDER = "grading.judge", "grading.embedder"
 
@@ -31,6 +28,8 @@ class Subject(ModelSettings):
     """A model that the study trains and tests."""
 
     training: Annotated[ModelTraining, ADDED] = Field(default_factory=ModelTraining)
+    trained: Annotated[bool, ADDED] = True
+    """False only tests it as it is."""
     family: Annotated[Name | None, ADDED] = None
     """By default each model is a family of its own."""
     billions: Annotated[float | None, Field(gt=0), ADDED] = None
@@ -41,68 +40,33 @@ class Training(Settings):
     arms: dict[Name, Arm] = Field(min_length=1)
     seeds: Annotated[list[Seed], DISTINCT] = Field([0], min_length=1)
     lora: LoraSettings = Field(default_factory=LoraSettings)
-    sft: SftSettings
+    sft: SftSettings | None = None
     dpo: DpoSettings | None = None
+    grpo: Annotated[GrpoSettings | None, ADDED] = None
     curves: Annotated[list[str] | None, ADDED] = Field(None, min_length=1)
     """The benchmarks that intermediate checkpoints are given. By default all."""
     allow_overlap: Annotated[dict[str, list[str]], ADDED] = Field(default_factory=dict)
     """By arm, the benchmarks and other arms whose stories it may hold."""
 
-    def stages(self, arm: str) -> dict[Literal["sft", "dpo"], StageSettings]:
-        return {"sft": self.sft, "dpo": self.dpo} if self.dpo and self.arms[arm].dpo else {"sft": self.sft}
-
-
-class Writer(WritingSettings):
-    model: str | ModelSettings
-    """One of the study's, or another that only writes."""
-    family: Name | None = None
-    """Of one that only writes."""
-
     @model_validator(mode="after")
-    def _has_one_family(self) -> Self:
-        if self.family and isinstance(self.model, str):
-            raise ValueError(f"has a `family`, which for one of the study's models goes under models.{self.model}.")
+    def _every_arm_can_start(self) -> Self:
+        for name, arm in self.arms.items():
+            if arm.grpo == "from_base" and not self.grpo:
+                raise ValueError(f"lacks `grpo`, which is the only stage of the arm {name}.")
+            if arm.grpo != "from_base" and not self.sft:
+                raise ValueError(f"lacks `sft`, with which the arm {name} begins.")
         return self
 
-
-class BenchmarkEntry(BenchmarkSettings):
-    domain: Annotated[Name | None, ADDED] = None
-    """What it tests, in the words that the arms' `domain` uses."""
-    rewrites: Annotated[str | None, ADDED] = None
-    """Another benchmark, whose items it rewords or translates under the same ids."""
-    stand_in: Annotated["BenchmarkEntry | None", ADDED] = None
-    """What runs in the place of a file of your own while that is missing, or holds only its headings."""
-    written_by: Annotated[Writer | None, ADDED] = None
-    """Has a model write new vignettes, in the place of those that come with tomflow."""
-
-    @field_validator("source")
-    @classmethod
-    def _is_known(cls, name: str) -> str:
-        if name not in BENCHMARKS and not is_file(name):
-            raise ValueError(f"is {name}, which is not a benchmark. {suggest(name, BENCHMARKS)}")
-        return name
-
-    @model_validator(mode="after")
-    def _can_be_asked(self) -> Self:
-        if reason := objection(self):
-            raise ValueError(f"cannot be used: {reason}")
-        if self.stand_in and (not is_file(self.source) or self.stand_in.stand_in):
-            raise ValueError("has a `stand_in`, which is for a file of your own, and can have none itself.")
-        if self.written_by and rules_of(self.source, self.protocol).source != SUBTEXT:
-            raise ValueError("has `written_by`, so its source must be subtext or subtext_open.")
-        if self.written_by and self.private:
-            raise ValueError("has `written_by`, whose drafts are stored with the public data, so it cannot be private.")
-        if not (benchmark := built_in(self)):
-            return self
-        if not benchmark.options and (self.modes != ["generate"] or self.options != "text"):
-            raise ValueError("has free answers and no options, so it takes only `modes: [generate]`.")
-        if self.templates and self.protocol == "official":
-            raise ValueError("has `templates`, but the official protocol has its own prompts.")
-        return self
-
-    @property
-    def stays_local(self) -> bool:
-        return (self.private or rules_of(self.source, self.protocol).restricted) and not self.send_to_hosted
+    def stages(self, arm: str) -> dict[TrainingStage, StageSettings]:
+        """DPO and GRPO each continue SFT."""
+        own = self.arms[arm]
+        tuned = own.grpo != "from_base"
+        given: dict[TrainingStage, StageSettings | None] = {
+            "sft": self.sft if tuned else None,
+            "dpo": self.dpo if tuned and own.dpo else None,
+            "grpo": self.grpo if own.grpo != "none" else None,
+        }
+        return {stage: settings for stage, settings in given.items() if settings}
 
 
 class Calibration(Settings):
@@ -193,6 +157,8 @@ class Study(Settings):
         opened = self.training or (self.probing and (self.probing.tasks or self.probing.steering))
         if opened and all(model.api for model in self.models.values()):
             raise ValueError("models are all hosted, and those can be neither trained nor probed.")
+        if self.training and not any(model.trained and not model.api for model in self.models.values()):
+            raise ValueError("training has no model to train: each is hosted, or has `trained: false`.")
         if self.probing:
             for name, task in self.probing.tasks.items():
                 if task.benchmark not in self.benchmarks:
@@ -217,9 +183,17 @@ class Study(Settings):
                     f"{key}.inference.quantization is {model.inference.quantization}, "
                     f"but the {self.inference.engine} engine takes only {offered}."
                 )
-        stages = {"sft": self.training.sft, "dpo": self.training.dpo} if self.training else {}
+        stages = (
+            {k: v for arm in self.training.arms for k, v in self.training.stages(arm).items()} if self.training else {}
+        )
         for (name, subject), (stage, settings) in product(self.models.items(), stages.items()):
-            if settings and settings.batch_size % subject.training.gpus:
+            if not subject.trained:
+                continue
+            if stage == "grpo" and subject.training.strategy == "fsdp":
+                raise ValueError(
+                    f"models.{name}.training has `strategy: fsdp`, and GRPO cannot sample from it. Use ddp."
+                )
+            if settings.batch_size % subject.training.gpus:
                 raise ValueError(
                     f"training.{stage}.batch_size is {settings.batch_size}, which the {subject.training.gpus} GPUs "
                     f"of models.{name}.training cannot divide. Make it a multiple of {subject.training.gpus}."
@@ -228,9 +202,13 @@ class Study(Settings):
 
     @property
     def writers(self) -> dict[str, ModelSettings]:
-        """The models that only write vignettes, by where they stand in the file."""
-        given = {name: entry.written_by.model for name, entry in self.benchmarks.items() if entry.written_by}
-        return {f"benchmarks.{name}.written_by": model for name, model in given.items() if not isinstance(model, str)}
+        """The models that only write vignettes or retell stories, by where they stand in the file."""
+        return {
+            f"benchmarks.{name}.{key}": writer.model
+            for name, entry in self.benchmarks.items()
+            for key, writer in (("written_by", entry.written_by), ("retold_by", entry.retold_by))
+            if writer and not isinstance(writer.model, str)
+        }
 
     def family_of(self, writer: Writer) -> str | None:
         if isinstance(writer.model, str):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import babi, exploretom, figqa, imppres, proofwriter, sources
-from tomflow_synth import belief_basics, deduction, implicature
+from tomflow_synth import belief_basics, belief_dialogues, belief_stories, deduction, false_belief, implicature
 from tomflow_synth.splits import Split
 
 
@@ -33,6 +33,9 @@ TRAINING_SETS = {
     "babi_tracking": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.TRACKING)),
     "babi_logic": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.LOGIC)),
     "belief_basics": _generated("belief_basics", 1, belief_basics.generate),
+    "belief_stories": _generated("belief_stories", 2, belief_stories.generate),
+    "false_belief": _generated("false_belief", 1, false_belief.generate),
+    "belief_dialogues": _generated("belief_dialogues", 1, belief_dialogues.generate),
     "deduction": _generated("deduction", 1, deduction.generate),
     "implicature": _generated("implicature", 1, implicature.generate),
 }

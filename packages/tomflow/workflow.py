@@ -108,7 +108,8 @@ class Wiring:
         return _any_of(job for job in self._plan.of_kind(kind) if job.hosted)
 
     def writers(self) -> InputFunction:
-        return lambda _: self._manifests(self._plan.jobs[j.inputs["model"]] for j in self._plan.of_kind("vignettes"))
+        jobs = self._plan.of_kind("vignettes", "retelling")
+        return lambda _: self._manifests(self._plan.jobs[job.inputs["model"]] for job in jobs)
 
     def calibration(self) -> InputFunction:
         return lambda _: self._manifests(self._plan.of_kind("agreement"))

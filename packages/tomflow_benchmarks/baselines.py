@@ -1,4 +1,4 @@
-"""What a reader of nothing but the options would score. A benchmark on which that beats chance has a shortcut."""
+"""What guessing and blind rules would score. A benchmark on which one beats chance has a shortcut."""
 
 import math
 from collections import Counter, defaultdict
@@ -9,6 +9,8 @@ from tomflow_benchmarks.benchmark import Average
 from tomflow_core.records import Item
 
 Preference = Callable[[Item, int], float]
+_HEURISTICS = ("reality", "first place", "last place")
+"""A generator says in each item's details what these would answer."""
 
 
 def baselines(
@@ -22,6 +24,8 @@ def baselines(
     }
     if not shuffled:
         preferences["Most frequent position"] = _most_frequent(items, lambda item, index: index)
+    for name in (name for name in _HEURISTICS if any(name in item.details for item in items)):
+        preferences[name.capitalize()] = _following(name)
     units: defaultdict[str, defaultdict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
     for item in items:
         for metric, unit in [*([(item.metric, item.item_id)] if item.options else []), *item.units.items()]:
@@ -41,6 +45,10 @@ def baselines(
             name: fmean(measure(task, prefer) for task in tasks) for name, prefer in preferences.items()
         }
     return found
+
+
+def _following(heuristic: str) -> Preference:
+    return lambda item, index: item.options[index] in item.details.get(heuristic, ())
 
 
 def _most_frequent(items: Sequence[Item], feature: Callable[[Item, int], Hashable]) -> Preference:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from tomflow_benchmarks.settings import OptionStyle, Selection
+from tomflow_benchmarks.settings import Asking, OptionStyle, Selection
 from tomflow_core.errors import TomflowError, suggest
-from tomflow_core.records import Grader, Item, ItemSet, Verdict
+from tomflow_core.records import Grader, Item, ItemSet, Method, Verdict
 from tomflow_data.sampling import shuffled_stories, stratified_sets
 from tomflow_data.sources import Source
 from tomflow_grade.text import final_text
@@ -19,6 +19,10 @@ class Reading:
 
     score: float
     chosen: int | None = None
+    further: Mapping[str, float] = field(default_factory=dict)
+    """Other metrics of the same reply."""
+    whole: bool = True
+    """False if parts of it could not be read. It keeps its scores, and is counted as unparsed."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,10 @@ class Benchmark:
     """Its paper scores free answers by this model's similarities, not by a judge."""
     free_text: Callable[[str], str | None] = lambda reply: final_text(reply) or None
     """The part of a free answer that is judged, or None if it has none."""
+    method: Method = ""
+    """A game is played in the place of asking, and inverse planning may be added to it."""
+    baselines: Callable[[Sequence[Item], Asking], Mapping[str, Mapping[str, float]]] | None = None
+    """By metric and name, what takes the place of guessing."""
 
     @property
     def name(self) -> str:

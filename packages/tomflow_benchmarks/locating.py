@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.scoring import GENERIC
-from tomflow_benchmarks.settings import Selection
+from tomflow_benchmarks.settings import Asking, Selection
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.hashing import file_digest
-from tomflow_core.records import ItemSet
+from tomflow_core.records import Grader, ItemSet
 from tomflow_data.item_file import read_items
 from tomflow_data.sources import Source, pinned_files
 from tomflow_data.tabular import is_file, require_readable
@@ -42,6 +42,20 @@ def objection(selection: Selection) -> str | None:
         having = ", ".join(name for name, benchmark in BENCHMARKS.items() if benchmark.official)
         return f"{name} has no official protocol in tomflow. These have: {having}."
     return None
+
+
+def asking_objection(benchmark: Benchmark, asking: Asking, grader: Grader | None = None) -> str | None:
+    """A setting that this benchmark would ignore, or score wrongly."""
+    given = asking.model_dump(exclude_defaults=True) | {"grader": grader}
+    if asking.inverse_planning and benchmark.method != "inverse_planning":
+        return "`inverse_planning` is for mmtom_qa."
+    if benchmark.method != "game":
+        return "`rounds` is for repeated_games." if "rounds" in given else None
+    if unfit := [name for name in ("shuffles", "shots", "templates", "no_story", "grader") if given.get(name)]:
+        return f"A game has its own prompts and scores, and takes no `{unfit[0]}`."
+    if asking.options == "letters" and "choice" in asking.modes:
+        return "A game's moves have their own names, so it takes no `options: letters`."
+    return "A game takes no `reasoning: after`." if asking.reasoning == "after" else None
 
 
 def built_in(selection: Selection) -> Benchmark | None:

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from tomflow_benchmarks.benchmark import Answers, Observation
 from tomflow_benchmarks.exam import QUESTION_PART, Answer, Exam
+from tomflow_benchmarks.gaps import gaps
 from tomflow_benchmarks.scoring import GENERIC, SUFFIXES, credit, verdict
 from tomflow_benchmarks.trials import Trial
 from tomflow_core.records import Judgment, Status, Verdict
@@ -33,7 +34,7 @@ def all_verdicts(exam: Exam, marked: Marked) -> list[Verdict]:
             if exam.benchmark.diagnose and trial.mode == "generate" and len(given) == len(exam.items) and not blind:
                 found += _diagnoses(exam.benchmark.diagnose(given), given[0][1])
         rows += [_renamed(row, "no_story_", descriptive=True) for row in found] if blind else found
-    return rows
+    return rows + list(gaps(rows))
 
 
 def official_report(exam: Exam, marked: Marked) -> dict[str, object] | None:
@@ -116,6 +117,9 @@ def _derived(exam: Exam, answer: Answer, row: Verdict) -> Iterator[Verdict]:
     elif exam.benchmark.derive and not answer.grader:
         chosen = None if row.chosen is None else trial.item.options[trial.order.index(row.chosen)]
         values |= exam.benchmark.derive(trial.item, chosen)
+    elif exam.benchmark.method == "game" and exam.benchmark.read:
+        reading = exam.benchmark.read(trial.item, answer.reply.text)
+        values |= reading.further if reading else {}
     for metric, value in values.items():
         changes = {"metric": metric + SUFFIXES[trial.mode], "descriptive": metric in exam.benchmark.doubtful}
         yield row.model_copy(update=changes | {"score": value, "request_id": "", "response": "", "reasoning": ""})

@@ -37,5 +37,6 @@ BENCHMARK = Benchmark(
     load=load,
     options="letters",
     breakdowns=("inference", "type"),
+    method="inverse_planning",
     references=(Reference("People", 0.930, "the authors' leaderboard, with the videos as well as the text"),),
 )

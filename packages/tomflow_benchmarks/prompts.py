@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from string import ascii_uppercase
 
+from tomflow_agents.games.play import Brief
+from tomflow_benchmarks.games import episode_of
 from tomflow_benchmarks.settings import SLOT, Asking, OptionStyle
 from tomflow_benchmarks.trials import Trial, in_template, trials
 from tomflow_core.errors import TomflowError
@@ -44,9 +46,20 @@ def requests(benchmark: str, items: Sequence[Item], asking: Asking, *, plain: bo
     """`plain` says that the model has no chat format, in which it would end its turn by itself."""
     _require_possible(benchmark, items, asking)
     stories = shuffled_stories(items, asking.seed)[: asking.shots + 1] if asking.shots else []
-    return [
-        _request(benchmark, trial, _prompt(trial, stories, asking), asking, plain) for trial in trials(items, asking)
-    ]
+
+    def request(trial: Trial) -> Request:
+        item = trial.item
+        if trial.planned:
+            scene = item.model_dump_json(include={"context", "question", "options"})
+            name, shown = trial.request_id(benchmark), render(item, "letters")
+            return Request(request_id=name, mode="choice", prompt=shown, method="inverse_planning", brief=scene)
+        if episode := episode_of(item):
+            brief = Brief(episode=episode, rounds=asking.rounds)
+            opening = _request(benchmark, trial, brief.opening, asking, plain)
+            return opening.model_copy(update={"method": "game", "brief": brief.model_dump_json()})
+        return _request(benchmark, trial, _prompt(trial, stories, asking), asking, plain)
+
+    return list(map(request, trials(items, asking)))
 
 
 def example(item: Item) -> Example:

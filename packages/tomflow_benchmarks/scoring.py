@@ -21,11 +21,11 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
     trial, reply, item = answer.trial, answer.reply, answer.trial.item
     status: Status = "scored"
     response, note, reading = reply.text, "", None
-    if trial.mode == "choice":
-        best = likeliest(item, exam.asking, reply.logprobs)
+    if reply.logprobs:
+        best = _highest(reply.logprobs) if trial.planned else likeliest(item, exam.asking, reply.logprobs)
         response = " | ".join(item.options[index] for index in best)
-        labels = candidates(item, exam.asking.options)
-        note = "\n".join(f"log p({a.strip()}) {b:.2f}" for a, b in zip(labels, reply.logprobs, strict=True))
+        scored = zip(candidates(item, exam.asking.options), reply.logprobs, strict=True)
+        note = "" if trial.planned else "\n".join(f"log p({a.strip()}) {b:.2f}" for a, b in scored)
         # A tie earns what a random pick among the tied would, so that the order of the options does not matter.
         share = sum(item.options[index] == item.answer for index in best) / len(best)
         reading = Reading(share, best[0] if len(best) == 1 else None)
@@ -35,7 +35,7 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
     elif not (answer.grader or reply.refused):
         read = exam.benchmark.read
         reading = read(item, reply.text) if read else read_answer(item, reply.text, exam.asking.options == "letters")
-    if status == "scored" and not reading:
+    if status == "scored" and not (reading and reading.whole):
         status = "truncated" if not reply.refused and (reply.cut_off or final_text(reply.text) is None) else "unparsed"
     metric = (
         f"{answer.grader}_score" if answer.grader and item.metric in GENERIC else item.metric + SUFFIXES[trial.mode]
@@ -43,7 +43,7 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
     skipped = status == "unjudged" or exam.benchmark.skips_unread
     return Verdict(
         benchmark=exam.name,
-        metric=metric,
+        metric="planned_" * trial.planned + metric,
         item_id=item.item_id,
         cluster=item.cluster,
         status=status,
@@ -84,5 +84,8 @@ def choosing(item: Item, index: int | None) -> Reading | None:
 def likeliest(item: Item, asking: Asking, logprobs: list[float]) -> list[int]:
     if asking.likelihood == "per_character" and not item.labels:
         logprobs = [total / len(text) for total, text in zip(logprobs, candidates(item, asking.options), strict=True)]
-    best = max(logprobs)
-    return [index for index, value in enumerate(logprobs) if math.isclose(value, best)]
+    return _highest(logprobs)
+
+
+def _highest(values: list[float]) -> list[int]:
+    return [index for index, value in enumerate(values) if math.isclose(value, max(values))]

@@ -70,6 +70,10 @@ class Asking(Settings):
     no_story: Annotated[bool, ADDED] = False
     """Also asks each item without its story, to show how far the questions give their answers away."""
     seed: Annotated[int, ADDED] = 0
+    inverse_planning: Annotated[bool, ADDED] = False
+    """Also answers each item by BIP-ALM, with the model as the policy."""
+    rounds: Annotated[int, Field(ge=2, le=1000), ADDED] = 20
+    """Of a repeated game."""
 
     @model_validator(mode="after")
     def _can_be_done(self) -> Self:
@@ -111,4 +115,5 @@ class BenchmarkSettings(Selection, Asking):
     def hosted_asking(self) -> Asking:
         """A hosted model has no likelihoods, so it must write its choice, and for that see the options."""
         shown = "choice" in self.modes and not self.templates
-        return self.asking.model_copy(update={"modes": ["generate"], "options": "letters" if shown else self.options})
+        options = "letters" if shown else self.options
+        return self.asking.model_copy(update={"modes": ["generate"], "options": options, "inverse_planning": False})

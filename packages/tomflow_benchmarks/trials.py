@@ -21,11 +21,14 @@ class Trial:
     sample: int = 0
     blind: bool = False
     """Asked without the story."""
+    planned: bool = False
+    """Answered by inverse planning."""
 
     @property
     def name(self) -> str:
         """The same for all the items that are asked in this way. Empty for the plain one."""
         parts = {"template": self.template, "order": self.shuffle, "sample": self.sample, "no_story": int(self.blind)}
+        parts["planned"] = int(self.planned)
         return ",".join(f"{key}={value}" for key, value in parts.items() if value)
 
     def request_id(self, benchmark: str) -> str:
@@ -43,6 +46,8 @@ def trials(items: Sequence[Item], asking: Asking) -> Iterator[Trial]:
             draws = asking.samples if mode == "generate" or asking.reasoning == "before" else 1
             for sample in range(1, draws + 1) if draws > 1 else [0]:
                 yield Trial(shown, order, mode, template, shuffle, sample, blind)
+    for item in items if asking.inverse_planning else ():
+        yield Trial(item, tuple(range(len(item.options))), "choice", planned=True)
 
 
 def in_template(item: Item, asking: Asking, template: str) -> Item:

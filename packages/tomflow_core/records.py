@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, model_validator
 
 Mode = Literal["choice", "generate"]
+Method = Literal["", "inverse_planning", "game"]
 Status = Literal["scored", "unparsed", "truncated", "unjudged"]
 Grader = Literal["rubric", "reference", "rating", "similarity"]
 
@@ -99,7 +100,7 @@ class Request(Record):
     """If set, the model first continues the prompt for so long. It then answers after that text and `then`."""
     reasoning_stop: list[str] = []
     then: str = ""
-    method: Literal["", "inverse_planning", "game"] = ""
+    method: Method = ""
     """A procedure that puts further requests to the model, and concludes from their replies."""
     brief: str = ""
     """What the method needs to know, as JSON."""
@@ -115,7 +116,7 @@ class Reply(Record):
 
     request_id: str
     key: str
-    """A hash of everything that determines this reply, under which it is cached."""
+    """A hash of everything that determines this reply, under which it is cached. A method's has none."""
     text: str = ""
     logprobs: list[float] = []
     """For each candidate, the sum over its tokens. An embedder gives its cosine with the prompt instead."""

@@ -93,7 +93,8 @@ class LocalEngine:
                 ids = self._encoder.prompt(request.prompt)
                 tokens, length = [ids, sorted(self._encoder.stop_ids)], len(ids) + request.max_tokens
             sampling = {"temperature", "sample"} if request.temperature and request.mode == "generate" else set()
-            rest = request.model_dump(include={"mode", "max_tokens", "stop", *sampling})
+            averaging = {"per_token"} if request.per_token else set()
+            rest = request.model_dump(include={"mode", "max_tokens", "stop", *sampling, *averaging})
             self._measured[text] = digest([self.identity, tokens, rest]), length
         return self._measured[text]
 
@@ -108,7 +109,7 @@ class LocalEngine:
                     f"{request.request_id}: the model gave the log-probability {total}. "
                     "Its weights are broken, or they overflow: try `dtype: bfloat16` or `float32`."
                 )
-            found[index] = total
+            found[index] = total / (len(spans[index].ids) - spans[index].start) if request.per_token else total
             if len(found) == len(request.candidates):
                 logprobs = [found[place] for place in sorted(found)]
                 yield Reply(request_id=request.request_id, key=self.key(request), logprobs=logprobs)

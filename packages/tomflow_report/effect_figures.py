@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, WIDTH, Drawing, drawn, panels, styled
 from tomflow_report.wording import metric_name, number
 
-_STAGES = {"sft": "SFT", "dpo": "SFT, then DPO"}
+_STAGES = {"sft": "SFT", "dpo": "SFT, then DPO", "grpo": "GRPO"}
 _OWN_SOURCE = "Hollow: tested on a source that was trained on"
 
 
@@ -28,11 +28,10 @@ def forest(effects: pl.DataFrame, margin: float) -> Drawing:
         _rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
         for side in (-margin, margin):
             panel.axvline(side, color=GREY, linewidth=0.7, linestyle=":")
+        own = rows["stage"].unique(maintain_order=True).to_list()
         for row in rows.drop_nulls("effect").iter_rows(named=True):
-            stage = stages.index(row["stage"])
-            height = tests.index((row["benchmark"], row["metric"])) + 0.34 * (
-                stage - (rows["stage"].n_unique() - 1) / 2
-            )
+            stage, offset = stages.index(row["stage"]), own.index(row["stage"]) - (len(own) - 1) / 2
+            height = tests.index((row["benchmark"], row["metric"])) + offset * min(0.34, 0.8 / len(own))
             _point(panel, height, (row["effect"], row["ci_low"], row["ci_high"]), stage, hollow=row["same_source"])
         panel.set(title=f"{arm} arm", xlabel="Change in score")
     keys = [_key(style, _STAGES[stage]) for style, stage in enumerate(stages)]
@@ -123,7 +122,7 @@ def learning(curves: pl.DataFrame) -> Drawing:
         for (arm,), points in rows.sort("steps_trained").partition_by("arm", as_dict=True).items():
             colour, dash, marker = styles[arm]
             tuned = curves.filter(stage="sft", arm=arm, benchmark=benchmark, metric=metric, final=True)
-            start = tuned["effect"][0] if stage == "dpo" else 0.0
+            start = tuned["effect"][0] if stage != "sft" and len(tuned) else 0.0
             # Side by side, so that the intervals do not hide each other.
             steps = points["steps_trained"] + (arms.index(arm) - (len(arms) - 1) / 2) * 0.015 * max(
                 rows["steps_trained"]

@@ -11,6 +11,7 @@ from tomflow_report.content import TrainingRun
 from tomflow_report.drawing import COLOURS, DASHES, GREY, Drawing, drawn, panels, styled
 
 _MOST_RANKED = 20
+_BLIND = ("Most frequent", "Longest", "Reality", "First place", "Last place")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Board:
     scores: pl.DataFrame
     lines: dict[str, float]
     """What people and guessing score, by their names."""
+    lower_is_better: bool = False
 
 
 @styled
@@ -28,23 +30,26 @@ def leaderboard(boards: list[Board]) -> Drawing:
     figure, axes = panels(len(boards), height=0.95 + 0.2 * longest, share=False, margin=0.3)
     keys = {}
     for panel, board in zip(axes, boards, strict=True):
-        ranked = board.scores.sort("value", descending=True, maintain_order=True).head(_MOST_RANKED)
+        ranked = board.scores.sort("value", descending=not board.lower_is_better, maintain_order=True).head(
+            _MOST_RANKED
+        )
         for place, (value, low, high) in enumerate(ranked.select("value", "ci_low", "ci_high").iter_rows()):
             if low is not None:
                 panel.plot([low, high], [place, place], color=COLOURS[0], linewidth=1.4)
             panel.plot(value, place, "o", color=COLOURS[0], markersize=4.5, clip_on=False)
-        guesses = [value for who, value in board.lines.items() if who.startswith(("Most frequent", "Longest"))]
+        guesses = [value for who, value in board.lines.items() if who.startswith(_BLIND)]
         for name, value, colour, dash in (
             ("People", board.lines.get("People"), COLOURS[1], "-"),
             ("Chance", board.lines.get("Chance"), GREY, ":"),
             ("The best blind guess", max(guesses, default=None), GREY, "--"),
+            ("Tabular learner", board.lines.get("Tabular learner"), COLOURS[2], "-."),
         ):
             if value is not None:
                 keys[name] = panel.axvline(value, color=colour, linestyle=dash, linewidth=1.2, label=name, zorder=1)
         panel.set_yticks(range(len(ranked)), ranked["checkpoint"].to_list())
         panel.set(title=board.title, xlim=(-0.02, 1.02), ylim=(len(ranked) - 0.4, -0.6))
     if keys:
-        figure.legend(handles=list(keys.values()), loc="outside lower center", ncols=3)
+        figure.legend(handles=list(keys.values()), loc="outside lower center", ncols=4)
     return drawn(figure)
 
 
@@ -55,13 +60,15 @@ def losses(runs: list[TrainingRun]) -> Drawing:
     styles = dict(zip(dict.fromkeys(arms.values()), zip(cycle(COLOURS), cycle(DASHES)), strict=False))
     figure, axes = panels(len(stages), height=2.7, share=False, margin=0.2 * -(-len(styles) // 5))
     for panel, stage in zip(axes, stages, strict=True):
+        # GRPO's loss is near zero by construction, whatever is learned.
+        measure = "reward" if stage == "grpo" else "loss"
         for run in (run for run in runs if run.stage == stage):
             (colour, dash), marker = styles[arms[run.checkpoint]], "o" if len(run.curves) == 1 else ""
-            panel.plot(*run.curves.select("step", "loss"), color=colour, linestyle=dash, marker=marker, linewidth=1)
+            panel.plot(*run.curves.select("step", measure), color=colour, linestyle=dash, marker=marker, linewidth=1)
             if "held_out_loss" in run.curves.columns:
                 panel.plot(*run.curves.select("step", "held_out_loss").drop_nulls(), "x", color=colour, markersize=4)
-        panel.set(title=stage.upper(), xlabel="Step", ylabel="Loss")
-        panel.set_ylim(bottom=0)
+        panel.set(title=stage.upper(), xlabel="Step", ylabel=measure.capitalize())
+        panel.set_ylim(bottom=0 if measure == "loss" else None)
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     keys = [Line2D([], [], color=colour, linestyle=dash, label=name) for name, (colour, dash) in styles.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), handlelength=3.5)

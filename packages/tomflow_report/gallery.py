@@ -58,6 +58,6 @@ def _boards(content: Content) -> list[figures.Board]:
             )
             lines = content.tables["references"].filter(pl.col("items").is_null(), benchmark=benchmark, metric=metric)
             if len(scores):
-                title = f"{benchmark}\n{metric_name(metric)}"
-                boards.append(figures.Board(title, scores, dict(lines.select("who", "value").rows())))
+                title, known = f"{benchmark}\n{metric_name(metric)}", dict(lines.select("who", "value").rows())
+                boards.append(figures.Board(title, scores, known, lower_is_better=metric.startswith("regret")))
     return boards

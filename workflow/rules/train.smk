@@ -42,3 +42,23 @@ rule dpo:
         **plan.resources("dpo"),
     shell:
         "tomflow job {output:q} --log {log:q}"
+
+
+rule grpo:
+    """Reinforce right answers to an arm's problems, from the base model or its SFT adapter."""
+    input:
+        model=plan.input("grpo", "model"),
+        adapter=plan.input("grpo", "adapter"),
+        examples=plan.input("grpo", "examples"),
+        ready=plan.ready("grpo"),
+    output:
+        "results/train/{name}.grpo/{fingerprint}/manifest.json",
+    log:
+        "logs/grpo/{name}.{fingerprint}.log",
+    conda:
+        plan.environment()
+    threads: plan.threads("grpo")
+    resources:
+        **plan.resources("grpo"),
+    shell:
+        "tomflow job {output:q} --log {log:q}"

@@ -70,21 +70,22 @@ class Evidence:
         return [label for label in self.conditions.values() if label.arm and not (label.step or label.steering)]
 
     def comparison(self, label: Label, against: str) -> Comparison:
-        """`against` as a claim gives it. An arm without DPO is met by its SFT."""
+        """`against` as a claim gives it. An arm that lacks the stage is met by its first."""
         if against == UNTRAINED:
             return Comparison(label, Label(model=label.model))
         if against == SFT:
-            return Comparison(label, label.model_copy(update={"stage": SFT}))
-        stage = label.stage if label.stage in self.spec.arms[against].seen else "sft"
-        return Comparison(label, Label(model=label.model, arm=against, stage=stage))
+            return Comparison(label, label.model_copy(update={"stage": SFT, "continues": None}))
+        stages = self.spec.arms[against].seen
+        stage = label.stage if label.stage in stages else SFT if SFT in stages else "grpo"
+        return Comparison(label, Label.model_validate({"model": label.model, "arm": against, "stage": stage}))
 
     def comparisons(self) -> Iterator[tuple[str, Comparison]]:
-        """Each trained condition against the untrained model and the control arm, and DPO against its SFT."""
+        """Each trained condition against the untrained model, the control arm, and any SFT that it follows."""
         for label in self.trained:
             yield UNTRAINED, self.comparison(label, UNTRAINED)
             if self.stats.control not in (None, label.arm):
                 yield "control", self.comparison(label, str(self.stats.control))
-            if label.stage == "dpo":
+            if label.follows_sft:
                 yield SFT, self.comparison(label, SFT)
 
     def tests(self, comparison: Comparison) -> list[tuple[str, str]]:

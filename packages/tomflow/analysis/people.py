@@ -143,7 +143,7 @@ def _published_model(evidence: Evidence, label: Label, tests: tuple[str, ...]) -
     if not (beside := evidence.stats.published):
         return None
     for training in (training for training, arms in beside.arms.items() if label.arm in arms):
-        theirs = published.LLAMA[training, label.stage]
+        theirs = published.LLAMA.get((training, label.stage), {})
         changes = {ours: theirs[name] for name, ours in beside.tests.items() if name in theirs}
         if set(tests) <= changes.keys():
             return changes[tests[0]] - sum(changes[test] for test in tests[1:])

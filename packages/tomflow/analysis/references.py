@@ -22,7 +22,8 @@ _SCHEMA = {
 def references(name: str, entry: BenchmarkSettings, items: Sequence[Item], scores: pl.DataFrame) -> pl.DataFrame:
     """A guess has no `source`. `items` names what a published score is for, if that is not what the study asks."""
     benchmark, rows = rules_of(entry.source, entry.protocol), list[tuple[object, ...]]()
-    blind = baselines(items, benchmark.average, shuffled=bool(entry.shuffles))
+    own = benchmark.baselines
+    blind = own(items, entry) if own else baselines(items, benchmark.average, shuffled=bool(entry.shuffles))
     asked = {(tag, value) for tag, values in entry.where.items() for value in values}
     for metric in _measured(scores):
         # In a file with both kinds of item, the free answers are not the ones that can be guessed.
@@ -58,4 +59,4 @@ def _stem(metric: str) -> str:
     """What is measured, whoever scores it and however it is asked."""
     if re.fullmatch(r"(?:people|rubric|reference|rating|similarity)_score", metric):
         return "accuracy"
-    return re.sub(r"^people_|_(?:likelihood|generation)$", "", metric)
+    return re.sub(r"^people_|^planned_|_(?:likelihood|generation)$", "", metric)

@@ -8,22 +8,26 @@ from rich.progress import track
 
 from tomflow.commands.engines import EngineChoice
 from tomflow.commands.items import OpenBenchmark, print_lines
+from tomflow.methods import answer_all
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.exam import Answer, Exam
+from tomflow_benchmarks.locating import asking_objection
 from tomflow_benchmarks.scoring import likeliest
 from tomflow_benchmarks.settings import Asking
+from tomflow_core.errors import TomflowError
 from tomflow_core.records import Request
-from tomflow_models.reasoning import answer_in_steps
 from tomflow_models.settings import ModelSettings
 
 
 def print_answers(opened: OpenBenchmark, asking: Asking, model: ModelSettings, choice: EngineChoice) -> None:
     choice.require_allowed(opened)
+    if reason := asking_objection(opened.benchmark, asking):
+        raise TomflowError(reason)
     exam = Exam(opened.selection.source, opened.benchmark, opened.items, asking)
     asked = prompts.requests(exam.name, exam.items, asking, plain=model.format == "plain")
-    calls = len(asked) + sum(bool(request.reasoning_tokens) for request in asked)
+    calls = len(asked) + sum(bool(request.reasoning_tokens) for request in asked if not request.method)
     with choice.open(model) as engine:
-        given = answer_in_steps(engine, asked)
+        given = answer_all(engine, asked)
         shown = track(given, "Answering", calls, console=Console(stderr=True), disable=not sys.stderr.isatty())
         replies = {reply.request_id: reply for reply in shown}
     print_lines(_line(asking, request, answer) for request, answer in zip(asked, exam.answers(replies), strict=True))
@@ -33,7 +37,7 @@ def _line(asking: Asking, request: Request, answer: Answer) -> dict[str, Any]:
     item, reply = answer.trial.item, answer.reply
     line = {"item_id": item.item_id, "prompt": request.prompt}
     more = reply.model_dump(include={"reasoning", "refused", "served", "date"}, exclude_defaults=True)
-    if request.mode == "generate":
+    if not reply.logprobs:
         return {**line, "response": reply.text, "cut_off": reply.cut_off, **more}
     best = " or ".join(request.candidates[index].strip() for index in likeliest(item, asking, reply.logprobs))
     return {**line, "response": best, "candidates": request.candidates, "logprobs": reply.logprobs, **more}

@@ -10,6 +10,7 @@ from tomflow.examples import Order, load_examples
 from tomflow.jobs.data import chosen_items
 from tomflow.jobs.examples import read_examples
 from tomflow.jobs.exams import read_items
+from tomflow.methods import foreseen
 from tomflow.plan.data import DownloadSpec, ItemsSpec
 from tomflow.plan.examples import ExamplesSpec
 from tomflow.plan.graph import Job, Plan
@@ -27,21 +28,22 @@ class Forecast:
     def __init__(self, plan: Plan, configs: dict[str, dict[str, Any]]) -> None:
         self._plan = plan
         self._configs = configs
-        self.uncounted: set[str] = set()
+        self.uncounted = {job.name for job in plan.pending() if job.kind == "search"}
         self._items = {job.name: self._load_items(job) for job in plan.of_kind("items")}
+        self._items |= {job.name: read_items(job.directory) for job in plan.of_kind("search") if job.manifest.exists()}
         self._examples = {job.id: self._load_examples(job) for job in plan.of_kind("examples")}
         self._asked = {job.id: self._measure(job) for job in plan.of_kind("requests")}
 
     def training_tokens(self) -> float:
         return sum(
-            job.settings[job.kind]["epochs"] * _tokens_of(example, job.kind)
-            for job in self._pending("sft", "dpo")
+            job.settings[job.kind]["epochs"] * job.settings[job.kind].get("samples", 1) * _tokens_of(example, job.kind)
+            for job in self._pending("sft", "dpo", "grpo")
             for part in job.of_role("examples").values()
             for example in self._examples[part]
         )
 
     def answering_tokens(self) -> float:
-        """Without those of judges, writers and the probe stage."""
+        """Without those of judges, writers, searches and the probe stage."""
         return sum(map(self._tokens, self._pending("replies")))
 
     def hosted_tokens(self) -> dict[str, float]:
@@ -49,7 +51,7 @@ class Forecast:
 
     def result_bytes(self) -> int:
         numbers, training = 0, self._plan.study.training
-        for job in self._pending("sft", "dpo", "states"):
+        for job in self._pending("sft", "dpo", "grpo", "states"):
             layers, width, inner = self._shape(job)
             if job.kind == "states":
                 shown = len(self._items[self._plan.jobs[job.inputs["items"]].name]) * (job.settings["shuffles"] or 1)
@@ -66,8 +68,8 @@ class Forecast:
     def _measure(self, job: Job) -> tuple[float, int]:
         """The tokens and the calls of a benchmark's requests."""
         spec = RequestsSpec.model_validate(job.settings)
-        items, tokens, calls = self._items[spec.benchmark], 0.0, 0
-        for request in prompts.requests(spec.benchmark, items, spec.asking, plain=True) if items else []:
+        items, tokens, calls = self._items.get(spec.benchmark), 0.0, 0
+        for request in foreseen(prompts.requests(spec.benchmark, items, spec.asking, plain=True) if items else []):
             texts = [*(request.candidates or [""]), *([""] if request.reasoning_tokens else [])]
             tokens += sum(len(request.prompt + text) for text in texts) / _CHARACTERS_PER_TOKEN
             tokens += request.max_tokens + 2 * request.reasoning_tokens

@@ -54,11 +54,11 @@ def _notes(results: Results, plan: Plan | None) -> list[str]:
     notes = [*unread_notes(scores), *judge_notes(scores), *(stand_in_notes(plan) if plan else ())]
     if len(results.formats):
         notes += style_findings(results.formats)
+    tables = {name: getattr(results, name) for name in layout.TABLE_NAMES}
     if plan:
-        tables = {name: getattr(results, name) for name in layout.TABLE_NAMES}
         notes += probe_findings(tables, plan.study.stats.alpha) + steering_cautions(tables, plan.study.stats.alpha)
     if len(results.claims):
-        found = claim_findings({name: getattr(results, name) for name in ("claims", "formats", "scores", "references")})
+        found = claim_findings(tables)
         notes += [" ".join([f"{claim.verdict.capitalize()}: {claim.says}", *claim.cautions]) for claim in found]
     return notes
 

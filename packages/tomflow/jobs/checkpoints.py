@@ -72,7 +72,7 @@ def open_engine(task: Task, spec: EngineSpec) -> Iterator[CachedEngine]:
     with (_hosted if spec.api else _local)(task, spec, _earlier_replies(whole)) as engine:
         yield engine
     write_records(task.out / "replies.parquet", Reply, engine.served)
-    task.facts.update(requests=len(engine.served), computed=engine.computed)
+    task.facts.update(requests=sum(bool(reply.key) for reply in engine.served), computed=engine.computed)
 
 
 @contextmanager
@@ -99,7 +99,7 @@ def _hosted(task: Task, spec: EngineSpec, known: Iterable[Reply]) -> Iterator[Ca
     model = ModelSettings(source=named.source, revision=named.revision, format=spec.format, api=spec.api)
     with open_hosted(model, layout.shared(layout.CACHE), known, task.progress) as engine:
         yield engine
-    paid = {reply.key: reply for reply in engine.served}.values()
+    paid = {reply.key: reply for reply in engine.served if reply.key}.values()
     task.facts.update(
         served=Counter(reply.served for reply in paid if reply.served),
         days=sorted({reply.date[:10] for reply in paid}),

@@ -3,13 +3,13 @@
 from tomflow.jobs.checkpoints import open_engine
 from tomflow.jobs.exams import read_items
 from tomflow.jobs.task import Task
+from tomflow.methods import answer_all
 from tomflow.plan.infer import EngineSpec, RequestsSpec, ShardSpec
 from tomflow_benchmarks import prompts
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Reply, Request, reasoning_id
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_records, write_records
-from tomflow_models.reasoning import answer_in_steps
 
 
 def requests(task: Task) -> None:
@@ -24,16 +24,19 @@ def replies(task: Task) -> None:
     if task.job.needs:
         _gather(task)
     else:
-        with open_engine(task, task.spec(EngineSpec)) as engine:
-            list(answer_in_steps(engine, _asked(task)))
+        _answer(task, task.spec(EngineSpec), _asked(task))
 
 
 def shard(task: Task) -> None:
     """A run of neighbouring prompts, so that a story's questions stay together."""
     spec, asked = task.spec(ShardSpec), sorted(_asked(task), key=lambda request: request.prompt)
     first, last = (len(asked) * bound // spec.shards for bound in (spec.shard, spec.shard + 1))
+    _answer(task, spec, asked[first:last])
+
+
+def _answer(task: Task, spec: EngineSpec, asked: list[Request]) -> None:
     with open_engine(task, spec) as engine:
-        list(answer_in_steps(engine, asked[first:last]))
+        engine.served += [reply for reply in answer_all(engine, asked) if not reply.key]
 
 
 def _gather(task: Task) -> None:
@@ -44,10 +47,11 @@ def _gather(task: Task) -> None:
         raise TomflowError("A shard was answered by other weights. Run `tomflow verify --repair`, then the workflow.")
     given = {r.request_id: r for folder in folders for r in read_records(folder / "replies.parquet", Reply)}
     asked = _asked(task)
-    names = [reasoning_id(r.request_id) for r in asked if r.reasoning_tokens] + [
-        request.request_id for request in asked
-    ]
-    write_records(task.out / "replies.parquet", Reply, [given[name] for name in names])
+    names = [reasoning_id(r.request_id) for r in asked if r.reasoning_tokens and not r.method]
+    names += [request.request_id for request in asked]
+    # The rest are the calls that methods made.
+    ordered = [given.pop(name) for name in names] + list(given.values())
+    write_records(task.out / "replies.parquet", Reply, ordered)
     task.facts.update({key: sum(manifest.facts[key] for manifest in manifests) for key in ("requests", "computed")})
     told = {"facts", "libraries", "hardware", "seconds"}
     task.facts["shards"] = [manifest.model_dump(include=told) for manifest in manifests]

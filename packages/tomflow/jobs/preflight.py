@@ -7,10 +7,11 @@ from tomflow.jobs.checkpoints import base_weights
 from tomflow.jobs.examples import examples_of
 from tomflow.jobs.exams import exams_of, read_items
 from tomflow.jobs.probe import probed, shown_items
+from tomflow.methods import foreseen
 from tomflow.plan.grade import JudgmentsSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.probe import ProbesSpec
-from tomflow.plan.train import DpoSpec, SftSpec
+from tomflow.plan.train import DpoSpec, GrpoSpec, SftSpec
 from tomflow.probing import Steering
 from tomflow_benchmarks import contrasts
 from tomflow_benchmarks.benchmark import tag_values
@@ -24,7 +25,8 @@ from tomflow_models.engine import longest_request
 from tomflow_models.reasoning import at_its_longest
 from tomflow_models.vllm_environment import vllm_python
 from tomflow_probe.folds import assign_folds
-from tomflow_train.rows import encode_rows
+from tomflow_train.rows import encode_prompts, encode_rows
+from tomflow_train.settings import StageSettings
 
 _DATA_ROLES = ("model", "examples", "requests", "items")
 _cached_encoder = cache(Encoder)
@@ -46,9 +48,9 @@ def preflight(plan: Plan) -> None:
 
 
 def check_writers(plan: Plan) -> None:
-    """Vignettes are data, so their writers run before `preflight` does."""
+    """Vignettes and retellings are data, so their writers run before `preflight` does."""
     for job in plan.pending():
-        if job.kind == "vignettes" and not job.hosted:
+        if job.kind in ("vignettes", "retelling") and not job.hosted:
             if job.uses_vllm:
                 vllm_python()
             _encoder(plan, job)
@@ -62,13 +64,22 @@ def _training(plan: Plan, job: Job) -> None:
     )
     if settings.early_stopping and not held_out:
         raise TomflowError("Every held-out story is also trained on, by another part of the mix.")
-    if (late := max(settings.checkpoints, default=0)) > (steps := settings.steps(len(rows))):
+    _require_reached(job, settings, len(rows))
+
+
+def _grpo(plan: Plan, job: Job) -> None:
+    settings = GrpoSpec.model_validate(job.settings).grpo
+    _require_reached(job, settings, len(encode_prompts(examples_of(plan, job)[0], _encoder(plan, job), settings)))
+
+
+def _require_reached(job: Job, settings: StageSettings, rows: int) -> None:
+    if (late := max(settings.checkpoints, default=0)) > (steps := settings.steps(rows)):
         raise TomflowError(f"training.{job.kind}.checkpoints has step {late}, but training ends at step {steps}.")
 
 
 def _replies(plan: Plan, job: Job) -> None:
-    for source in plan.inputs(job, "requests").values():
-        asked = read_records(source.directory / "requests.parquet", Request)
+    for source in (source for source in plan.inputs(job, "requests").values() if source.stage == "data"):
+        asked = foreseen(read_records(source.directory / "requests.parquet", Request))
         longest_request(_encoder(plan, job), list(map(at_its_longest, asked)))
 
 
@@ -126,7 +137,7 @@ def _estimates(plan: Plan, job: Job) -> None:
     if steering := plan.study.probing and plan.study.probing.steering:
         _require_unseen(plan, steering, items)
     for name, entry in plan.study.benchmarks.items():
-        for tag in entry.breakdowns or []:
+        for tag in (entry.breakdowns or []) if items[name] else []:
             tag_values(items[name], tag)
         if entry.rewrites:
             originals = {item.item_id for item in items[entry.rewrites]}
@@ -140,12 +151,16 @@ def _encoder(plan: Plan, job: Job) -> Encoder:
 
 
 def _items(plan: Plan, job: Job) -> dict[str, list[Item]]:
-    return {name: read_items(source.directory) for name, source in plan.inputs(job, "items").items()}
+    """A search has found nothing yet."""
+    sources = plan.inputs(job, "items")
+    return {name: read_items(source.directory) if source.stage == "data" else [] for name, source in sources.items()}
 
 
 _CHECKS: dict[str, Callable[[Plan, Job], object]] = {
     "sft": _training,
     "dpo": _training,
+    "grpo": _grpo,
+    "search": _encoder,
     "states": _encoder,
     "probes": _probes,
     "scenes": _scenes,

@@ -39,7 +39,9 @@ def data_uses(task: Task, spec: PageSpec) -> list[DataUse]:
             credit, terms = (
                 (source.credit, source.terms) if source else (f"your file {manifest.settings[key]}", "yours")
             )
-            if role == "items" and not is_pinned(spec.study.benchmarks[name], manifest.settings["checksums"]):
+            if made := manifest.facts.get("made"):
+                credit += f"; {made}"
+            elif role == "items" and not is_pinned(spec.study.benchmarks[name], manifest.settings["checksums"]):
                 credit += ", from a local file that is not the pinned one"
             if writer := role == "items" and task.plan.inputs(task.job, role)[name].inputs.get("vignettes"):
                 model = read_manifest(task.plan.jobs[task.plan.jobs[writer].inputs["model"]].directory)

@@ -26,6 +26,7 @@ _MODULES = {"download": "data", "requests": "infer", "shard": "infer", "browser"
 _MODULES |= {kind: kind for kind in ("examples", "overlap", "people", "vignettes")}
 _MODULES |= dict.fromkeys(["sample", "ratings", "agreement"], "calibrate")
 _MODULES |= dict.fromkeys(["lexicon", "shifts", "directions", "sweep", "coherence", "strength", "scenes"], "steer")
+_MODULES |= dict.fromkeys(["search", "retelling"], "stories")
 _MODULES |= dict.fromkeys(["cues", "phrases", "clusters"], "indicators")
 
 

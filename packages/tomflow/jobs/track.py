@@ -40,7 +40,7 @@ def sync_study(plan: Plan) -> None:
     """Sync a finished study."""
     scores = without_withheld(read_table(plan.of_kind("estimates")[0].directory / "scores.parquet"))
     notes = {"engine": plan.study.inference.engine, "confidence": str(plan.study.stats.confidence)}
-    notes |= {f"items_fingerprint.{job.name}": job.fingerprint for job in plan.of_kind("items")}
+    notes |= {f"items_fingerprint.{job.name}": job.fingerprint for job in plan.of_kind("items", "retelling", "search")}
     runs = [_run(plan, label) for label in _labels(plan)]
     _sync(plan, [replace(run, scores=scores.filter(checkpoint=run.name), notes=notes | run.notes) for run in runs])
     write_atomically(layout.TRACKED, tracking_state(plan))

@@ -5,7 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from tomflow import layout
-from tomflow.plan import data, design, grade, indicators, infer, overlap, probe, report, stats, steer, train, vignettes
+from tomflow.plan import (
+    data,
+    design,
+    grade,
+    indicators,
+    infer,
+    overlap,
+    probe,
+    report,
+    stats,
+    steer,
+    stories,
+    train,
+    vignettes,
+)
 from tomflow.plan.graph import Graph, Plan
 from tomflow.settings_file import load_settings
 from tomflow.site import Site
@@ -36,8 +50,10 @@ def make_plan(given: Study) -> Plan:
     graph = Graph()
     benchmarks = {name: benchmark_of(entry) for name, entry in study.benchmarks.items()}
     items = data.plan_items(graph, study, benchmarks, vignettes.plan_vignettes(graph, study))
+    items |= stories.plan_retellings(graph, study, items)
     checkpoints = train.plan_checkpoints(graph, study)
     gate = overlap.plan_overlap(graph, study, items, checkpoints)
+    items |= stories.plan_searches(graph, study, checkpoints)
     probes = probe.plan_probes(graph, study, checkpoints, items)
     clusters = indicators.plan_indicators(graph, study, checkpoints, items)
     steered = steer.plan_steering(graph, study, checkpoints, items, probes)

@@ -67,6 +67,8 @@ def plan_model(graph: Graph, name: str, model: ModelSettings) -> Job:
 def plan_items(graph: Graph, study: Study, benchmarks: dict[str, Benchmark], written: dict[str, Job]) -> dict[str, Job]:
     jobs = {}
     for name, entry in study.benchmarks.items():
+        if entry.search:
+            continue
         spec = ItemsSpec(**entry.selection.model_dump(), checksums=checksums(entry))
         needs = [] if local_files(entry) else plan_download(graph, benchmarks[name].source)
         version = f"{ITEMS_VERSION}.{benchmarks[name].version}"

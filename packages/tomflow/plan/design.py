@@ -105,6 +105,25 @@ def _probing_objections(study: Study) -> Iterator[str]:
             yield f"probing.indicators would show the answers of {indicators.benchmarks[0]}, which is private."
 
 
+def _story_objections(study: Study) -> Iterator[str]:
+    probing, tested = study.probing, {model.source for model in study.models.values()}
+    early = {entry.rewrites for entry in study.benchmarks.values()}
+    if probing:
+        early |= {task.benchmark for task in probing.tasks.values()}
+        early |= {probing.steering.vignettes} if probing.steering else set()
+        early |= set(probing.indicators.benchmarks if probing.indicators else ())
+    for name, entry in study.benchmarks.items():
+        if entry.search and name in early:
+            yield f"benchmarks.{name} comes from a search, so it can be neither probed nor rewritten."
+        if entry.retold_by and (source := entry.retold_by.model.source) in tested:
+            yield (
+                f"benchmarks.{name} is retold by {source}, which is also tested. Only the stories that it gets right "
+                "are kept, so its score would be too high. Name another model."
+            )
+        if entry.inverse_planning and all(model.api for model in study.models.values()):
+            yield f"benchmarks.{name} has `inverse_planning`, which needs likelihoods, and every model is hosted."
+
+
 def _objections(study: Study) -> Iterator[str]:
     for name, entry in study.benchmarks.items():
         if entry.rewrites == name:
@@ -112,6 +131,7 @@ def _objections(study: Study) -> Iterator[str]:
         if entry.rewrites and study.benchmarks[entry.rewrites].private and not entry.private:
             yield f"benchmarks.{name} rewrites {entry.rewrites}, so it must be private too."
     yield from _probing_objections(study)
+    yield from _story_objections(study)
     if not (training := study.training):
         return
     if (study.stats.control or study.stats.claims) and (taken := sorted({UNTRAINED, SFT} & training.arms.keys())):
@@ -122,7 +142,9 @@ def _objections(study: Study) -> Iterator[str]:
             yield f"training.allow_overlap.{holders[0]} has {name}, which is for evaluation only."
     for key, contrast in _contrasts(study):
         if contrast.stage not in training.stages(contrast.arm):
-            yield f"{key} is about DPO, which the arm {contrast.arm} does not get."
+            yield f"{key} is about {contrast.stage.upper()}, which the arm {contrast.arm} does not get."
+        if contrast.against == SFT and SFT not in training.stages(contrast.arm):
+            yield f"{key} is against SFT, which the arm {contrast.arm} does not get."
         for arm in sorted({contrast.arm, contrast.against} - {UNTRAINED, SFT}):
             stage = contrast.stage if contrast.stage in training.stages(arm) else SFT
             for name in (name for name in seen_by(study, arm, stage) if name in (contrast.benchmark, contrast.minus)):

@@ -1,9 +1,9 @@
 """The examples of an arm: one job for each part of each stage."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
-from tomflow.arms import Data, Materials
+from tomflow.arms import Data, Materials, TrainingStage
 from tomflow.examples import checksums_of
 from tomflow.plan.data import plan_download
 from tomflow.plan.graph import Graph, Job
@@ -30,7 +30,7 @@ class Counting(Settings):
 
 
 class ExamplesSpec(Data):
-    stage: Literal["sft", "dpo"]
+    stage: TrainingStage
     count: int | None
     """Of examples or, with `counting`, of tokens. None takes all."""
     counting: Annotated[Counting | None, ADDED] = None
@@ -42,7 +42,7 @@ def plan_examples(
     graph: Graph,
     arm: str,
     materials: Materials,
-    stage: Literal["sft", "dpo"],
+    stage: TrainingStage,
     settings: StageSettings,
     model: tuple[Job, PromptFormat],
 ) -> Job | dict[str, Job]:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from tomflow.entries import BenchmarkEntry
 from tomflow.plan.data import plan_model, plan_ratings, plan_sample
 from tomflow.plan.graph import Graph, Job, by_privacy, source_version
 from tomflow.plan.infer import ENGINE_VERSION, EngineSpec, engine_settings
 from tomflow.plan.train import PlannedCheckpoint
-from tomflow.study import BenchmarkEntry, Study
+from tomflow.study import Study
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.settings import Asking, Protocol
 from tomflow_core.errors import TomflowError
@@ -14,7 +15,7 @@ from tomflow_core.records import Grader
 from tomflow_core.settings import Settings
 from tomflow_grade.settings import JudgeSettings
 
-_SOURCE = ("tomflow_grade", "tomflow_benchmarks", "tomflow/jobs/grade.py", "tomflow/jobs/exams.py")
+_SOURCE = ("tomflow_grade", "tomflow_benchmarks", "tomflow_agents", "tomflow/jobs/grade.py", "tomflow/jobs/exams.py")
 
 
 class ExamSpec(Settings):

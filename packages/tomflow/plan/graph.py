@@ -23,6 +23,7 @@ STAGE_OF = {
     "model": "data",
     "vignettes": "data",
     "items": "data",
+    "retelling": "data",
     "requests": "data",
     "examples": "data",
     "sample": "data",
@@ -33,6 +34,7 @@ STAGE_OF = {
     "cues": "data",
     "sft": "train",
     "dpo": "train",
+    "grpo": "train",
     "states": "probe",
     "probes": "probe",
     "shifts": "probe",
@@ -43,6 +45,7 @@ STAGE_OF = {
     "scenes": "probe",
     "phrases": "probe",
     "clusters": "probe",
+    "search": "infer",
     "shard": None,
     "replies": "infer",
     "judgments": "grade",
@@ -95,7 +98,9 @@ class Job(Record):
 
     @property
     def stage(self) -> str | None:
-        return STAGE_OF[self.kind]
+        """A search needs trained checkpoints, and so the requests for its items come late too."""
+        late = self.kind == "requests" and self.inputs["items"].endswith(".search")
+        return "infer" if late else STAGE_OF[self.kind]
 
     @property
     def directory(self) -> Path:

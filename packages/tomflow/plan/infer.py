@@ -81,12 +81,14 @@ def _plan_replies(
 
 
 def _plan_requests(graph: Graph, study: Study, items: dict[str, Job], model: ModelSettings) -> dict[str, Job]:
-    version = source_version("tomflow_benchmarks/prompts.py", "tomflow_benchmarks/trials.py", "tomflow/jobs/infer.py")
+    source = ("tomflow_benchmarks/prompts.py", "tomflow_benchmarks/trials.py", "tomflow/jobs/infer.py")
+    # A method runs in the job of the replies, which a change to it must therefore make again, from cached calls.
+    methods = ("tomflow_agents", "tomflow/methods.py", "tomflow_grade")
     return {
         name: graph.add(
             "requests",
             f"{name}.{model.format}" + (".hosted" if model.api else ""),
-            version,
+            source_version(*source, *(methods if entry.takes_a_method else ())),
             RequestsSpec(
                 benchmark=name, asking=entry.hosted_asking if model.api else entry.asking, format=model.format
             ),

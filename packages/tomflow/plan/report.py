@@ -1,7 +1,8 @@
 """The report page, its tables, and the item browser."""
 
-from typing import Any
+from typing import Any, get_args
 
+from tomflow.arms import TrainingStage
 from tomflow.plan.deviations import deviations
 from tomflow.plan.grade import Grades
 from tomflow.plan.graph import Graph, Job, source_version
@@ -37,11 +38,12 @@ def plan_page(
 ) -> Job:
     sources = {entry.source: benchmarks[name].source for name, entry in study.benchmarks.items()}
     for arm in study.training.arms.values() if study.training else ():
-        sources |= {part.data: part.source for stage in ("sft", "dpo") for part in arm.materials(stage).parts}
+        sources |= {part.data: part.source for stage in get_args(TrainingStage) for part in arm.materials(stage).parts}
     sources |= {source.name: source for source in (MINDCA, TOMSTORIES_PHRASES)}
     version = source_version(
         "tomflow_report",
         "tomflow_benchmarks",
+        "tomflow_agents",
         "tomflow/analysis",
         "tomflow/jobs/report.py",
         "tomflow/jobs/provenance.py",
@@ -85,5 +87,9 @@ def plan_page(
         scenes=of_kind("scenes"),
         lexicon=of_kind("lexicon"),
         cues=of_kind("cues"),
-        others={job.id: job for job in graph.jobs.values() if "model" in job.inputs and job.stage in ("data", "probe")},
+        others={
+            job.id: job
+            for job in graph.jobs.values()
+            if "model" in job.inputs and (job.stage in ("data", "probe") or job.kind == "search")
+        },
     )

@@ -1,4 +1,4 @@
-"""The checkpoints of a study: each model as it is, then after SFT and DPO for each arm and seed."""
+"""The checkpoints of a study: each model as it is, then after each stage of training for each arm and seed."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -10,11 +10,12 @@ from tomflow.probing import Stage
 from tomflow.study import Study, Subject, Training
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 from tomflow_models.settings import Dtype, ModelSettings, PromptFormat, Quantization
-from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings
+from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, ModelTraining, SftSettings
 
 # Raise a version when the step's output changes.
 SFT_VERSION = 2
 DPO_VERSION = 2
+GRPO_VERSION = 1
 
 
 class Loading(Settings):
@@ -51,6 +52,11 @@ class DpoSpec(TrainingSpec):
     dpo: DpoSettings
 
 
+class GrpoSpec(TrainingSpec):
+    lora: LoraSettings
+    grpo: GrpoSettings
+
+
 class Label(Settings):
     """Where a checkpoint stands in its study."""
 
@@ -61,6 +67,8 @@ class Label(Settings):
     step: Annotated[int | None, ADDED] = None
     """Only an intermediate checkpoint has one."""
     steering: Annotated[str | None, ADDED] = None
+    continues: Annotated[Literal["sft"] | None, ADDED] = None
+    """Says of a GRPO checkpoint that it did not start from the base model."""
 
     @property
     def condition(self) -> str:
@@ -76,9 +84,13 @@ class Label(Settings):
     def parent(self) -> "Label | None":
         if self.steering:
             return self.model_copy(update={"steering": None})
-        if self.stage == "dpo":
-            return self.model_copy(update={"stage": "sft", "step": None})
-        return Label(model=self.model) if self.stage == "sft" else None
+        if self.follows_sft:
+            return self.model_copy(update={"stage": "sft", "step": None, "continues": None})
+        return None if self.stage == "base" else Label(model=self.model)
+
+    @property
+    def follows_sft(self) -> bool:
+        return self.stage == "dpo" or bool(self.continues)
 
 
 @dataclass(frozen=True)
@@ -101,7 +113,7 @@ def plan_checkpoints(graph: Graph, study: Study) -> list[PlannedCheckpoint]:
     for name, model in study.models.items():
         base = PlannedCheckpoint(Label(model=name), model, plan_model(graph, name, model))
         checkpoints.append(base)
-        if (training := study.training) and not model.api:
+        if (training := study.training) and model.trained and not model.api:
             for arm in training.arms:
                 for seed in training.seeds:
                     checkpoints += _plan_arm(graph, training, base, arm, seed)
@@ -120,17 +132,27 @@ def _plan_arm(
 ) -> list[PlannedCheckpoint]:
     arm, model = training.arms[name], base.model
     common: dict[str, Any] = loading(base.subject) | base.subject.training.model_dump() | {"seed": seed}
-    adapter, checkpoints = None, []
+    tuned, checkpoints = None, []
     for stage, settings in training.stages(name).items():
         examples = plan_examples(graph, name, arm.materials(stage), stage, settings, (model, base.subject.format))
         spec: TrainingSpec
         if isinstance(settings, DpoSettings):
             version, spec = DPO_VERSION, DpoSpec(**common, dpo=settings)
+        elif isinstance(settings, GrpoSettings):
+            version, spec = GRPO_VERSION, GrpoSpec(**common, lora=training.lora, grpo=settings)
         else:
-            version, spec = SFT_VERSION, SftSpec(**common, lora=training.lora, sft=training.sft)
+            assert isinstance(settings, SftSettings)
+            version, spec = SFT_VERSION, SftSpec(**common, lora=training.lora, sft=settings)
         job_name = f"{base.label.model}.{name}.seed{seed}"
-        adapter = graph.add(stage, job_name, str(version), spec, model=model, adapter=adapter, examples=examples)
+        adapter = graph.add(stage, job_name, str(version), spec, model=model, adapter=tuned, examples=examples)
+        label = Label(
+            model=base.label.model,
+            stage=stage,
+            arm=name,
+            seed=seed,
+            continues="sft" if tuned and stage == "grpo" else None,
+        )
         for step in (*sorted(settings.checkpoints), None):
-            label = Label(model=base.label.model, stage=stage, arm=name, seed=seed, step=step)
-            checkpoints.append(PlannedCheckpoint(label, base.subject, model, adapter))
+            checkpoints.append(PlannedCheckpoint(label.model_copy(update={"step": step}), base.subject, model, adapter))
+        tuned = adapter if stage == "sft" else tuned
     return checkpoints

@@ -55,7 +55,7 @@ class Lifecycle:
                     raise TomflowError(f"{layout.SITE}: setup is {setup}, which does not exist.")
                 os.environ["TOMFLOW_SETUP"] = str(script.absolute())
             layout.SUBMITTED.touch()
-        trains = any(not job.manifest.exists() for job in self._plan.of_kind("sft", "dpo"))
+        trains = any(job.stage == "train" for job in self._plan.pending())
         if trains and self._plan.study.tracking.mlflow:
             # It ends when its input closes, so it cannot outlive Snakemake.
             command = ["tomflow", "step", "watch", "--log", "logs/watch.log"]
