@@ -25,7 +25,7 @@ benchmarks:
   belief_dialogues: {stories: 9}
   searched:
     source: belief_stories
-    search: {against: smol.base, stories: 12, nodes: 16}
+    search: {against: smol.base, stories: 16, nodes: 16}
   prose:
     source: belief_stories
     stories: 4
@@ -38,7 +38,7 @@ benchmarks:
         revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
         format: chat
   mmtom_qa: {stories: 48, per_story: 1, inverse_planning: true}
-  repeated_games: {sets: 12, rounds: 10}
+  repeated_games: {sets: 24, rounds: 10}
 
 inference:
   engine: transformers

@@ -3,8 +3,6 @@
 from typing import Annotated, Self
 
 from pydantic import field_validator, model_validator
-from tomflow_synth.stories.retelling import RetellingSettings
-from tomflow_synth.stories.search import SearchSettings
 
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.locating import asking_objection, built_in, objection, rules_of
@@ -14,6 +12,8 @@ from tomflow_core.settings import ADDED, Name
 from tomflow_data.sources import SUBTEXT
 from tomflow_data.tabular import is_file
 from tomflow_models.settings import ModelSettings
+from tomflow_synth.stories.retelling import RetellingSettings
+from tomflow_synth.stories.search import SearchSettings
 from tomflow_synth.vignettes import WritingSettings
 
 

@@ -21,7 +21,7 @@ _SECTIONS = {
     "games": {
         "prediction_accuracy": "Predictions right",
         "regret": "Regret",
-        "following_regret": "Regret if it follows them",
+        "following_regret": "Regret, following them",
         "knowing_doing_gap": "Knowing-doing gap",
     },
 }
@@ -54,8 +54,9 @@ def _table(scores: pl.DataFrame, headings: dict[str, str], players: pl.DataFrame
         rows = [found.get((checkpoint, mode, stem)) or found[checkpoint, "likelihood", stem] for stem in headings]
         cells = [estimate(r["value"], r["ci_low"], r["ci_high"], signed=r["stem"].endswith("_gap")) for r in rows]
         unread = rows[1]["n_unparsed"] + rows[1]["n_truncated"]
-        lines.append(([checkpoint, mode], [*cells, str(rows[1]["n_items"]), str(unread)]))
+        name = checkpoint if mode == "likelihood" else f"{checkpoint}, by generation"
+        lines.append(([name], [*cells, str(rows[1]["n_items"]) + f" ({unread} unread)" * bool(unread)]))
     for who, own in split(players, "who").items() if players is not None else ():
         values = dict(own.select("stem", "value").rows())
-        lines.append(([who, ""], [*(number(values[stem]) if stem in values else "" for stem in headings), "", ""]))
-    return Shown(["Checkpoint", "By"], [*headings.values(), "Items", "Unread"], lines, [])
+        lines.append(([who], [*(number(values[stem]) if stem in values else "" for stem in headings), ""]))
+    return Shown(["Checkpoint"], [*headings.values(), "Items"], lines, [])

@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, WIDTH, Drawing, drawn, panels, styled
-from tomflow_report.wording import metric_name, number
+from tomflow_report.wording import lower_is_better, metric_name, number
 
 _STAGES = {"sft": "SFT", "dpo": "SFT, then DPO", "grpo": "GRPO"}
 _OWN_SOURCE = "Hollow: tested on a source that was trained on"
@@ -53,7 +53,8 @@ def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
     largest = max(0.1, *effects["effect"].fill_null(0).abs())
     for row in effects.drop_nulls("effect").iter_rows(named=True):
         x, y = tests.index((row["benchmark"], row["metric"])), conditions.index((row["arm"], row["stage"]))
-        shade = mpl.colormaps["RdBu"](0.5 + 0.25 * row["effect"] / largest)
+        gain = -row["effect"] if lower_is_better(row["metric"]) else row["effect"]
+        shade = mpl.colormaps["RdBu"](0.5 + 0.25 * gain / largest)
         hatch: dict[str, Any] = {"hatch": "////", "hatchcolor": "#9ca3af"} if row["same_source"] else {}
         panel.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=shade, edgecolor="white", linewidth=2, **hatch))
         clear = row["p_adjusted"] is not None and row["p_adjusted"] < alpha

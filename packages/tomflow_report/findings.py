@@ -11,7 +11,7 @@ from tomflow_report.wording import estimate, metric_name, number
 Row = dict[str, Any]
 
 _MOST_LISTED = 6
-_BASELINES = {"untrained": "the untrained model", "control": "the control arm", "sft": "the SFT that was continued"}
+_BASELINES = {"untrained": "the untrained model", "control": "the control arm", "sft": "their own SFT"}
 _CHANGES = {"increase": "a rise", "decrease": "a fall", "no_change": "no change"}
 _DIFFERENCES = {"increase": "a positive difference", "decrease": "a negative difference", "no_change": "no difference"}
 

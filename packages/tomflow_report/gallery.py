@@ -5,7 +5,7 @@ import polars as pl
 from tomflow_report import effect_figures, figures, probe_figures
 from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
-from tomflow_report.wording import metric_name
+from tomflow_report.wording import lower_is_better, metric_name
 
 
 def draw_all(content: Content) -> dict[str, Drawing]:
@@ -59,5 +59,5 @@ def _boards(content: Content) -> list[figures.Board]:
             lines = content.tables["references"].filter(pl.col("items").is_null(), benchmark=benchmark, metric=metric)
             if len(scores):
                 title, known = f"{benchmark}\n{metric_name(metric)}", dict(lines.select("who", "value").rows())
-                boards.append(figures.Board(title, scores, known, lower_is_better=metric.startswith("regret")))
+                boards.append(figures.Board(title, scores, known, lower_is_better(metric)))
     return boards

@@ -28,6 +28,10 @@ def metric_name(metric: str) -> str:
     return _METRICS.get(metric) or re.sub(r" (likelihood|generation)$", r", \1", metric.replace("_", " "))
 
 
+def lower_is_better(metric: str) -> bool:
+    return metric.startswith(("regret_", "following_regret_"))
+
+
 def number(value: float | None, *, signed: bool = False) -> str:
     if value is None:
         return "undefined"

@@ -1,12 +1,13 @@
 """The estimates for whole tables of per-item scores."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import polars as pl
 
 from tomflow_stats.f1 import macro_f1
 from tomflow_stats.intervals import Estimate, balanced_score, mean_score
+from tomflow_stats.pairing import paired, scores_by
 
 _UNUSED = ("unparsed", "truncated", "unjudged")
 _SCORES = {
@@ -24,14 +25,19 @@ def per_item(verdicts: pl.DataFrame, *kept: str) -> pl.DataFrame:
 
 def _mean(scored: pl.DataFrame, confidence: float) -> Estimate:
     items = per_item(scored)
-    scores, clusters = items["score"].to_numpy(), items["cluster"].to_numpy()
-    if not (len(scored) and "_gap_" in scored["metric"][0]):
-        return mean_score(scores, clusters, confidence)
-    halved = mean_score((scores + 1) / 2, clusters, confidence)  # A gap runs from -1 to 1.
-    value, low, high = (
-        None if each is None else 2 * each - 1 for each in (halved.value, halved.ci_low, halved.ci_high)
+    if len(scored) and "_gap_" in scored["metric"][0]:
+        return _gap(items, confidence)
+    return mean_score(items["score"].to_numpy(), items["cluster"].to_numpy(), confidence)
+
+
+def _gap(items: pl.DataFrame, confidence: float) -> Estimate:
+    """A gap is a paired difference, from -1 to 1, and so has the interval of an effect."""
+    sides = (
+        scores_by(items.with_columns(score=(sign * pl.col("score")).clip(0), seed=0, side=sign), "side")[sign,]
+        for sign in (1, -1)
     )
-    return replace(halved, value=value, ci_low=low, ci_high=high)
+    effect = paired(*sides)
+    return Estimate(effect.value, *effect.interval(confidence), len(items), items["cluster"].n_unique())
 
 
 def balanced_of(scored: pl.DataFrame, confidence: float) -> Estimate:

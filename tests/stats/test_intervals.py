@@ -1,10 +1,13 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from tomflow_stats.intervals import mean_score
+from tomflow_stats.tables import summarise
 
 
 def test_independent_items_get_clopper_and_pearsons_interval():
@@ -50,3 +53,12 @@ def test_intervals_cover_the_truth(stories, skill):
         estimate = mean_score(random.random(len(clusters)) < random.beta(*skill, stories)[clusters], clusters, 0.95)
         covered += estimate.ci_low <= skill[0] / sum(skill) <= estimate.ci_high
     assert covered >= 920
+
+
+def test_a_gap_has_the_interval_of_a_paired_t_test():
+    gaps = np.random.default_rng(0).uniform(-0.6, 0.4, 40)
+    names = list(map(str, range(len(gaps))))
+    rows = pl.DataFrame({"metric": "a_gap_likelihood", "item_id": names, "cluster": names, "score": gaps})
+    rows = rows.with_columns(status=pl.lit("scored"), cut_off=False, refused=False, grader=pl.lit(""))
+    found = summarise(rows, ["metric"], 0.95).select("value", "ci_low", "ci_high").row(0)
+    assert found == pytest.approx((gaps.mean(), *stats.ttest_1samp(gaps, 0).confidence_interval()))

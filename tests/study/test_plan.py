@@ -19,15 +19,18 @@ from tomflow_core.hashing import digest
 from tomflow_models.tiny import build_tiny_model
 
 AFTER_REPLIES = {"judgments", "verdicts", "estimates", "browser", "page"}
-FINGERPRINTS = {"sft": "63c30ffdd8b4470a", "dpo": "d7c6a90c9225ac05", "states": "ba9ebec81c3b0e7f"}
+FINGERPRINTS = {"sft": "8e19b89963933cbb", "dpo": "194ff1c1f323db58", "states": "1d7d1a7866d88e68"}
 DATA = {
     "adv_csfb": "83812102ac9f",
     "babi_logic": "e9f92c72ee57",
     "babi_tracking": "fd7d9de40ca5",
     "belief_basics": "ad9033684d26",
+    "belief_dialogues": "3efdd10b69a0",
+    "belief_stories": "f7f603247b2c",
     "bigtom": "aec80c48cd9b",
     "deduction": "ff93e91a5b72",
     "exploretom": "ae9266cad4b6",
+    "false_belief": "8929b5d2255d",
     "fantom": "dec6248e82b0",
     "fantom_full": "05a74ab5cba9",
     "figqa": "7b697fd12d43",
@@ -42,6 +45,7 @@ DATA = {
     "muma_tom": "bd65017e7b93",
     "opentom": "1f2a27986c9a",
     "proofwriter": "2ac377ba09c8",
+    "repeated_games": "0aa70a3a0f42",
     "social_stories": "2150e90f0961",
     "subtext": "c56142485a86",
     "subtext_open": "db24a4286c0d",
@@ -169,6 +173,8 @@ def test_each_rule_waits_for_every_input_of_its_jobs(plan):
     changes |= {"benchmarks.new": {"source": "subtext", "written_by": {"model": "tiny"}}}
     changes |= {"probing.steering": {"vignettes": "new", "layer": "belief", "benchmarks": ["new"]}}
     changes |= {"probing.indicators": {"benchmarks": ["new"]}, "grading.embedder": {"source": "tiny-random"}}
+    changes |= {"training.grpo": {"examples": 8}, "benchmarks.belief_stories.search.against": "tiny.base"}
+    changes |= {"benchmarks.prose": {"source": "belief_stories", "retold_by": {"model": {"source": "other/model"}}}}
     jobs = plan(changes | {"models.far": {"source": "far", "api": {"base_url": "http://127.0.0.1"}}}).jobs.values()
     whole = re.findall(r'plan\.inputs\("(\w+)"\)', rules)
     read = {(job.kind, role.partition("/")[0]) for job in jobs if job.kind not in whole for role in job.inputs}

@@ -15,7 +15,7 @@ def test_every_shipped_study_plans(name):
     plan = make_plan(load_study(bundle.studies()[name]))
     assert plan.study.name == name
     final = [job for job in plan.of_kind("replies") if not (job.settings["step"] or job.settings["steering"])]
-    assert len(final) == len(plan.study.models) + len(plan.of_kind("sft", "dpo")) >= 2
+    assert len(final) == len(plan.study.models) + len(plan.of_kind("sft", "dpo", "grpo")) >= 2
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from tomflow_synth.stories import search as searching
-from tomflow_synth.stories.retelling import retell
-
 from tomflow.jobs.checkpoints import open_engine
 from tomflow.jobs.exams import read_items
 from tomflow.jobs.task import Task
@@ -20,6 +17,8 @@ from tomflow_core.records import Item
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import write_records
 from tomflow_models.reasoning import answer_in_steps
+from tomflow_synth.stories import search as searching
+from tomflow_synth.stories.retelling import retell
 
 
 def retelling(task: Task) -> None:

@@ -1,8 +1,5 @@
 """Belief stories that a model has a part in: retold as prose, or found by a search for its failures."""
 
-from tomflow_synth.stories.retelling import RetellingSettings
-from tomflow_synth.stories.search import SearchSettings
-
 from tomflow.plan.data import plan_model
 from tomflow.plan.graph import Graph, Job
 from tomflow.plan.infer import ENGINE_VERSION, EngineSpec, engine_settings
@@ -11,6 +8,8 @@ from tomflow.study import Study
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError, suggest
+from tomflow_synth.stories.retelling import RetellingSettings
+from tomflow_synth.stories.search import SearchSettings
 
 # Raise a version when the step's output changes, as it does with the world's stories.
 RETELLING_VERSION = 1
