@@ -162,6 +162,8 @@ def answer(
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
     shots: Annotated[int, typer.Option(min=0, max=100, help="Solved examples from other stories.")] = 0,
     reasoning: Annotated[Literal["none", "before", "after"], typer.Option(help="before is chain of thought.")] = "none",
+    rounds: Annotated[int | None, typer.Option(min=2, max=1000, help="Of a repeated game.")] = None,
+    inverse_planning: Annotated[bool, typer.Option("--inverse-planning", help="Answer mmtom_qa by BIP-ALM.")] = False,
     base_url: BaseUrl = None,
     reasoning_tokens: Thinking = 0,
     token_budget: Budget = None,
@@ -180,7 +182,13 @@ def answer(
     if choice.hosted:
         mode, options = mode or "generate", options or ("letters" if opened.benchmark.options else None)
     asking = opened.asking(
-        modes=mode and [mode], options=options, max_tokens=max_tokens, shots=shots, reasoning=reasoning
+        modes=mode and [mode],
+        options=options,
+        max_tokens=max_tokens,
+        shots=shots,
+        reasoning=reasoning,
+        rounds=rounds,
+        inverse_planning=inverse_planning,
     )
     print_answers(opened, asking, subject, choice)
 

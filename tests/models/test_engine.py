@@ -93,3 +93,16 @@ def test_one_story_with_5000_questions_is_answered_within_the_token_budget(tiny,
     for request in requests[::500]:
         expected = [references.logprob(model, s.ids, s.start) for s in encoder.spans(request.prompt, [" yes", " no"])]
         assert replies[request.request_id].logprobs == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_mean_per_token_is_not_served_from_the_sums_key(tiny, encoder):
+    engine, texts = LocalEngine(tiny, InferenceSettings()), [" a", " in the old basket"]
+    total, mean = (
+        Request(request_id="r", mode="choice", prompt="Look", candidates=texts, per_token=each)
+        for each in (False, True)
+    )
+    lengths = [len(span.ids) - span.start for span in encoder.spans("Look", texts)]
+    (totals,), (means,) = engine.answer([total]), engine.answer([mean])
+    assert lengths[1] > lengths[0]
+    assert [a * n for a, n in zip(means.logprobs, lengths, strict=True)] == pytest.approx(totals.logprobs)
+    assert means.key != totals.key

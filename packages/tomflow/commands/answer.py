@@ -23,6 +23,10 @@ def print_answers(opened: OpenBenchmark, asking: Asking, model: ModelSettings, c
     choice.require_allowed(opened)
     if reason := asking_objection(opened.benchmark, asking):
         raise TomflowError(reason)
+    if asking.inverse_planning:
+        if choice.hosted:
+            raise TomflowError("Inverse planning needs likelihoods, and a hosted model gives none.")
+        asking = asking.model_copy(update={"modes": [], "options": "letters"})  # An item gets one line.
     exam = Exam(opened.selection.source, opened.benchmark, opened.items, asking)
     asked = prompts.requests(exam.name, exam.items, asking, plain=model.format == "plain")
     calls = len(asked) + sum(bool(request.reasoning_tokens) for request in asked if not request.method)
@@ -39,5 +43,6 @@ def _line(asking: Asking, request: Request, answer: Answer) -> dict[str, Any]:
     more = reply.model_dump(include={"reasoning", "refused", "served", "date"}, exclude_defaults=True)
     if not reply.logprobs:
         return {**line, "response": reply.text, "cut_off": reply.cut_off, **more}
-    best = " or ".join(request.candidates[index].strip() for index in likeliest(item, asking, reply.logprobs))
-    return {**line, "response": best, "candidates": request.candidates, "logprobs": reply.logprobs, **more}
+    candidates = prompts.candidates(item, asking.options)
+    best = " or ".join(candidates[index].strip() for index in likeliest(item, asking, reply.logprobs))
+    return {**line, "response": best, "candidates": candidates, "logprobs": reply.logprobs, **more}
