@@ -10,7 +10,7 @@ from typing import Annotated
 import torch
 import typer
 
-from perf import browsing, comparing, inference, orchestration, scaling, training
+from perf import browsing, comparing, generators, inference, orchestration, scaling, training
 from perf.findings import Finding, table
 from perf.sides import CHECKOUT, Bench
 from tomflow.run.storage import move_caches
@@ -27,6 +27,7 @@ _PARTS = {
     "scaling": scaling.scaling,
     "orchestration": orchestration.orchestration,
     "compare": comparing.comparing,
+    "generators": generators.generators,
     "browser": browsing.browser,
 }
 

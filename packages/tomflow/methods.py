@@ -1,6 +1,5 @@
 """Answering requests, some of which take a method with many calls."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
@@ -8,8 +7,7 @@ from tomflow_agents import planning
 from tomflow_agents.games import play
 from tomflow_core.protocols import Engine
 from tomflow_core.records import Reply, Request
-from tomflow_grade.choices import read_choice
-from tomflow_grade.text import final_text
+from tomflow_grade.moves import read_move
 from tomflow_models.reasoning import answer_in_steps
 
 
@@ -20,7 +18,7 @@ def answer_all(engine: Engine, requests: Sequence[Request]) -> Iterator[Reply]:
     replies = {reply.request_id: reply for reply in engine.answer(list(foreseen(planned)))}
     yield from (planning.conclude(request, replies) for request in planned)
     games = [request for request in requests if request.method == "game"]
-    yield from play.play(partial(answer_in_steps, engine), games, _read_move)
+    yield from play.play(partial(answer_in_steps, engine), games, read_move)
 
 
 def foreseen(requests: Iterable[Request]) -> Iterator[Request]:
@@ -30,11 +28,3 @@ def foreseen(requests: Iterable[Request]) -> Iterator[Request]:
             yield from play.foreseen(request)
         else:
             yield from planning.calls(request) if request.method else [request]
-
-
-def _read_move(reply: str, names: Sequence[str]) -> int | None:
-    """The reader of options takes no single letter for a name, so each is spelled as a word."""
-    text = final_text(reply) or ""
-    text = text.upper() if len(text.strip(" .*")) == 1 else text
-    spelled = re.sub(rf"(?<![\w'])[{''.join(names)}](?![\w'])", r"move\g<0>", text)
-    return read_choice(spelled, [f"move{name}" for name in names], lettered=False)

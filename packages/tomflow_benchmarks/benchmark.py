@@ -19,10 +19,10 @@ class Reading:
 
     score: float
     chosen: int | None = None
-    further: Mapping[str, float] = field(default_factory=dict)
+    further: Mapping[str, float | None] = field(default_factory=dict)
     """Other metrics of the same reply."""
     whole: bool = True
-    """False if parts of it could not be read. It keeps its scores, and is counted as unparsed."""
+    """False if parts of it could not be read. It is then counted as unparsed, whatever its scores."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Benchmark:
     by_overlap: tuple[str, ...] = ()
     """Metrics that count shared words, and that no judge takes over."""
     doubtful: tuple[str, ...] = ()
-    """Metrics on which no effect is tested: their items' gold is unreliable, or the model itself selects them."""
+    """Metrics on which no effect is tested: their gold is doubtful, a model selects their items, or they only count."""
     votes: bool = False
     """An item's answer is the option that is chosen in most of its orders."""
     restricted: bool = False
@@ -153,7 +153,7 @@ def default_asking(benchmark: Benchmark, given: Mapping[str, Any]) -> dict[str, 
         defaults["modes"] = ["generate"]
     if isinstance(templates := given.get("templates"), dict) and templates:
         defaults["options"] = "letters" if "{options}" in str(templates) else "text"
-    elif benchmark.options and (given.get("shuffles") or (written and not judged)):
+    elif benchmark.options and benchmark.method != "game" and (given.get("shuffles") or (written and not judged)):
         defaults["options"] = "letters"
     return defaults
 

@@ -63,7 +63,7 @@ def _read(item: Item, reply: str) -> Reading | None:
     if not (episode and (transcript := read_transcript(episode, reply))):
         return None
     found = measures(episode, transcript)
-    return Reading(found.pop(item.metric), further=found, whole=not transcript.unread)
+    return Reading(found.pop(item.metric) or 0.0, further=found, whole=not found["unread_calls"])
 
 
 def _baselines(items: Sequence[Item], asking: Asking) -> Mapping[str, Mapping[str, float]]:
@@ -79,6 +79,7 @@ BENCHMARK = Benchmark(
     headline=("prediction_accuracy", "regret"),
     read=_read,
     skips_unread=True,
+    doubtful=("unread_calls",),
     method="game",
     baselines=_baselines,
 )

@@ -18,8 +18,9 @@ BELIEF_STORIES = Benchmark(
     load=lambda _: ItemSet(belief_stories.generate(1000, "test")),
     options="text",
     breakdowns=("belief", "order", "about"),
-    # Stories are searched for one checkpoint's failures, so any other would seem better on them.
-    doubtful=("searched_accuracy", "random_search_accuracy"),
+    # Stories are searched for one checkpoint's failures, so any other would seem better on them. Those that
+    # a reteller failed on are not the prose that was asked for.
+    doubtful=("searched_accuracy", "random_search_accuracy", "template_accuracy"),
 )
 FALSE_BELIEF = Benchmark(
     generated("false_belief"),

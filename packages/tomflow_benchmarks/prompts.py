@@ -54,7 +54,7 @@ def requests(benchmark: str, items: Sequence[Item], asking: Asking, *, plain: bo
             name, shown = trial.request_id(benchmark), render(item, "letters")
             return Request(request_id=name, mode="choice", prompt=shown, method="inverse_planning", brief=scene)
         if episode := episode_of(item):
-            brief = Brief(episode=episode, rounds=asking.rounds)
+            brief = Brief(episode=episode, rounds=asking.rounds, written=trial.mode == "generate")
             opening = _request(benchmark, trial, brief.opening, asking, plain)
             return opening.model_copy(update={"method": "game", "brief": brief.model_dump_json()})
         return _request(benchmark, trial, _prompt(trial, stories, asking), asking, plain)

@@ -1,5 +1,8 @@
 """Scores that are read side by side: searched stories, inverse planning and repeated games."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
 from tomflow_report.content import split
@@ -41,6 +44,24 @@ def side_by_side(scores: pl.DataFrame, references: pl.DataFrame) -> dict[str, di
     }
 
 
+def cautions(scores: pl.DataFrame, settings: Mapping[str, Any]) -> list[str]:
+    untold = scores.filter(pl.col("metric").str.starts_with("template_accuracy")).unique(
+        "benchmark", maintain_order=True
+    )
+    notes = [
+        f"On {name}, {count} stories were not retold, since no draft passed the checks. They are scored apart, as "
+        "template accuracy, and no effect is tested on them."
+        for name, count in untold.select("benchmark", "n_clusters").rows()
+    ]
+    grpo = (settings["training"] or {}).get("grpo")
+    templates = [text for entry in settings["benchmarks"].values() for text in entry["templates"].values()]
+    if grpo and grpo["format"] == "reasoning" and not any("<think>" in text for text in templates):
+        notes.append(
+            "GRPO rewarded reasoning in tags, but no test asks for that format, so none may show what it taught."
+        )
+    return notes
+
+
 def _by_stem(table: pl.DataFrame) -> pl.DataFrame:
     parts = pl.col("metric").str.extract_groups(r"^(?<stem>.*)_(?<mode>likelihood|generation)$")
     return table.with_columns(parts.alias("parts")).unnest("parts")
@@ -55,7 +76,7 @@ def _table(scores: pl.DataFrame, headings: dict[str, str], players: pl.DataFrame
         cells = [estimate(r["value"], r["ci_low"], r["ci_high"], signed=r["stem"].endswith("_gap")) for r in rows]
         unread = rows[1]["n_unparsed"] + rows[1]["n_truncated"]
         name = checkpoint if mode == "likelihood" else f"{checkpoint}, by generation"
-        lines.append(([name], [*cells, str(rows[1]["n_items"]) + f" ({unread} unread)" * bool(unread)]))
+        lines.append(([name], [*cells, str(rows[1]["n_items"]) + f"; unparsed: {unread}" * bool(unread)]))
     for who, own in split(players, "who").items() if players is not None else ():
         values = dict(own.select("stem", "value").rows())
         lines.append(([who], [*(number(values[stem]) if stem in values else "" for stem in headings), ""]))

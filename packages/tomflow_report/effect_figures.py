@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, WIDTH, Drawing, drawn, panels, styled
 from tomflow_report.wording import lower_is_better, metric_name, number
 
-_STAGES = {"sft": "SFT", "dpo": "SFT, then DPO", "grpo": "GRPO"}
+_STAGES = {"sft": "SFT", "dpo": "SFT, then DPO", "grpo": "Any SFT, then GRPO"}
 _OWN_SOURCE = "Hollow: tested on a source that was trained on"
 
 

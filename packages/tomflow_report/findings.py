@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from tomflow_report.wording import estimate, metric_name, number
+from tomflow_report.wording import estimate, lower_is_better, metric_name, number
 
 Row = dict[str, Any]
 
@@ -47,12 +47,14 @@ def floor_cautions(contrasts: pl.DataFrame, scores: pl.DataFrame, references: pl
         .unique(maintain_order=True)
         .join(scores, on=["checkpoint", *test], maintain_order="left")
         .join(references.filter(who="Chance").select(*test, chance="value"), on=test, maintain_order="left")
-        .filter(pl.col("ci_low") <= pl.col("chance"))
+        .drop_nulls(["ci_low", "chance"])
     )
     return [
-        f"{row['checkpoint']} is not clearly above chance on {row['benchmark']} ({number(row['value'])} against "
-        f"{number(row['chance'])}), so a lack of change there says little."
+        f"{row['checkpoint']} is not clearly {'below' if lower_is_better(row['metric']) else 'above'} chance on "
+        f"{row['benchmark']} ({number(row['value'])} against {number(row['chance'])}), so a lack of change there "
+        "says little."
         for row in rows.to_dicts()
+        if (row["ci_high"] >= row["chance"] if lower_is_better(row["metric"]) else row["ci_low"] <= row["chance"])
     ]
 
 
@@ -113,7 +115,7 @@ def _estimate(row: Row, name: str = "effect", prefix: str = "") -> str:
 def _contrast(row: Row) -> str:
     baseline = "the untrained model" if row["baseline"] == f"{row['model']}.base" else row["baseline"]
     size = _estimate(row) + (" standard deviations" if row.get("scale") == "standardised" else "")
-    test = f"{row['benchmark']} ({metric_name(row['metric'])})"
+    test = f"{row['benchmark']} ({metric_name(row['metric'])}{'; lower is better' * lower_is_better(row['metric'])})"
     if row.get("minus"):
         return f"Against {baseline}, {row['condition']}'s change on {test} minus that on {row['minus']} is {size}"
     return f"Against {baseline}, {row['condition']} changes the score on {test} by {size}"

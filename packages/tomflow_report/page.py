@@ -9,7 +9,7 @@ import polars as pl
 from ruamel.yaml import YAML
 
 from tomflow_report import findings, probe_findings, wording
-from tomflow_report.beyond import side_by_side
+from tomflow_report.beyond import cautions, side_by_side
 from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
 from tomflow_report.tables import shown
@@ -48,6 +48,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         samples={name: _samples(scenes) for name, scenes in content.scenes.items()},
         clear=tables["effects"].filter(pl.col("p_adjusted") < content.alpha),
         beyond=side_by_side(scores, tables["references"]),
+        method_cautions=cautions(scores, content.settings),
         scores=split(scores, "benchmark"),
         breakdowns=split(content.final("breakdowns").sort("metric", "tag", "level", maintain_order=True), "benchmark"),
         references=references,

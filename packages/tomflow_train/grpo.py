@@ -106,7 +106,8 @@ class _GrpoTrainer(OnOurRows, GRPOTrainer):
                 "GRPO learned nothing: for every prompt, all the replies got the same reward "
                 f"(on average {taken['reward'].sum() / len(taken):+.1f}). "
                 "If they break the format (-3), raise `max_tokens`, use `format: answer`, or do SFT first. "
-                "If they are wrong (-1), raise `samples` or `temperature`. If they are right (+3), use harder examples."
+                "If they are wrong (-1), raise `samples` or `temperature`. If they are right (+3), "
+                "use harder examples, or give the arm `grpo: none`."
             )
 
     def get_train_dataloader(self) -> Any:

@@ -14,6 +14,7 @@ from tomflow_agents.games.baselines import baselines, tabular_learner
 from tomflow_benchmarks.games import BENCHMARK, episode_of
 from tomflow_benchmarks.marking import all_verdicts, mark
 from tomflow_core.records import Reply
+from tomflow_grade.moves import read_move
 
 ITEMS = BENCHMARK.load(Path()).items
 ROUNDS = 10
@@ -95,7 +96,7 @@ def test_the_best_policy_looks_to_the_last_round():
     best = means(verdicts(items, Player(dilemma(lambda round_: round_ == ROUNDS))))
     greedy = (82 - (10 + 9 * 5)) / 100
     expected = {"prediction_accuracy": 1, "regret": 0, "following_regret": greedy, "knowing_doing_gap": -greedy}
-    assert best == pytest.approx(expected)
+    assert best == pytest.approx(expected | {"unread_calls": 0})
     assert means(verdicts(items, Player(dilemma(lambda _: True))))["regret"] == pytest.approx(greedy)
 
 
@@ -115,12 +116,40 @@ def test_a_model_that_predicts_well_and_plays_badly_shows_a_gap(mode, wording):
     assert [len(batch) for batch in engine.batches] == [300] * ROUNDS
 
 
-def test_an_unreadable_move_is_a_random_one_and_is_counted():
-    rows = verdicts(episodes("rock_paper_scissors", "fixed"), Player(lambda *_: "I do not know."), "generate")
-    found = means(rows)
+@pytest.mark.parametrize(("failing", "has_regret"), [(1, True), (2, False), (ROUNDS, False)])
+def test_a_run_of_unreadable_moves_has_no_regret(failing, has_regret):
+    def policy(points, history, predicting):
+        return "I do not know." if len(history) < failing and not predicting else min(points)[0]
+
+    rows = verdicts(ITEMS[:1], Player(policy), "generate")
+    found = {row.metric.removesuffix("_generation"): row.score for row in rows}
     assert {row.status for row in rows} == {"unparsed"}
-    assert found["prediction_accuracy"] == 0
-    assert (found["regret"], found["following_regret"]) == pytest.approx((0.5, 0.5), abs=0.045)
+    assert found["unread_calls"] == failing / (3 * ROUNDS)
+    assert [found[name] is not None for name in ("regret", "knowing_doing_gap", "following_regret")] == [
+        has_regret,
+        has_regret,
+        True,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cut_off", "move", "prediction"),
+    [
+        ("f", False, "F", "F"),
+        ("**F**. My partner always picks B.", False, "F", "F"),
+        ("F\n\nIn the last round my partner picked B and", True, "F", "F"),
+        ("F, because B lost.", False, "F", "F"),
+        ("My partner picks B, so the answer is F.", False, "F", "F"),
+        ("Based on the history, my partner will pick B.", False, None, "B"),
+        ("Last time B gave the most, so", True, None, None),
+        ("F or B", False, None, None),
+        ("", False, None, None),
+    ],
+)
+def test_a_move_is_read_only_where_it_is_the_answer(text, cut_off, move, prediction):
+    reply = Reply(request_id="r", key="", text=text, cut_off=cut_off)
+    found = [read_move(reply, ["B", "F"], own) for own in (True, False)]
+    assert [None if index is None else "BF"[index] for index in found] == [move, prediction]
 
 
 @pytest.mark.parametrize("text", ["J", "{}", '{"moves": "1", "predictions": "1", "followed": "1"}'])

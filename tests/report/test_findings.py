@@ -23,3 +23,12 @@ def test_a_verdict_that_rests_on_no_change_at_chance_comes_with_a_caution(expect
     scores = [TEST | {"checkpoint": name, "value": 0.4, "ci_low": lowest} for name in ("m.base", "m.tom.sft.seed0")]
     references = [TEST | {"who": "Chance", "value": 0.25}, TEST | {"who": "People", "value": 0.9}]
     assert floor_cautions(*map(pl.DataFrame, ([contrast] * 2, scores, references))) == [CAUTION] * warned
+
+
+@pytest.mark.parametrize(("regret", "warned"), [(0.05, False), (0.6, True)])
+def test_for_regret_the_floor_is_above_chance(regret, warned):
+    test = {"benchmark": "games", "metric": "regret_likelihood"}
+    contrast = test | {"model": "m", "expect": "no_change", "outcome": "supported", "effect": 0.0, "margin": 0.05}
+    score = test | {"checkpoint": "m.base", "value": regret, "ci_low": regret - 0.05, "ci_high": regret + 0.05}
+    found = floor_cautions(*(pl.DataFrame([row]) for row in (contrast, score, test | {"who": "Chance", "value": 0.4})))
+    assert ["not clearly below chance" in caution for caution in found] == [True] * warned

@@ -47,6 +47,9 @@ def tiny_study(tmp_path_factory, mirror):
             "benchmarks.prose.stories": 2,
             "benchmarks.prose.retold_by": {"model": {"source": "./writer"}, "attempts": 1, "max_tokens": 8},
             "benchmarks.mmtom_qa": {"stories": 3, "per_story": 1, "inverse_planning": True},
+            "benchmarks.worded": {"source": "mmtom_qa", "stories": 2, "per_story": 1, "inverse_planning": True},
+            "benchmarks.worded.modes": ["generate"],
+            "benchmarks.worded.templates": {name: f"{{story}} {{question}} {{options}} {name}" for name in "ab"},
             "benchmarks.repeated_games": {"sets": 6, "rounds": 3},
         },
     )
@@ -102,8 +105,16 @@ def test_grpo_is_compared_with_what_it_started_from_and_tracked(tiny_study):
 
 
 def test_no_effect_is_tested_on_stories_that_were_chosen_for_failure(tiny_study):
-    effects = tomflow.load_results(tiny_study).effects.filter(benchmark="searched")
-    assert set(effects["metric"]) == {"accuracy_likelihood"}
+    results = tomflow.load_results(tiny_study)
+    assert set(results.effects.filter(benchmark="searched")["metric"]) == {"accuracy_likelihood"}
+    assert "prose" not in results.effects["benchmark"]
+    assert "2 stories were not retold" in Page(results.report.read_text()).text
+
+
+def test_planning_is_neither_a_template_nor_the_models_own_choice(tiny_study):
+    results = tomflow.load_results(tiny_study)
+    assert set(results.templates.select("metric", "template").rows()) == {("accuracy_generation", t) for t in "ab"}
+    assert results.formats.filter(benchmark="worded")["likelihood"].to_list() == [None] * 4
 
 
 def test_shards_give_the_same_games_and_plans(tmp_path, mirror, monkeypatch):

@@ -62,8 +62,9 @@ def claims(evidence: Evidence) -> pl.DataFrame:
 def _tests(evidence: Evidence, claim: str, contrast: Contrast, comparison: Comparison) -> list[tuple[str, str]]:
     tests = []
     for benchmark in filter(None, (contrast.benchmark, contrast.minus)):
-        metric = contrast.metric or evidence.leading(comparison, benchmark)[0]
-        measured = [each for name, each in evidence.tests(comparison) if name == benchmark]
+        if not (measured := evidence.leading(comparison, benchmark)):
+            raise TomflowError(f"params.yaml: stats.claims.{claim} is on {benchmark}, which has no item to test it on.")
+        metric = contrast.metric or measured[0]
         if metric not in measured:
             raise TomflowError(
                 f"params.yaml: stats.claims.{claim} has the metric {metric}, which {benchmark} lacks. "

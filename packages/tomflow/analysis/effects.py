@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from statistics import fmean
 from typing import Any
 
@@ -42,13 +42,13 @@ def interactions(evidence: Evidence) -> pl.DataFrame:
     rows, arms = [], evidence.spec.arms
     for one, other in combinations(evidence.trained, 2):
         taught = {arms[str(label.arm)].domain for label in (one, other)} - {None}
-        if (one.model, one.stage) != (other.model, other.stage) or len(taught) < 2:
+        if len({(label.model, label.stage, label.follows_sft) for label in (one, other)}) > 1 or len(taught) < 2:
             continue
         comparison, tests = Comparison(one, other), defaultdict(list)
         for name, each in evidence.benchmarks.items():
-            metric = evidence.leading(comparison, name)[0]
-            if each.domain and not evidence.same_source(comparison, name) and not evidence.withheld(name, metric):
-                tests[each.domain].append((name, metric))
+            for metric in evidence.leading(comparison, name)[:1]:
+                if each.domain and not evidence.same_source(comparison, name) and not evidence.withheld(name, metric):
+                    tests[each.domain].append((name, metric))
         domains = {domain: [evidence.sides(comparison, *test) for test in own] for domain, own in tests.items()}
         for row in interaction_rows(domains, evidence.stats.confidence):
             used = (" + ".join(name for name, _ in tests[row[side]]) for side in ("domain", "other_domain"))
@@ -85,14 +85,20 @@ def curves(evidence: Evidence, facts: Mapping[str, Mapping[str, Any]]) -> pl.Dat
 def by_template(evidence: Evidence) -> pl.DataFrame:
     rows = []
     for name, benchmark in evidence.benchmarks.items():
-        templates = evidence.verdicts.filter(benchmark=name)["template"].unique(maintain_order=True).to_list()
+        # Inverse planning has a prompt of its own, and a gap is over all the templates.
+        worded = evidence.verdicts.filter(pl.col("template") != "", benchmark=name)
+        templates = worded["template"].unique(maintain_order=True).to_list()
         scores = evidence.scores_on(benchmark, "template") if len(templates) > 1 else {}
         for _, comparison in evidence.comparisons() if scores else ():
-            for test in (test for test in evidence.tests(comparison) if test[0] == name):
-                for template in templates:
-                    sides = (scores[*test, side, template] for side in comparison.names.values())
-                    summary = paired(*sides).summary(evidence.stats.confidence)
-                    rows.append(summary | evidence.described(comparison, *test) | {"template": template})
+            own = (
+                test
+                for test in evidence.tests(comparison)
+                if (*test, comparison.label.condition, templates[0]) in scores
+            )
+            for test, template in product(own, templates):
+                sides = (scores[*test, side, template] for side in comparison.names.values())
+                summary = paired(*sides).summary(evidence.stats.confidence)
+                rows.append(summary | evidence.described(comparison, *test) | {"template": template})
     return pl.DataFrame(
         rows, schema=columns(pl.String, "benchmark template condition baseline") | _INTERVAL | _ABOUT | _FLAGS
     )

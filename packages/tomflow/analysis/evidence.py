@@ -98,6 +98,8 @@ class Evidence:
         shared = [metric for name, metric in self.tests(comparison) if name == benchmark]
         first = self.benchmarks[benchmark].modes[0] == "choice"
         ordered = sorted(self._headlines[benchmark], key=lambda metric: metric.endswith("_likelihood") != first)
+        # Inverse planning stands beside the model's own answer, and does not lead.
+        ordered.sort(key=lambda metric: metric.startswith("planned_"))
         return [metric for metric in dict.fromkeys([*ordered, *shared]) if metric in shared]
 
     def sides(self, comparison: Comparison, benchmark: str, metric: str) -> tuple[Scores, Scores]:

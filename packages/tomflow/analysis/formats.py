@@ -49,7 +49,7 @@ def formats(evidence: Evidence) -> pl.DataFrame:
 
 def _scores(evidence: Evidence, comparison: Comparison, name: str) -> tuple[dict[str, Effect], bool]:
     """The changes by generation and, if the same items were also scored so, by likelihood."""
-    ordered = evidence.leading(comparison, name)
+    ordered = [metric for metric in evidence.leading(comparison, name) if not metric.startswith("planned_")]
     chosen = next((metric for metric in ordered if metric.endswith("_likelihood")), "")
     written = [metric for metric in ordered if not metric.endswith("_likelihood")]
     if not written:

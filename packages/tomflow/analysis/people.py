@@ -108,9 +108,9 @@ def _are_the_models(evidence: Evidence, name: str, rows: pl.DataFrame, source: s
 
 
 def _beside(evidence: Evidence, people: _Gain, label: Label) -> dict[str, Any] | None:
-    """None for a test on the arm's own source."""
+    """None for a test on the arm's own source, or with nothing to test."""
     comparison, confidence = evidence.comparison(label, UNTRAINED), evidence.stats.confidence
-    if any(evidence.same_source(comparison, name) for name in people.tests):
+    if any(evidence.same_source(comparison, name) or not evidence.leading(comparison, name) for name in people.tests):
         return None
     tests = [(name, evidence.leading(comparison, name)[0]) for name in people.tests]
     change = weighted(*zip((1, -1), (paired(*evidence.sides(comparison, *test)) for test in tests), strict=False))

@@ -33,8 +33,8 @@ def breakdowns(
     tables = [
         summarise(verdicts.join(_levels(items, tags), on="item_id", maintain_order="left_right"), _PARTS, confidence)
     ]
-    if verdicts["template"].n_unique() > 1:
-        tables.append(summarise(verdicts.with_columns(tag=pl.lit("template"), level="template"), _PARTS, confidence))
+    if (worded := verdicts.filter(pl.col("template") != ""))["template"].n_unique() > 1:
+        tables.append(summarise(worded.with_columns(tag=pl.lit("template"), level="template"), _PARTS, confidence))
     if average and average.of == "f1":
         by_task = _classified(verdicts, items, average).with_columns(tag=pl.lit(average.tag), level="task")
         tables.append(summarise(by_task, _PARTS, confidence, f1_of))

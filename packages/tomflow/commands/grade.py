@@ -13,6 +13,7 @@ from tomflow.analysis.scores import scores
 from tomflow.commands.engines import EngineChoice, open_embedder
 from tomflow.commands.items import OpenBenchmark
 from tomflow_benchmarks.exam import Answer, Exam
+from tomflow_benchmarks.locating import asking_objection
 from tomflow_benchmarks.marking import Marked, all_verdicts, mark, official_report
 from tomflow_benchmarks.scoring import SUFFIXES
 from tomflow_core.errors import TomflowError
@@ -51,6 +52,8 @@ class Judging:
             )
         # Another tool may have shown the options under letters, whatever the benchmark's habit.
         asking = opened.asking(modes=["generate"], options="letters")
+        if reason := asking_objection(benchmark, asking, self.grader):
+            raise TomflowError(reason)
         return Exam(opened.selection.source, benchmark, opened.items, asking, self.grader)
 
     def judgments(self, exam: Exam, answers: list[Answer]) -> dict[str, Judgment]:

@@ -25,6 +25,7 @@ from tomflow_models.engine import longest_request
 from tomflow_models.reasoning import at_its_longest
 from tomflow_models.vllm_environment import vllm_python
 from tomflow_probe.folds import assign_folds
+from tomflow_synth.stories.search import SearchSettings, search
 from tomflow_train.rows import encode_prompts, encode_rows
 from tomflow_train.settings import StageSettings
 
@@ -137,7 +138,7 @@ def _estimates(plan: Plan, job: Job) -> None:
     if steering := plan.study.probing and plan.study.probing.steering:
         _require_unseen(plan, steering, items)
     for name, entry in plan.study.benchmarks.items():
-        for tag in (entry.breakdowns or []) if items[name] else []:
+        for tag in entry.breakdowns or []:
             tag_values(items[name], tag)
         if entry.rewrites:
             originals = {item.item_id for item in items[entry.rewrites]}
@@ -151,9 +152,13 @@ def _encoder(plan: Plan, job: Job) -> Encoder:
 
 
 def _items(plan: Plan, job: Job) -> dict[str, list[Item]]:
-    """A search has found nothing yet."""
-    sources = plan.inputs(job, "items")
-    return {name: read_items(source.directory) if source.stage == "data" else [] for name, source in sources.items()}
+    """A search has found nothing yet. One that asks no model has the same tags."""
+    return {
+        name: search(lambda stories: [0.0] * len(stories), SearchSettings(stories=1, nodes=1)).items
+        if source.kind == "search"
+        else read_items(source.directory)
+        for name, source in plan.inputs(job, "items").items()
+    }
 
 
 _CHECKS: dict[str, Callable[[Plan, Job], object]] = {

@@ -1,19 +1,25 @@
 """Belief stories that a model has a part in: retold as prose, or found by a search for its failures."""
 
 from tomflow.plan.data import plan_model
-from tomflow.plan.graph import Graph, Job
+from tomflow.plan.graph import Graph, Job, source_version
 from tomflow.plan.infer import ENGINE_VERSION, EngineSpec, engine_settings
 from tomflow.plan.train import PlannedCheckpoint
 from tomflow.study import Study
-from tomflow_benchmarks import prompts
+from tomflow_benchmarks.generated import BELIEF_STORIES
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_synth.stories.retelling import RetellingSettings
 from tomflow_synth.stories.search import SearchSettings
 
-# Raise a version when the step's output changes, as it does with the world's stories.
+# Raise a version when the step's output changes.
 RETELLING_VERSION = 1
 SEARCH_VERSION = 1
+_SOURCE = (
+    "tomflow_benchmarks/prompts.py",
+    "tomflow_benchmarks/trials.py",
+    "tomflow_benchmarks/scoring.py",
+    "tomflow_grade",
+)
 
 
 class _StoriesSpec(EngineSpec):
@@ -77,4 +83,5 @@ def plan_searches(graph: Graph, study: Study, checkpoints: list[PlannedCheckpoin
 
 
 def _version(own: int) -> str:
-    return f"{own}.{ENGINE_VERSION}.{prompts.VERSION}"
+    """The calls are cached, so a change to how they are asked or scored repeats only what it alters."""
+    return f"{own}.{ENGINE_VERSION}.{BELIEF_STORIES.version}.{source_version(*_SOURCE)}"

@@ -9,18 +9,23 @@ from tomflow_agents.games.transcripts import UNREAD, Transcript
 from tomflow_core.records import Record, Reply, Request
 
 Answering = Callable[[Sequence[Request]], Iterable[Reply]]
-Reader = Callable[[str, Sequence[str]], int | None]
-"""Finds the one of some names that a reply chooses."""
+Reader = Callable[[Reply, Sequence[str], bool], int | None]
+"""Finds the one of some names that a reply chooses. The flag says that the model was asked for its own move."""
 
 
 class Brief(Record):
     episode: Episode
     rounds: int
+    written: bool
+    """The model writes its answers."""
 
     @property
     def opening(self) -> str:
         """What the request's prompt must hold. Each call puts its own text in that place."""
-        return wording.prompt(self.episode, self.rounds, [], wording.MOVE)
+        return self.prompt([], wording.MOVE)
+
+    def prompt(self, played: Sequence[int], question: str) -> str:
+        return wording.prompt(self.episode, self.rounds, played, question, written=self.written)
 
 
 def play(answer: Answering, requests: Sequence[Request], read: Reader) -> Iterator[Reply]:
@@ -30,7 +35,10 @@ def play(answer: Answering, requests: Sequence[Request], read: Reader) -> Iterat
         asked = [table.calls() for table in playing]
         replies = {reply.request_id: reply for reply in answer([call for calls in asked for call in calls])}
         for table, calls in zip(playing, asked, strict=True):
-            table.advance(*(_chosen(call, replies[call.request_id], table.episode.names, read) for call in calls))
+            names = table.episode.names
+            table.advance(
+                *(_chosen(call, replies[call.request_id], names, read, own=call is calls[0]) for call in calls)
+            )
     return (table.reply() for table in tables)
 
 
@@ -52,7 +60,7 @@ class _Table:
         self.moves: list[int] = []
         self._predictions: list[int | None] = []
         self._followed: list[int] = []
-        self._unread = 0
+        self._unread_moves = self._unread_followed = 0
         self._chance = random.Random(f"{request.brief}/{request.sample}")
 
     def calls(self) -> list[Request]:
@@ -63,7 +71,8 @@ class _Table:
         ]
 
     def advance(self, move: int | None, prediction: int | None, to_follow: int | None) -> None:
-        self._unread += [move, prediction, to_follow].count(None)
+        self._unread_moves += move is None
+        self._unread_followed += to_follow is None
         guesses = [self._chance.choice(self.episode.moves) for _ in range(2)]
         self.moves.append(guesses[0] if move is None else move)
         self._predictions.append(prediction)
@@ -78,12 +87,13 @@ class _Table:
             predictions=spelled(self._predictions),
             followed=spelled(self._followed),
             partner=spelled(self.episode.partner_moves(self.moves)),
-            unread=self._unread,
+            unread_moves=self._unread_moves,
+            unread_followed=self._unread_followed,
         )
         return Reply(request_id=self._request.request_id, key="", text=transcript.model_dump_json())
 
     def _call(self, name: str, played: Sequence[int], question: str) -> Request:
-        request, text = self._request, wording.prompt(self.episode, self.brief.rounds, played, question)
+        request, text = self._request, self.brief.prompt(played, question)
         return request.model_copy(
             update={
                 "request_id": f"{request.request_id}#{name}{len(played) + 1}",
@@ -94,8 +104,8 @@ class _Table:
         )
 
 
-def _chosen(call: Request, reply: Reply, names: list[str], read: Reader) -> int | None:
+def _chosen(call: Request, reply: Reply, names: list[str], read: Reader, *, own: bool) -> int | None:
     if call.mode == "generate":
-        return None if reply.refused else read(reply.text, names)
+        return None if reply.refused else read(reply, names, own)
     # A tie goes by the name, which is drawn by chance. The order of the moves would favour cooperating.
     return names.index(max(zip(reply.logprobs, call.candidates, strict=True))[1].strip())

@@ -21,11 +21,12 @@ def rules(episode: Episode) -> str:
     return "\n".join([f"{opening} You want the most points over all rounds.", *lines])
 
 
-def prompt(episode: Episode, rounds: int, played: Sequence[int], question: str) -> str:
+def prompt(episode: Episode, rounds: int, played: Sequence[int], question: str, *, written: bool) -> str:
     names, pairs = episode.names, zip(played, episode.partner_moves(played), strict=True)
     history = (
         f"Round {number}: you {names[a]}, partner {names[b]}. You got {episode.rules.own[a][b]}."
         for number, (a, b) in enumerate(pairs, start=1)
     )
     asked = f"Question: {question.format(round=len(played) + 1)}, {' or '.join(sorted(names))}?"
+    asked += " Give only the letter." * written
     return "\n".join([rules(episode), f"Rounds in all: {rounds}.", *history, asked, "Answer:"])
