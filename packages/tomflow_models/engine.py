@@ -67,6 +67,8 @@ class LocalEngine:
     def _open(self, longest: int) -> Backend:
         if self._settings.engine == "vllm" and longest > self._capacity:
             self.close()
+            # A game's prompts grow with every round, and each start takes long. vLLM is held to the model's context.
+            longest = max(longest, 2 * self._capacity)
         if self._backend is None:
             # Imported here, so that a job answered from the cache loads neither.
             if self._settings.engine == "vllm":

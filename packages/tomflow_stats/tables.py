@@ -37,7 +37,8 @@ def _gap(items: pl.DataFrame, confidence: float) -> Estimate:
         for sign in (1, -1)
     )
     effect = paired(*sides)
-    return Estimate(effect.value, *effect.interval(confidence), len(items), items["cluster"].n_unique())
+    low, high = effect.interval(confidence)
+    return Estimate(effect.value, low, high, len(items), items["cluster"].n_unique())
 
 
 def balanced_of(scored: pl.DataFrame, confidence: float) -> Estimate:

@@ -10,9 +10,11 @@ from studies import edit, new_study, one, run
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError
+from tomflow_core.records import Request
 from tomflow_core.tables import read_table
 from tomflow_models.engine import LocalEngine
 from tomflow_models.settings import InferenceSettings
+from tomflow_models.transformers_backend import TransformersBackend
 from tomflow_models.vllm_backend import engine_arguments
 from tomflow_models.vllm_environment import vllm_python
 from tomflow_synth import belief_basics
@@ -52,6 +54,7 @@ def assert_agrees_with_transformers(engine, checkpoint):
 def test_the_smoke_study_gives_the_same_replies_through_either_engine(tmp_path):
     study = new_study(tmp_path / "study")
     edit(study, {"probing": None, "tracking.mlflow": False})  # Neither uses an engine.
+    edit(study, {"benchmarks.repeated_games": {"sets": 6, "rounds": 3}})
     replies, scores = {}, {}
     for engine in ("transformers", "vllm"):
         edit(study, {"inference.engine": engine})
@@ -97,6 +100,20 @@ def test_adapters_above_rank_16_agree_with_transformers_one_after_another(tiny, 
         assert_agrees_with_transformers(engine, second)
         with pytest.raises(TomflowError, match="does not change the model's output"):
             engine._backend.use_adapter(references.with_random_adapter(tiny, tmp_path / "0", 3, spread=0).adapter)
+
+
+def test_growing_prompts_seldom_restart_it(tiny, monkeypatch):
+    starts = []
+
+    def start(checkpoint, encoder, longest, gpu_memory):
+        starts.append(longest)
+        return TransformersBackend(checkpoint, encoder, 2048)
+
+    monkeypatch.setattr("tomflow_models.vllm_backend.VllmBackend", start)
+    engine = LocalEngine(tiny, InferenceSettings(engine="vllm"))
+    for words in range(20, 60, 4):
+        list(engine.answer([Request(request_id="r", mode="choice", prompt="so " * words, candidates=["a"])]))
+    assert starts == [starts[0], 2 * starts[0], 4 * starts[0]]
 
 
 def test_a_missing_environment_says_how_to_install_it(tiny, monkeypatch):
