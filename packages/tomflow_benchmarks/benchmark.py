@@ -119,7 +119,7 @@ class Benchmark:
     method: Method = ""
     """A game is played in the place of asking, and inverse planning may be added to it."""
     baselines: Callable[[Sequence[Item], Asking], Mapping[str, Mapping[str, float]]] | None = None
-    """By metric and name, what takes the place of guessing."""
+    """By metric and name, what takes the place of guessing on those metrics."""
 
     @property
     def name(self) -> str:

@@ -2,10 +2,16 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from tomflow_agents.planning.copying import by_copying
 from tomflow_benchmarks.benchmark import Benchmark, Reference
+from tomflow_benchmarks.prompts import planning_request
+from tomflow_benchmarks.scoring import highest
+from tomflow_benchmarks.settings import Asking
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import sources
 
@@ -31,6 +37,17 @@ def _item(number: int, row: dict[str, Any]) -> Item:
     )
 
 
+def _baselines(items: Sequence[Item], asking: Asking) -> dict[str, dict[str, float]]:
+    """The parser and the beliefs do much of inverse planning's work, whatever the policy."""
+    if not asking.inverse_planning:
+        return {}
+    scores = []
+    for item in items:
+        found = by_copying(planning_request(item.item_id, item)).logprobs
+        scores.append(fmean(item.options[index] == item.answer for index in highest(found)) if found else 0.0)
+    return {"planned_accuracy": {"Chance": 0.5, "Copying policy": fmean(scores)}}
+
+
 BENCHMARK = Benchmark(
     sources.MMTOM_QA,
     version=1,
@@ -38,5 +55,6 @@ BENCHMARK = Benchmark(
     options="letters",
     breakdowns=("inference", "type"),
     method="inverse_planning",
+    baselines=_baselines,
     references=(Reference("People", 0.930, "the authors' leaderboard, with the videos as well as the text"),),
 )

@@ -50,9 +50,7 @@ def requests(benchmark: str, items: Sequence[Item], asking: Asking, *, plain: bo
     def request(trial: Trial) -> Request:
         item = trial.item
         if trial.planned:
-            scene = item.model_dump_json(include={"context", "question", "options"})
-            name, shown = trial.request_id(benchmark), render(item, "letters")
-            return Request(request_id=name, mode="choice", prompt=shown, method="inverse_planning", brief=scene)
+            return planning_request(trial.request_id(benchmark), item)
         if episode := episode_of(item):
             brief = Brief(episode=episode, rounds=asking.rounds, written=trial.mode == "generate")
             opening = _request(benchmark, trial, brief.opening, asking, plain)
@@ -60,6 +58,12 @@ def requests(benchmark: str, items: Sequence[Item], asking: Asking, *, plain: bo
         return _request(benchmark, trial, _prompt(trial, stories, asking), asking, plain)
 
     return list(map(request, trials(items, asking)))
+
+
+def planning_request(name: str, item: Item) -> Request:
+    """The method sees neither the gold nor the question's type."""
+    scene, shown = item.model_dump_json(include={"context", "question", "options"}), render(item, "letters")
+    return Request(request_id=name, mode="choice", prompt=shown, method="inverse_planning", brief=scene)
 
 
 def example(item: Item) -> Example:

@@ -22,7 +22,7 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
     status: Status = "scored"
     response, note, reading = reply.text, "", None
     if reply.logprobs:
-        best = _highest(reply.logprobs) if trial.planned else likeliest(item, exam.asking, reply.logprobs)
+        best = highest(reply.logprobs) if trial.planned else likeliest(item, exam.asking, reply.logprobs)
         response = " | ".join(item.options[index] for index in best)
         scored = zip(candidates(item, exam.asking.options), reply.logprobs, strict=True)
         note = "" if trial.planned else "\n".join(f"log p({a.strip()}) {b:.2f}" for a, b in scored)
@@ -84,8 +84,8 @@ def choosing(item: Item, index: int | None) -> Reading | None:
 def likeliest(item: Item, asking: Asking, logprobs: list[float]) -> list[int]:
     if asking.likelihood == "per_character" and not item.labels:
         logprobs = [total / len(text) for total, text in zip(logprobs, candidates(item, asking.options), strict=True)]
-    return _highest(logprobs)
+    return highest(logprobs)
 
 
-def _highest(values: list[float]) -> list[int]:
+def highest(values: list[float]) -> list[int]:
     return [index for index, value in enumerate(values) if math.isclose(value, max(values))]

@@ -29,6 +29,7 @@ _SECTIONS = {
     },
 }
 """The heading of each metric. A benchmark has a section if it has the last."""
+_PLAYERS = ("Chance", "Copying policy", "Tabular learner", "Perfect predictions")
 
 
 def side_by_side(scores: pl.DataFrame, references: pl.DataFrame) -> dict[str, dict[str, Shown]]:
@@ -36,7 +37,7 @@ def side_by_side(scores: pl.DataFrame, references: pl.DataFrame) -> dict[str, di
     tables = split(_by_stem(scores), "benchmark")
     return {
         section: {
-            name: _table(rows, headings, _by_stem(references.filter(benchmark=name)) if section == "games" else None)
+            name: _table(rows, headings, _by_stem(references.filter(pl.col("who").is_in(_PLAYERS), benchmark=name)))
             for name, rows in tables.items()
             if list(headings)[-1] in rows["stem"]
         }
@@ -67,7 +68,7 @@ def _by_stem(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(parts.alias("parts")).unnest("parts")
 
 
-def _table(scores: pl.DataFrame, headings: dict[str, str], players: pl.DataFrame | None) -> Shown:
+def _table(scores: pl.DataFrame, headings: dict[str, str], players: pl.DataFrame) -> Shown:
     found = {(row["checkpoint"], row["mode"], row["stem"]): row for row in scores.to_dicts()}
     lines = []
     for checkpoint, mode in scores.filter(stem=list(headings)[-1]).select("checkpoint", "mode").rows():
@@ -77,7 +78,7 @@ def _table(scores: pl.DataFrame, headings: dict[str, str], players: pl.DataFrame
         unread = rows[1]["n_unparsed"] + rows[1]["n_truncated"]
         name = checkpoint if mode == "likelihood" else f"{checkpoint}, by generation"
         lines.append(([name], [*cells, str(rows[1]["n_items"]) + f"; unparsed: {unread}" * bool(unread)]))
-    for who, own in split(players, "who").items() if players is not None else ():
+    for who, own in split(players, "who").items():
         values = dict(own.select("stem", "value").rows())
         lines.append(([who], [*(number(values[stem]) if stem in values else "" for stem in headings), ""]))
     return Shown(["Checkpoint"], [*headings.values(), "Items"], lines, [])

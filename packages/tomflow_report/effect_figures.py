@@ -48,7 +48,8 @@ def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
     tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
     conditions = effects.select("arm", "stage").unique(maintain_order=True).rows()
     crowded = len(tests) > 7
-    figure, (panel,) = panels(1, (1.5 if crowded else 0.6) + 0.36 * len(conditions))
+    longest = max(len(line) for name, metric in tests for line in (name, metric_name(metric)))
+    figure, (panel,) = panels(1, (0.3 + 0.07 * longest if crowded else 0.6) + 0.36 * len(conditions))
     figure.set_figwidth(max(WIDTH, 2.2 + 0.62 * len(tests)))
     largest = max(0.1, *effects["effect"].fill_null(0).abs())
     for row in effects.drop_nulls("effect").iter_rows(named=True):

@@ -11,7 +11,7 @@ from tomflow_report.content import TrainingRun
 from tomflow_report.drawing import COLOURS, DASHES, GREY, Drawing, drawn, panels, styled
 
 _MOST_RANKED = 20
-_BLIND = ("Most frequent", "Longest", "Reality", "First place", "Last place")
+_BLIND = ("Most frequent", "Longest", "Reality", "First place", "Last place", "Copying")
 
 
 @dataclass(frozen=True)

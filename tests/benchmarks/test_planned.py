@@ -3,6 +3,8 @@
 from collections import Counter
 from statistics import fmean
 
+import pytest
+
 from apartments import Planner
 from commands import tomflow, write_lines
 from exams import asked, exam_of
@@ -32,6 +34,19 @@ def test_planning_stands_beside_the_direct_answer_and_counts_what_it_cannot_read
     assert [row.score for row in gap] == [a.score - b.score for a, b in zip(planned, direct, strict=True)]
     assert Counter(row.status for row in planned) == {"scored": 576, "unparsed": 24}
     assert all(row.score == 0 and row.reasoning for row in planned if row.status == "unparsed")
+
+
+def test_the_copying_policy_is_scored_as_a_model_that_copies_would_be(mirror):
+    class Copier(Planner):
+        def logprob(self, prompt, action):
+            return fmean(word in prompt for word in action.split()) - 1
+
+    benchmark = BENCHMARKS["mmtom_qa"]
+    items = benchmark.load(mirror / "mmtom_qa").items[::10]
+    exam = exam_of(items, "mmtom_qa", modes=["choice"], inverse_planning=True)
+    marked = mark(exam, exam.answers({reply.request_id: reply for reply in answer_all(Copier(), asked(exam))}), {})
+    score = fmean(row.score for answer, row in marked if answer.trial.planned)
+    assert benchmark.baselines(items, exam.asking)["planned_accuracy"]["Copying policy"] == pytest.approx(score)
 
 
 def test_the_command_answers_by_planning_alone(mirror, tiny, tmp_path):

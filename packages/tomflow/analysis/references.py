@@ -22,13 +22,14 @@ _SCHEMA = {
 def references(name: str, entry: BenchmarkSettings, items: Sequence[Item], scores: pl.DataFrame) -> pl.DataFrame:
     """A guess has no `source`. `items` names what a published score is for, if that is not what the study asks."""
     benchmark, rows = rules_of(entry.source, entry.protocol), list[tuple[object, ...]]()
-    own = benchmark.baselines
-    blind = own(items, entry) if own else baselines(items, benchmark.average, shuffled=bool(entry.shuffles))
+    blind = baselines(items, benchmark.average, shuffled=bool(entry.shuffles))
+    own = benchmark.baselines(items, entry) if benchmark.baselines else {}
     asked = {(tag, value) for tag, values in entry.where.items() for value in values}
     for metric in _measured(scores):
         # In a file with both kinds of item, the free answers are not the ones that can be guessed.
         guessed = {} if metric.endswith("_score") and not entry.grader else blind.get(_stem(metric), {})
-        rows += [(name, metric, who, None, value, None) for who, value in guessed.items()]
+        values = own.get(metric.rpartition("_")[0], guessed)
+        rows += [(name, metric, who, None, value, None) for who, value in values.items()]
         for each in benchmark.references:
             if each.metric == _stem(metric):
                 part = ": ".join(each.where) if each.where else "the whole benchmark"
