@@ -21,7 +21,7 @@ def test_bigtoms_six_conditions_are_those_of_another_assembly(mirror, oracles):
     items = load(mirror, "bigtom")
     for task in ("forward_belief", "forward_action", "backward_belief"):
         for belief in ("true", "false"):
-            with (oracles / f"bigtom/0_{task}_{belief}_belief_basics.csv").open(newline="") as file:
+            with (oracles / f"bigtom/0_{task}_{belief}_belief_stories.csv").open(newline="") as file:
                 expected = list(csv.reader(file, delimiter=";"))
             own = [item for item in items if item.tags == {"task": task, "belief": belief}]
             assert [[i.context, i.question, i.answer, *set(i.options) - {i.answer}] for i in own] == expected
