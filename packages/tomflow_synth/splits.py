@@ -1,7 +1,9 @@
 """What the generators have in common."""
 
+import gc
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from tomflow_core.errors import TomflowError
@@ -16,6 +18,19 @@ NAMES: dict[Split, list[str]] = {
 _ATTEMPTS = 1000
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """The collector would go through all the items so far, again and again, for a fifth of the time or more."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_uncollected()
 def distinct_stories(name: str, count: int, write: Callable[[random.Random, int], list[Item]]) -> list[Item]:
     """The items of `count` stories, no two with the same text. More stories begin with the same ones.
 
