@@ -1,7 +1,7 @@
 """Repeated games. An item is an episode, and the reply to it is the transcript."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import product
 from typing import get_args
 
@@ -26,21 +26,21 @@ def episode_of(item: Item) -> Episode | None:
 def _items() -> list[Item]:
     items = []
     for (name, game), partner in product(GAMES.items(), get_args(Partner)):
-        moves, drawn = range(len(game.own)), list[Episode]()
+        moves, drawn = range(len(game.own)), dict[Hashable, Episode]()
         rng, openings = random.Random(f"games/{name}/{partner}"), moves if partner == "fixed" else game.openings
         while len(drawn) < _EPISODES:
             opening = openings[len(drawn) % len(openings)]
             episode = Episode(game=name, partner=partner, opening=opening, names=rng.sample(_NAMES, len(moves)))
             # Renamed in a circle, rock-paper-scissors is the same game. A greedy model would play it the same.
-            if not any(_told(episode) == _told(other) for other in drawn):
-                drawn.append(episode)
-        items += [_item(f"{name}/{partner}/{number}", episode) for number, episode in enumerate(drawn)]
+            drawn.setdefault(_told(episode), episode)
+        items += [_item(f"{name}/{partner}/{number}", episode) for number, episode in enumerate(drawn.values())]
     return items
 
 
-def _told(episode: Episode) -> tuple[set[tuple[str, str, int]], str]:
+def _told(episode: Episode) -> Hashable:
     names, own = episode.names, episode.rules.own
-    return {(names[a], names[b], own[a][b]) for a in episode.moves for b in episode.moves}, names[episode.opening]
+    points = frozenset((names[a], names[b], own[a][b]) for a in episode.moves for b in episode.moves)
+    return points, names[episode.opening]
 
 
 def _item(name: str, episode: Episode) -> Item:

@@ -88,4 +88,5 @@ def likeliest(item: Item, asking: Asking, logprobs: list[float]) -> list[int]:
 
 
 def highest(values: list[float]) -> list[int]:
-    return [index for index, value in enumerate(values) if math.isclose(value, max(values))]
+    best = max(values)
+    return [index for index, value in enumerate(values) if math.isclose(value, best)]
