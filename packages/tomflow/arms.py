@@ -14,6 +14,7 @@ from tomflow_data import sources, tabular
 from tomflow_train.settings import Count
 
 TrainingStage = Literal["sft", "dpo", "grpo"]
+Labels = Literal["gold", "permuted"]
 
 
 def _is_named_after(name: str, source: sources.Source) -> bool:
@@ -133,6 +134,8 @@ class Arm(Materials):
     """An arm that starts GRPO from the base model has no other stage."""
     problems: Annotated[Materials | None, ADDED] = None
     """Other data for GRPO than for SFT."""
+    labels: Annotated[Labels, ADDED] = "gold"
+    """`permuted` exchanges the answers within each type of question, in every stage: a control for the same data."""
     domain: Annotated[Name | None, ADDED] = None
     """What it is meant to teach, in the words that the benchmarks' `domain` uses."""
 

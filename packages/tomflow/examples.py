@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tomflow.arms import Data, TrainingStage
+from tomflow.arms import Data, Labels, TrainingStage
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.prompts import example
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import file_digest
 from tomflow_core.records import Example, Item, ItemSet
 from tomflow_data import example_rows, sources, tabular
+from tomflow_data.permuting import permuted
 from tomflow_data.sampling import shuffled_stories
 
 _FIRST_STORIES = 16
@@ -29,6 +30,7 @@ class Order:
     held_out: float = 0
     """A number of examples or, below 1, a share of them."""
     tokens_of: Callable[[Example], int] | None = None
+    labels: Labels = "gold"
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,10 @@ def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Exampl
     if data.take == "first":
         kept = {item.item_id for item in rest}
         rest = [item for item in usable if item.item_id in kept]
-    return _filled(data, rest, order), [_example(data, item) for item in held[:wanted]]
+    # Answers are permuted after the choice, so that a control has the very examples of its arm.
+    parts = (_filled(data, rest, order), held[:wanted])
+    trained, unseen = (permuted(part, order.stage) if order.labels == "permuted" else part for part in parts)
+    return [_example(data, item) for item in trained], [_example(data, item) for item in unseen]
 
 
 def _load(data: Data, folder: Path, stories: int) -> ItemSet:
@@ -104,15 +109,15 @@ def _stories(data: Data, items: Sequence[Item], stage: str) -> list[list[Item]]:
     return [story[: data.per_story] for story in stories.values()]
 
 
-def _filled(data: Data, items: Sequence[Item], order: Order) -> list[Example]:
+def _filled(data: Data, items: Sequence[Item], order: Order) -> list[Item]:
     """As many as fit in the size, which in tokens may leave a few over."""
-    chosen: list[Example] = []
+    chosen: list[Item] = []
     total = 0
-    for each in (_example(data, item) for item in items):
-        total += order.tokens_of(each) if order.tokens_of else 1
+    for item in items:
+        total += order.tokens_of(_example(data, item)) if order.tokens_of else 1
         if order.size is not None and total > order.size:
             break
-        chosen.append(each)
+        chosen.append(item)
     if chosen and not total:
         raise TomflowError(
             f"params.yaml: no example of {data.data} fits in training.{order.stage}.max_length. Raise it."

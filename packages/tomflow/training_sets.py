@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import babi, exploretom, figqa, imppres, proofwriter, sources
-from tomflow_synth import belief_basics, belief_dialogues, belief_stories, deduction, false_belief, implicature
+from tomflow_synth import belief_basics, belief_dialogues, belief_stories, deduction, false_belief, implicature, who_saw
 from tomflow_synth.splits import Split
 
 
@@ -32,6 +32,7 @@ TRAINING_SETS = {
     "imppres_literal": TrainingSet(sources.IMPPRES, 1, lambda folder, _: imppres.load_train(folder, "log")),
     "babi_tracking": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.TRACKING)),
     "babi_logic": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.LOGIC)),
+    "who_saw": _generated("who_saw", 1, who_saw.generate),
     "belief_basics": _generated("belief_basics", 1, belief_basics.generate),
     "belief_stories": _generated("belief_stories", 2, belief_stories.generate),
     "false_belief": _generated("false_belief", 1, false_belief.generate),

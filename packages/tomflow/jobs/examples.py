@@ -19,7 +19,7 @@ def examples(task: Task) -> None:
         folder = hub_sets.download(spec.data, spec.revision)
         task.facts["resolved"] = f"{spec.data}@{folder.name}"
     tokens_of = _counter(task, spec.counting, pairs=spec.stage == "dpo") if spec.counting else None
-    chosen = load_examples(spec, folder, Order(spec.stage, spec.count, spec.held_out, tokens_of))
+    chosen = load_examples(spec, folder, Order(spec.stage, spec.count, spec.held_out, tokens_of, spec.labels))
     require_unchanged(spec.data, checksums_of(spec), spec.checksums)
     write_records(task.out / "examples.parquet", Example, chosen.examples)
     if chosen.held_out:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from tomflow.arms import Data, Materials, TrainingStage
+from tomflow.arms import Arm, Data, Labels, TrainingStage
 from tomflow.examples import checksums_of
 from tomflow.plan.data import plan_download
 from tomflow.plan.graph import Graph, Job
@@ -35,18 +35,20 @@ class ExamplesSpec(Data):
     """Of examples or, with `counting`, of tokens. None takes all."""
     counting: Annotated[Counting | None, ADDED] = None
     held_out: Annotated[float, ADDED] = 0
+    labels: Annotated[Labels, ADDED] = "gold"
     checksums: dict[str, str]
 
 
 def plan_examples(
     graph: Graph,
     arm: str,
-    materials: Materials,
+    design: Arm,
     stage: TrainingStage,
     settings: StageSettings,
     model: tuple[Job, PromptFormat],
 ) -> Job | dict[str, Job]:
     """A mix has a job for each part. Only a size in tokens depends on the model."""
+    materials = design.materials(stage)
     size, parts = materials.examples or settings.examples, materials.parts
     weights = [part.weight for part in parts]
     if size == "all" and (len(set(weights)) > 1 or any(part.is_generated for part in parts)):
@@ -71,6 +73,7 @@ def plan_examples(
             count=count,
             counting=counting,
             held_out=held,
+            labels=design.labels,
             checksums=checksums_of(part),
         )
         _require_no_test(graph, arm, spec)

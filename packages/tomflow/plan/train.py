@@ -134,7 +134,7 @@ def _plan_arm(
     common: dict[str, Any] = loading(base.subject) | base.subject.training.model_dump() | {"seed": seed}
     tuned, checkpoints = None, []
     for stage, settings in training.stages(name).items():
-        examples = plan_examples(graph, name, arm.materials(stage), stage, settings, (model, base.subject.format))
+        examples = plan_examples(graph, name, arm, stage, settings, (model, base.subject.format))
         spec: TrainingSpec
         if isinstance(settings, DpoSettings):
             version, spec = DPO_VERSION, DpoSpec(**common, dpo=settings)
