@@ -25,6 +25,8 @@ class Contrast(Settings):
     """By default the benchmark's leading one."""
     margin: float | None = Field(None, gt=0)
     """By default the claim's."""
+    same_source: Annotated[bool, ADDED] = False
+    """Allows a test on the arm's own source. The claim is then about what was learned, and not about transfer."""
 
     @model_validator(mode="after")
     def _compares_two_things(self) -> Self:

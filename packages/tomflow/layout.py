@@ -21,7 +21,7 @@ TABLE_NAMES = (
     *("scores", "breakdowns", "effects", "claims", "interactions", "formats", "people", "curves", "templates"),
     *("rewrites", "probes", "agreement", "references", "official", "training", "overlap"),
     *("layers", "representations", "directions", "coherence", "doses", "steered", "indicators", "regression"),
-    *("generators", "drafts"),
+    *("generators", "drafts", "beliefs", "reliability"),
 )
 
 PUBLISHED = {

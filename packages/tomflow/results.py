@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 
 _TEXT = """against arm baseline basis benchmark benchmarks checkpoint claim condition direction domain expect grader
 group items judge key kind left_out level measure metric minus model note original other_domain outcome predictor
-reading says scale scored_by source stage steering tag task template variant verdict who writer""".split()
+reading says scale scored_by source stage steering tag task template variant verdict who writer
+blind_rule habit_name habit_on limits moved statement""".split()
 _FLAGS = """decides declared final found own published same_items same_source scrambled withheld
-within_margin""".split()
+within_margin failed_control holds""".split()
 _REQUIRED = ("scores", "breakdowns", "effects", "probes")
 """A study that an earlier tomflow completed lacks the other tables."""
 
@@ -50,6 +51,8 @@ class Results:
     regression: "pl.DataFrame"
     generators: "pl.DataFrame"
     drafts: "pl.DataFrame"
+    beliefs: "pl.DataFrame"
+    reliability: "pl.DataFrame"
 
 
 def load_results(folder: str | Path = ".") -> Results:

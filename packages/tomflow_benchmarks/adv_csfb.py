@@ -5,11 +5,12 @@ Outside the type `fb` the belief is true, so answering with reality always passe
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
 from tomflow_benchmarks.benchmark import Benchmark
+from tomflow_benchmarks.pairs import alike
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import sources
 from tomflow_data.sampling import shuffled_options
@@ -55,6 +56,11 @@ def _items(task: str, row: dict[str, Any], questions: list[str]) -> Iterator[Ite
         )
 
 
+def _matching(item: Item) -> tuple[bool, Hashable] | None:
+    """A false-belief task is matched with each of its variations that has the same options."""
+    return None if item.tags["kind"] == "reality" else (item.tags["type"] != "fb", alike(item, "kind"))
+
+
 BENCHMARK = Benchmark(
     sources.ADV_CSFB,
     version=1,
@@ -62,4 +68,5 @@ BENCHMARK = Benchmark(
     options="letters",
     breakdowns=("task", "type", "kind"),
     headline=("joint", "accuracy"),
+    matching=_matching,
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from tomflow_benchmarks.pairs import Matching
 from tomflow_benchmarks.settings import Asking, OptionStyle, Selection
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.records import Grader, Item, ItemSet, Method, Verdict
@@ -120,6 +121,12 @@ class Benchmark:
     """A game is played in the place of asking, and inverse planning may be added to it."""
     baselines: Callable[[Sequence[Item], Asking], Mapping[str, Mapping[str, float]]] | None = None
     """By metric and name, what takes the place of guessing on those metrics."""
+    matching: Matching | None = None
+    """Pairs its true- with its false-belief items."""
+    skeleton: Callable[[Item], str] | None = None
+    """What a generated item shares with others that differ from it only in their names and things."""
+    retag: Callable[[Item], Item] = lambda item: item
+    """Gives a stored item the tags that were added since. A new `version` would have its hidden states read again."""
 
     @property
     def name(self) -> str:

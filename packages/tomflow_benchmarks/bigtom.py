@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tomflow_benchmarks.benchmark import Benchmark
+from tomflow_benchmarks.pairs import by_belief
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import sources
 from tomflow_data.sampling import shuffled_options
@@ -49,4 +50,5 @@ BENCHMARK = Benchmark(
     options="letters",
     breakdowns=("task", "belief"),
     headline=("forward_belief_both", "forward_action_both", "backward_belief_both"),
+    matching=by_belief("task"),
 )

@@ -40,6 +40,8 @@ BENCHMARKS = {
         exploretom.BENCHMARK,
         tomstories.BENCHMARK,
         tomstories.OPEN,
+        generated.WHO_SAW,
+        generated.WHO_SAW_REWORDED,
         generated.BELIEF_BASICS,
         generated.BELIEF_STORIES,
         generated.FALSE_BELIEF,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tomflow_benchmarks.benchmark import Benchmark
+from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.prompts import option_lines
 from tomflow_benchmarks.settings import Asking
 from tomflow_benchmarks.trials import Trial, trials
@@ -45,6 +46,10 @@ class Exam:
     @cached_property
     def trials(self) -> list[Trial]:
         return list(trials(self.items, self.asking))
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        return Grouping(self.benchmark, self.items)
 
     def answers(self, replies: Mapping[str, Reply]) -> list[Answer]:
         """`replies` are by request id."""

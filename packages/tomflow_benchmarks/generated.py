@@ -1,16 +1,41 @@
 """The test splits of the generators."""
 
-from tomflow_benchmarks.benchmark import Benchmark
-from tomflow_core.records import ItemSet
-from tomflow_data.sources import generated
-from tomflow_synth import belief_basics, belief_dialogues, belief_stories, deduction, false_belief, implicature
+from collections.abc import Hashable
+from dataclasses import replace
 
+from tomflow_benchmarks.benchmark import Benchmark
+from tomflow_benchmarks.pairs import alike, by_belief
+from tomflow_core.records import Item, ItemSet
+from tomflow_data.sources import generated
+from tomflow_synth import belief_basics, belief_dialogues, belief_stories, deduction, false_belief, implicature, who_saw
+
+
+def _by_access(item: Item) -> tuple[bool, Hashable] | None:
+    truth = {"accessible": True, "inaccessible": False}.get(item.tags["access"])
+    return None if truth is None else (truth, alike(item, "type", "order"))
+
+
+WHO_SAW = Benchmark(
+    generated("who_saw"),
+    version=1,
+    load=lambda _: ItemSet(who_saw.generate(1000, "test")),
+    options="text",
+    breakdowns=("belief",),
+    headline=("both_right", "accuracy"),
+    matching=by_belief(),
+    skeleton=lambda item: f"plot{item.tags['skeleton']}",
+)
+WHO_SAW_REWORDED = replace(
+    WHO_SAW, variant="reworded", load=lambda _: ItemSet(who_saw.generate(1000, "test", "reworded"))
+)
 BELIEF_BASICS = Benchmark(
     generated("belief_basics"),
     version=1,
     load=lambda _: ItemSet(belief_basics.generate(1000, "test")),
     options="text",
     breakdowns=("belief", "order"),
+    matching=by_belief("order"),
+    skeleton=belief_basics.skeleton,
 )
 BELIEF_STORIES = Benchmark(
     generated("belief_stories"),
@@ -21,6 +46,7 @@ BELIEF_STORIES = Benchmark(
     # Stories are searched for one checkpoint's failures, so any other would seem better on them. Those that
     # a reteller failed on are not the prose that was asked for.
     doubtful=("searched_accuracy", "random_search_accuracy", "template_accuracy"),
+    matching=by_belief(),
 )
 FALSE_BELIEF = Benchmark(
     generated("false_belief"),
@@ -29,6 +55,8 @@ FALSE_BELIEF = Benchmark(
     options="text",
     breakdowns=("task", "variant", "belief"),
     headline=("scenario", "accuracy"),
+    matching=by_belief("variant", "roles"),
+    skeleton=lambda item: "/".join(item.tags[tag] for tag in ("task", "variant", "belief")),
 )
 BELIEF_DIALOGUES = Benchmark(
     generated("belief_dialogues"),
@@ -37,6 +65,7 @@ BELIEF_DIALOGUES = Benchmark(
     options="text",
     breakdowns=("setting", "type", "access"),
     headline=("all", "accuracy"),
+    matching=_by_access,
 )
 DEDUCTION = Benchmark(
     generated("deduction"), version=1, load=lambda _: ItemSet(deduction.generate(1000, "test")), options="text"

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.catalog import BENCHMARKS
+from tomflow_benchmarks.pairs import in_a_file
 from tomflow_benchmarks.scoring import GENERIC
 from tomflow_benchmarks.settings import Asking, Selection
 from tomflow_core.errors import TomflowError, suggest
@@ -22,7 +23,9 @@ _MOST_LEVELS = 30
 """A column of a user's file with more values than this is a note, not something to break scores down by."""
 
 
-_ANY_FILE = Benchmark(Source(name="", credit="", terms="yours"), 1, lambda _: ItemSet([]), "letters", headline=GENERIC)
+_ANY_FILE = Benchmark(
+    Source(name="", credit="", terms="yours"), 1, lambda _: ItemSet([]), "letters", headline=GENERIC, matching=in_a_file
+)
 
 
 def objection(selection: Selection) -> str | None:

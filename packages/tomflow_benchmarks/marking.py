@@ -8,11 +8,12 @@ from statistics import fmean
 from tomflow_benchmarks.benchmark import Answers, Observation
 from tomflow_benchmarks.exam import QUESTION_PART, Answer, Exam
 from tomflow_benchmarks.gaps import gaps
-from tomflow_benchmarks.scoring import GENERIC, SUFFIXES, credit, verdict
+from tomflow_benchmarks.scoring import GENERIC, SUFFIXES, credit, gold_share, verdict
 from tomflow_benchmarks.trials import Trial
 from tomflow_core.records import Judgment, Status, Verdict
 
 Marked = Sequence[tuple[Answer, Verdict]]
+_UNQUOTED = {"request_id": "", "response": "", "reasoning": ""}
 _WORST_FIRST: tuple[Status, ...] = ("unjudged", "truncated", "unparsed", "scored")
 
 
@@ -29,12 +30,13 @@ def all_verdicts(exam: Exam, marked: Marked) -> list[Verdict]:
         part = [(answer, row) for answer, row in marked if answer.trial.blind == blind]
         found = _voted(part) if votes else [row for _, row in part]
         found += [each for answer, row in part for each in _derived(exam, answer, row)]
+        found += [gold_share(answer, row) for answer, row in part if answer.reply.logprobs and _weighs(answer, row)]
         for trial, given in _by_trial(part):
             found += _group_verdicts(exam, trial, given)
             if exam.benchmark.diagnose and trial.mode == "generate" and len(given) == len(exam.items) and not blind:
                 found += _diagnoses(exam.benchmark.diagnose(given), given[0][1])
         rows += [_renamed(row, "no_story_", descriptive=True) for row in found] if blind else found
-    return rows + list(gaps(rows))
+    return _clustered(exam, rows + list(gaps(rows)))
 
 
 def official_report(exam: Exam, marked: Marked) -> dict[str, object] | None:
@@ -57,7 +59,23 @@ def people_verdicts(
     usable = sum(a.text is not None and a.id not in ratings for a, _ in asked) <= most_unrated * len(asked)
     rated = [(answer, _rated(answer, row, ratings.get(answer.id, []) if usable else None)) for answer, row in asked]
     groups = [row for trial, given in _by_trial(rated) for row in _group_verdicts(exam, trial, given)]
-    return [_renamed(row, "people_", descriptive=False) for row in (*(row for _, row in rated), *groups)]
+    rows = _clustered(exam, [*(row for _, row in rated), *groups])
+    return [_renamed(row, "people_", descriptive=False) for row in rows]
+
+
+def _weighs(answer: Answer, row: Verdict) -> bool:
+    """Whether the reply holds the model's own probability of each option."""
+    return bool(row.picks) and not (answer.trial.planned or row.descriptive)
+
+
+def _clustered(exam: Exam, rows: list[Verdict]) -> list[Verdict]:
+    clusters = exam.grouping.clusters
+    return [
+        row
+        if clusters.get(row.item_id, row.cluster) == row.cluster
+        else row.model_copy(update={"cluster": clusters[row.item_id]})
+        for row in rows
+    ]
 
 
 def _rated(answer: Answer, row: Verdict, scores: Sequence[int] | None) -> Verdict:
@@ -86,26 +104,24 @@ def _by_trial(marked: Marked) -> Iterator[tuple[Trial, Answers]]:
 
 def _group_verdicts(exam: Exam, trial: Trial, answers: Answers) -> Iterator[Verdict]:
     """A verdict on each group whose items were all answered in this trial."""
-    sizes = Counter(unit for item in exam.items for unit in item.units.items())
-    groups = defaultdict(list)
-    for item, row in answers:
-        for unit in item.units.items():
-            groups[unit].append((item, row))
-    for (metric, name), members in groups.items():
-        if len(members) == sizes[metric, name]:
+    given = {item.item_id: row for item, row in answers}
+    for name, group in exam.grouping.groups.items():
+        members = [given[item.item_id] for item in group.items if item.item_id in given]
+        if len(members) == len(group.items):
             # A judge's partial credit is not right. The share of a tie is a chance of being right.
-            scores = [float(row.score == 1) if row.grader else row.score or 0.0 for _, row in members]
-            statuses = {row.status for _, row in members}
+            scores = [float(row.score == 1) if row.grader else row.score or 0.0 for row in members]
+            statuses = {row.status for row in members}
             yield Verdict(
-                **members[0][1].model_dump(include={"benchmark", "cluster", "trial", "template"}),
-                metric=metric + SUFFIXES[trial.mode],
-                item_id=f"{metric}:{name}",
+                **members[0].model_dump(include={"benchmark", "cluster", "trial", "template"}),
+                metric=group.metric + SUFFIXES[trial.mode],
+                item_id=name,
                 status=next(status for status in _WORST_FIRST if status in statuses),
                 score=None if "unjudged" in statuses else math.prod(scores),
                 response="",
-                cut_off=any(row.cut_off for _, row in members),
-                refused=any(row.refused for _, row in members),
-                grader=max(row.grader for _, row in members),
+                cut_off=any(row.cut_off for row in members),
+                refused=any(row.refused for row in members),
+                grader=max(row.grader for row in members),
+                descriptive=any(item.metric in exam.benchmark.doubtful for item in group.items if not item.units),
             )
 
 
@@ -122,7 +138,7 @@ def _derived(exam: Exam, answer: Answer, row: Verdict) -> Iterator[Verdict]:
         values |= reading.further if reading else {}
     for metric, value in values.items():
         changes = {"metric": metric + SUFFIXES[trial.mode], "descriptive": metric in exam.benchmark.doubtful}
-        yield row.model_copy(update=changes | {"score": value, "request_id": "", "response": "", "reasoning": ""})
+        yield row.model_copy(update=changes | {"score": value, "picks": [], **_UNQUOTED})
 
 
 def _diagnoses(found: Iterable[Observation], like: Verdict) -> Iterator[Verdict]:
@@ -149,5 +165,5 @@ def _voted(marked: Marked) -> list[Verdict]:
     for cast in ballots.values():
         chosen = Counter(row.chosen for row in cast if row.chosen is not None).most_common(1)
         winner = next((row for row in cast if chosen and row.chosen == chosen[0][0]), cast[0])
-        rows.append(winner.model_copy(update={"request_id": "", "response": "", "reasoning": "", "note": ""}))
+        rows.append(winner.model_copy(update={"note": "", "order": [], **_UNQUOTED}))
     return rows + [_renamed(row, "single_order_", descriptive=True) for _, row in marked]

@@ -4,14 +4,16 @@ import math
 
 from tomflow_benchmarks.benchmark import Reading
 from tomflow_benchmarks.exam import Answer, Exam
-from tomflow_benchmarks.prompts import candidates
+from tomflow_benchmarks.prompts import candidates, option_lines
 from tomflow_benchmarks.settings import Asking
+from tomflow_benchmarks.trials import Trial
 from tomflow_core.records import Grader, Item, Judgment, Mode, Status, Verdict
 from tomflow_grade.choices import read_choice
 from tomflow_grade.matching import matches
 from tomflow_grade.text import final_text
 
 SUFFIXES: dict[Mode, str] = {"choice": "_likelihood", "generate": "_generation"}
+GOLD_SHARE = "gold_share"
 GENERIC = ("accuracy", "exact_match")
 """Under a judge, these metrics take its name instead: `rubric_score`."""
 
@@ -20,7 +22,7 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
     """`judgment` is needed for an answer that has a text for its grader."""
     trial, reply, item = answer.trial, answer.reply, answer.trial.item
     status: Status = "scored"
-    response, note, reading = reply.text, "", None
+    response, note, reading, best = reply.text, "", None, list[int]()
     if reply.logprobs:
         best = highest(reply.logprobs) if trial.planned else likeliest(item, exam.asking, reply.logprobs)
         response = " | ".join(item.options[index] for index in best)
@@ -35,12 +37,17 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
     elif not (answer.grader or reply.refused):
         read = exam.benchmark.read
         reading = read(item, reply.text) if read else read_answer(item, reply.text, exam.asking.options == "letters")
+        # An official scorer may say only whether a reply is right.
+        named = reading if not reading or reading.chosen is not None else read_answer(item, reply.text, lettered=True)
+        best = [] if not named or named.chosen is None else [named.chosen]
     if status == "scored" and not (reading and reading.whole):
         status = "truncated" if not reply.refused and (reply.cut_off or final_text(reply.text) is None) else "unparsed"
     metric = (
         f"{answer.grader}_score" if answer.grader and item.metric in GENERIC else item.metric + SUFFIXES[trial.mode]
     )
     skipped = status == "unjudged" or exam.benchmark.skips_unread
+    chooses = item.options and not answer.grader and exam.benchmark.method != "game"
+    listed = chooses and not trial.planned and option_lines(item, exam.asking.options)
     return Verdict(
         benchmark=exam.name,
         metric="planned_" * trial.planned + metric,
@@ -60,7 +67,30 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
         note=note,
         descriptive=item.metric in exam.benchmark.doubtful,
         rating=judgment.rating if judgment else None,
+        picks=unshuffled(trial, [(n in best) / (len(best) or 1) for n in range(len(item.options))]) if chooses else [],
+        order=list(trial.order) if listed else [],
     )
+
+
+def gold_share(answer: Answer, row: Verdict) -> Verdict:
+    """The gold's share of the probability that the model gives to all the options: finer than right or wrong."""
+    item, top = answer.trial.item, max(answer.reply.logprobs)
+    odds = [math.exp(each - top) if math.isfinite(top) else 1.0 for each in answer.reply.logprobs]
+    shares = [each / sum(odds) for each in odds]
+    return row.model_copy(
+        update={
+            "metric": f"{item.metric}_{GOLD_SHARE}".removeprefix("accuracy_") + SUFFIXES["choice"],
+            "score": min(
+                1.0, sum(share for share, text in zip(shares, item.options, strict=True) if text == item.answer)
+            ),
+            "picks": unshuffled(answer.trial, shares),
+            **dict.fromkeys(["request_id", "response", "reasoning", "note"], ""),
+        }
+    )
+
+
+def unshuffled(trial: Trial, values: list[float]) -> list[float]:
+    return [values[trial.order.index(place)] for place in range(len(values))]
 
 
 def credit(item: Item, score: int, grader: Grader | None = None) -> float:

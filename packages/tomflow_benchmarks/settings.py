@@ -54,8 +54,9 @@ class Asking(Settings):
     options: OptionStyle
     """`letters` shows the options and scores their letters. `text` hides them and scores their text."""
     max_tokens: int = Field(32, ge=1)
-    likelihood: Literal["per_character", "total"] = "per_character"
-    """How options of unequal length are compared. The total favours short ones."""
+    likelihood: Literal["per_character", "total"] = "total"
+    """How options are compared. The total favours short ones. Per character, the choice can change when probability
+    only moves onto all the options alike, as it does when training teaches a format."""
     shuffles: Annotated[int, Field(ge=0, le=100), ADDED] = 0
     """Asks each item in this many seeded orders of its options, instead of the file's."""
     shots: Annotated[int, Field(ge=0, le=100), ADDED] = 0

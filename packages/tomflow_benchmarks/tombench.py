@@ -25,6 +25,16 @@ _TASKS = (
     "Strange Story Task",
     "Unexpected Outcome Test",
 )
+# Each story of the false-belief task has these six questions, in this order. The second asks for the earlier place, or
+# for the label. The third is about the one who moved the thing or looked inside.
+_BELIEF_QUESTIONS = (
+    ("reality", "none"),
+    ("memory", "none"),
+    ("first_order", "true"),
+    ("first_order", "false"),
+    ("second_order", "false"),
+    ("second_order", "false"),
+)
 # The paper's format of reply, asked for in tomflow's words.
 _WORDINGS = {
     _ENGLISH: "{story}\nQuestion: {question}\n{options}\nGive only the best option's letter, as [[X]].\nAnswer:",
@@ -42,7 +52,7 @@ def load(folder: Path, keys: tuple[str, str, str] = _ENGLISH) -> ItemSet:
                 # The index restarts with each story, whose translation can differ a little between its questions.
                 story = story_id(row["STORY"])
                 cluster = clusters.setdefault(story, story if row["序号\nINDEX"] == 1 or not cluster else cluster)
-                items.append(_item(row, keys, path.stem, number, cluster))
+                items.append(_retag(_item(row, keys, path.stem, number, cluster)))
     return ItemSet(items)
 
 
@@ -66,6 +76,19 @@ def _item(row: dict[str, Any], keys: tuple[str, str, str], task: str, number: in
     )
 
 
+def _retag(item: Item) -> Item:
+    if item.tags["task"] != "False Belief Task":
+        return item
+    kind, belief = _BELIEF_QUESTIONS[(int(item.item_id.rpartition("/")[2]) - 1) % len(_BELIEF_QUESTIONS)]
+    return item.model_copy(update={"tags": item.tags | {"kind": kind, "belief": belief}})
+
+
+def _matching(item: Item) -> tuple[bool, str] | None:
+    """Its second-order questions have no true belief to be matched with."""
+    belief, kind = item.tags.get("belief", "none"), item.tags.get("kind")
+    return None if belief == "none" else (belief == "true", f"{item.cluster}/{kind}")
+
+
 def _load_official(folder: Path, keys: tuple[str, str, str]) -> ItemSet:
     wording = _WORDINGS[keys]
     return ItemSet([item.model_copy(update={"wording": wording}) for item in load(folder, keys).items])
@@ -85,11 +108,13 @@ def _benchmark(variant: str, keys: tuple[str, str, str], *others: Reference) -> 
         version=1,
         load=partial(load, keys=keys),
         options="letters",
-        breakdowns=("task", "dimension"),
+        breakdowns=("task", "dimension", "kind", "belief"),
         variant=variant,
         headline=("task_average",),
         average=Average("task_average", "task", "accuracy", _TASKS),
         references=(Reference("People", 0.854, "Chen et al. (2024), on the Chinese items", "task_average"), *others),
+        matching=_matching,
+        retag=_retag,
     )
     official = replace(own, load=partial(_load_official, keys=keys), read=_read_official, as_published=True)
     return replace(own, official=replace(official, asking={"modes": ["generate"], "shuffles": 5}, votes=True))

@@ -42,6 +42,17 @@ def _item(number: int, block: str, trace: str) -> Item:
     )
 
 
+def _matching(item: Item) -> tuple[bool, str] | None:
+    """A story asks where each of its two people will look. In 404 stories one of them has missed the move."""
+    return (item.tags["needs_tom"] == "false", item.cluster) if item.tags["kind"] == "first_order" else None
+
+
 BENCHMARK = Benchmark(
-    sources.TOMI, version=1, load=load, options="text", breakdowns=("kind", "needs_tom"), headline=("joint", "accuracy")
+    sources.TOMI,
+    version=1,
+    load=load,
+    options="text",
+    breakdowns=("kind", "needs_tom"),
+    headline=("joint", "accuracy"),
+    matching=_matching,
 )

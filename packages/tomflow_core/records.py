@@ -201,3 +201,8 @@ class Verdict(Record):
     descriptive: bool = False
     """A baseline or a diagnosis, on which no effect is tested."""
     rating: int | None = None
+    picks: list[float] = []
+    """Each option's share of the answer, in the item's own order: all 0 if none could be read. Empty if the score does
+    not come from a choice."""
+    order: list[int] = []
+    """Where each option that was shown stands in the item. Empty if the prompt did not list them."""

@@ -16,6 +16,10 @@ from tomflow_data.tabular import Row, cell_text, parsed_cell, read_rows, renamed
 _OPTIONS = [f"option_{letter}" for letter in ascii_lowercase]
 OPTION_COLUMNS = ["options", *_OPTIONS]
 _COLUMNS = ["id", "context", "story", "question", "answer", *OPTION_COLUMNS, "rubric", "cluster"]
+_KNOWN_TAGS = ["belief", "pair"]
+"""They match true- with false-belief items, and `columns` may name them."""
+EMPTY = "(empty)"
+"""The value of a tag whose cell is empty."""
 _NO_STORY = "-"
 _REMEDIES = {
     "question": "Fill it, or remove the row if it is only a note or a total.",
@@ -52,7 +56,7 @@ def is_unfilled(path: Path, columns: Mapping[str, str]) -> bool:
 
 
 def _theirs(path: Path, columns: Mapping[str, str]) -> dict[str, str]:
-    return {"question": "question", "answer": "answer"} | their_names(path, columns, _COLUMNS)
+    return {"question": "question", "answer": "answer"} | their_names(path, columns, [*_COLUMNS, *_KNOWN_TAGS])
 
 
 def options_and_gold(row: Row) -> tuple[list[str], str]:
@@ -109,7 +113,7 @@ def _item(row: Row, number: str, tags: list[str]) -> Item:
         options=options,
         answer=gold,
         rubric=cells["rubric"] or None,
-        tags={name: cells[name] or "(empty)" for name in tags},
+        tags={name: cells[name] or EMPTY for name in tags},
         metric="accuracy" if options or cells["rubric"] else "exact_match",
     )
 

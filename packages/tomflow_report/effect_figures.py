@@ -1,6 +1,6 @@
 """The figures of what training changed."""
 
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import matplotlib as mpl
@@ -43,6 +43,27 @@ def forest(effects: pl.DataFrame, margin: float) -> Drawing:
 
 
 @styled
+def parts(effects: pl.DataFrame) -> Drawing:
+    """One model's effects as ability and habit: a panel for each condition, and a row for each test."""
+    tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
+    conditions = effects.partition_by("arm", "stage", as_dict=True)
+    across = 2 if len(conditions) == 4 else 3
+    figure, axes = panels(len(conditions), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=across)
+    for panel, ((arm, stage), rows) in zip(axes, conditions.items(), strict=True):
+        _rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
+        for row, (style, part) in product(rows.iter_rows(named=True), enumerate(("ability", "habit"))):
+            height = tests.index((row["benchmark"], row["metric"])) + 0.34 * (style - 0.5)
+            estimate = (row[part], row[f"{part}_ci_low"], row[f"{part}_ci_high"])
+            _point(panel, height, estimate, style, hollow=row["same_source"])
+        panel.set(title=f"{arm}, {stage.upper()}", xlabel="Change in score")
+    keys = [_key(0, "Ability"), _key(1, "Habit")]
+    if effects["same_source"].any():
+        keys.append(Line2D([], [], color=GREY, marker="o", markerfacecolor="white", linestyle="", label=_OWN_SOURCE))
+    figure.legend(handles=keys, loc="outside lower center", ncols=3)
+    return drawn(figure)
+
+
+@styled
 def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
     """One model's arms by its tests. Each cell gives its number, so the shade only leads the eye."""
     tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
@@ -58,9 +79,9 @@ def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
         shade = mpl.colormaps["RdBu"](0.5 + 0.25 * gain / largest)
         hatch: dict[str, Any] = {"hatch": "////", "hatchcolor": "#9ca3af"} if row["same_source"] else {}
         panel.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=shade, edgecolor="white", linewidth=2, **hatch))
-        clear = row["p_adjusted"] is not None and row["p_adjusted"] < alpha
+        clear, shifted = (row[p] is not None and row[p] < alpha for p in ("p_moved_adjusted", "p_adjusted"))
         box = {"facecolor": shade, "linewidth": 0, "pad": 1.5}
-        text = number(row["effect"], signed=True) + "*" * clear
+        text = number(row["effect"], signed=True) + ("*" if clear else "\N{DEGREE SIGN}" if shifted else "")
         panel.text(
             x,
             y,

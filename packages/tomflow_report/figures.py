@@ -9,9 +9,10 @@ from matplotlib.ticker import MaxNLocator
 
 from tomflow_report.content import TrainingRun
 from tomflow_report.drawing import COLOURS, DASHES, GREY, Drawing, drawn, panels, styled
+from tomflow_report.wording import BLIND_RULE
 
 _MOST_RANKED = 20
-_BLIND = ("Most frequent", "Longest", "Reality", "First place", "Last place", "Copying")
+_BLIND = (BLIND_RULE, "Most frequent", "Longest", "Reality", "First place", "Last place", "Copying")
 
 
 @dataclass(frozen=True)

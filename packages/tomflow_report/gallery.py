@@ -15,6 +15,8 @@ def draw_all(content: Content) -> dict[str, Drawing]:
     for model, rows in split(effects.filter(against="untrained"), "model").items():
         drawings[f"forest.{model}"] = effect_figures.forest(rows, stats["margin"])
         drawings[f"matrix.{model}"] = effect_figures.matrix(rows, content.alpha)
+        if len(chosen := rows.drop_nulls("ability")):
+            drawings[f"parts.{model}"] = effect_figures.parts(chosen)
     for model, rows in split(effects.filter(against="control"), "model").items():
         drawings[f"control.{model}"] = effect_figures.forest(rows, stats["margin"])
     if len(tables["people"]):

@@ -14,6 +14,7 @@ from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
 from tomflow_report.tables import shown
 from tomflow_report.templating import new_environment
+from tomflow_report.verdicts import claim_findings
 
 _SAMPLES = 2
 
@@ -33,7 +34,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         level=content.level,
         stats=content.settings["stats"],
         drawings=drawings,
-        claims=findings.claim_findings(tables),
+        claims=claim_findings(tables),
         styles=findings.style_findings(tables["formats"]),
         explored=findings.exploratory_findings(tables, content.alpha, content.settings["stats"]["margin"]),
         probed=probe_findings.probe_findings(tables, content.alpha),
@@ -46,7 +47,8 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         if steering
         else [],
         samples={name: _samples(scenes) for name, scenes in content.scenes.items()},
-        clear=tables["effects"].filter(pl.col("p_adjusted") < content.alpha),
+        clear=tables["effects"].filter(pl.min_horizontal("p_adjusted", "p_moved_adjusted") < content.alpha),
+        pairs=tables["beliefs"].filter(pl.col("note").is_null()),
         beyond=side_by_side(scores, tables["references"]),
         method_cautions=cautions(scores, content.settings),
         scores=split(scores, "benchmark"),

@@ -32,9 +32,16 @@ def _words(row: Row) -> str | None:
 
 _PAIR = {"Condition": plain("condition"), "Against": plain("baseline"), "Test": named_test}
 _EFFECT: dict[str, Cell] = {"Effect": _effect}
+_PARTS = {"Ability": with_interval("ability", "ability_"), "Habit": with_interval("habit", "habit_")}
 _TESTED = {"p": p_of("p_value"), "Holm p": p_of("p_adjusted")}
 _SIZES = {"Items": plain("n_items"), "Stories": plain("n_clusters")}
-_SCORE = {"Score": _score, **_SIZES, "Unread": lambda row: row["n_unparsed"] + row["n_truncated"]}
+_SCORE = {
+    "Score": _score,
+    "By habit": rounded("habit_score"),
+    "Blind rule": rounded("blind_score"),
+    **_SIZES,
+    "Unread": lambda row: row["n_unparsed"] + row["n_truncated"],
+}
 _CHECKPOINT = {"Checkpoint": plain("checkpoint")}
 
 _LAYOUTS: dict[str, Layout] = {
@@ -48,20 +55,73 @@ _LAYOUTS: dict[str, Layout] = {
         },
         {
             **_EFFECT,
-            "Holm p": p_of("p_adjusted"),
+            **_PARTS,
+            "Log-odds": with_interval("logit", "logit_"),
+            "Holm p, moved": p_of("p_moved_adjusted"),
             "Margin": lambda row: f"{row['margin']:g}" + " SD" * (row["scale"] != "raw"),
             "Holm p, within": p_of("p_within_adjusted"),
             "Holm p, beyond": p_of("p_beyond_adjusted"),
         },
     ),
     "effects": (
+        {**_PAIR, "What moved": plain("moved")},
+        {
+            "From": rounded("baseline_score"),
+            **_EFFECT,
+            "Holm p": p_of("p_adjusted"),
+            **_PARTS,
+            "Holm p, ability": lambda row: None if row["ability"] is None else p_of("p_moved_adjusted")(row),
+            "Equivalence p": p_of("p_equivalence"),
+            **_SIZES,
+        },
+    ),
+    "steered": (
         _PAIR,
-        {"From": rounded("baseline_score"), **_EFFECT, **_TESTED, "Equivalence p": p_of("p_equivalence"), **_SIZES},
+        {
+            "From": rounded("baseline_score"),
+            **_EFFECT,
+            **_TESTED,
+            **_PARTS,
+            "Equivalence p": p_of("p_equivalence"),
+            **_SIZES,
+        },
+    ),
+    "beliefs": (
+        {"Condition": plain("condition"), "Test": named_test, "Note": plain("note")},
+        {
+            "True belief": rounded("true_belief"),
+            "False belief": rounded("false_belief"),
+            "Both right": rounded("both_right"),
+            "d′": with_interval("d_prime", "d_prime_"),
+            "Criterion": with_interval("criterion", "criterion_"),
+            "Pairs": plain("n_pairs"),
+        },
+    ),
+    "belief_changes": (
+        {"Condition": plain("condition"), "Test": named_test},
+        {
+            "Change in d′": with_interval("d_prime_change", "d_prime_change_"),
+            "Change in criterion": with_interval("criterion_change", "criterion_change_"),
+        },
+    ),
+    "reliability": (
+        {"Test": named_test},
+        {
+            "Of the score": with_interval("reliability", "reliability_", signed=False),
+            "Of ability": with_interval("ability_reliability", "ability_reliability_", signed=False),
+            "Checkpoints": plain("n_checkpoints"),
+            **_SIZES,
+        },
+    ),
+    "habits": (
+        {**_CHECKPOINT, "Test": named_test, "Leans to": plain("habit_name")},
+        {"How often": lambda row: f"{row['habit_share']:.0%}"},
     ),
     "power": (
         _PAIR,
         {
             "Detectable": rounded("detectable"),
+            "In ability": rounded("ability_detectable"),
             "Items": plain("n_items"),
             "Seeds": plain("n_seeds"),
             "Items needed": plain("n_items_needed"),
@@ -75,6 +135,7 @@ _LAYOUTS: dict[str, Layout] = {
             "Domains": lambda row: f"{row['domain']} minus {row['other_domain']}",
             "Tests": plain("benchmarks"),
             "Scale": plain("scale"),
+            "Holds": lambda row: "yes" if row["holds"] else "no",
         },
         {"Interaction": with_interval("effect"), **_TESTED},
     ),
@@ -82,6 +143,7 @@ _LAYOUTS: dict[str, Layout] = {
         {**_PAIR, "What changed": plain("reading")},
         {
             "By likelihood": with_interval("likelihood", "likelihood_"),
+            "Of that, ability": _PARTS["Ability"],
             "By generation": lambda row: (
                 "withheld" if row["withheld"] else with_interval("generation", "generation_")(row)
             ),
@@ -100,18 +162,19 @@ _LAYOUTS: dict[str, Layout] = {
             "n": plain("n_participants"),
             "Published model": rounded("published_model", signed=True),
             "This study": lambda row: "withheld" if row["withheld"] else with_interval("change", "change_")(row),
+            "Of that, ability": _PARTS["Ability"],
             "Difference from people": lambda row: None if row["withheld"] else with_interval("difference")(row),
             "Holm p": p_of("p_adjusted"),
         },
     ),
     "curves": (
         {"Condition": plain("condition"), "Test": named_test},
-        {"Steps": lambda row: f"{row['steps_trained']:g}", **_EFFECT},
+        {"Steps": lambda row: f"{row['steps_trained']:g}", **_EFFECT, **_PARTS},
     ),
-    "templates": ({**_PAIR, "Template": plain("template")}, _EFFECT),
+    "templates": ({**_PAIR, "Template": plain("template")}, _EFFECT | _PARTS),
     "rewrites": (
         {"Condition": plain("condition"), "Test": named_test, "Original": plain("original")},
-        {"Difference": _effect, **_TESTED, **_SIZES},
+        {"Difference": _effect, **_TESTED, **_PARTS, **_SIZES},
     ),
     "scores": ({**_CHECKPOINT, "Test": named_test}, _SCORE),
     "breakdowns": (
@@ -156,10 +219,9 @@ _LAYOUTS: dict[str, Layout] = {
         },
     ),
 }
-_LAYOUTS["steered"] = _LAYOUTS["effects"]
 _NOTES = {
     "†": "Tested on a source that one side was trained on. This shows that training worked, not that it transfers.",
-    "‡": "The judge agrees too little with people.",
+    "‡": "The judge is not trusted: it fails its control, or may agree too little with people.",
 }
 
 

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+BLIND_RULE = "Best blind rule"
 _MOST_UNREAD = 0.2
 _MOST_NAMED = 3
 _METRICS = {"accuracy_likelihood": "likelihood", "accuracy_generation": "generation", "rubric_score": "judge"}
@@ -75,13 +76,20 @@ def judge_notes(scores: pl.DataFrame) -> list[str]:
     if "grader" not in scores.columns:
         return []
     notes, judged = [], scores.filter(pl.col("grader") != "people")
-    for _, rows in judged.group_by("grader", "judge_kappa", "withheld", maintain_order=True):
+    for _, rows in judged.group_by(
+        "grader", "judge_kappa", "withheld", pl.col("^failed_control$"), maintain_order=True
+    ):
         row = rows.row(0, named=True)
         name = f"On {', '.join(rows['benchmark'].unique(maintain_order=True))}, the {row['grader']} judge"
         kappa = f"{number(row['judge_kappa'])} {interval(row['judge_kappa_ci_low'], row['judge_kappa_ci_high'])}"
-        if row["withheld"]:
+        if row.get("failed_control"):
             notes.append(
-                f"{name} agrees too little with people (weighted kappa {kappa}). Conclusions from it are withheld."
+                f"{name} fails its control: it hardly tells a reference answer from another item's. "
+                "Conclusions from it are withheld."
+            )
+        elif row["withheld"]:
+            notes.append(
+                f"{name} may agree too little with people (weighted kappa {kappa}). Conclusions from it are withheld."
             )
         elif row["judge_kappa"] is None:
             notes.append(

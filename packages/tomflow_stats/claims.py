@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tomflow_stats.effects import Effect, holm
+from tomflow_stats.effects import Effect, holm, p_together
 
 Expectation = Literal["increase", "decrease", "no_change"]
 Outcome = Literal["supported", "contradicted", "inconclusive"]
@@ -19,34 +19,46 @@ class Prediction:
     margin: float
     scale: str = "raw"
     testable: bool = True
+    decisive: Sequence[Effect] = ()
+    """What must all move, for a change to count: its ability, and its log-odds. They are in the units of the margin.
+    Without any, the effect speaks for itself."""
+
+    @property
+    def evidence(self) -> Sequence[Effect]:
+        return self.decisive or [self.effect]
 
 
 @dataclass(frozen=True)
 class Decision:
     p_value: float | None
-    """For a difference from zero."""
+    """For a difference of the score from zero."""
     p_adjusted: float | None
+    p_moved: float | None
+    """For all that is decisive differing from zero, to one side."""
+    p_moved_adjusted: float | None
     p_within: float | None
-    """For falling short of the margin: in the expected direction or, for `no_change`, in both."""
+    """For all that, and the score, falling short of the margin: in the expected direction or, for `no_change`, in both."""
     p_within_adjusted: float | None
     p_beyond: float | None
-    """For exceeding the margin either way. Only `no_change` has it."""
+    """For all that is decisive exceeding the margin, to one side. Only `no_change` has it."""
     p_beyond_adjusted: float | None
     outcome: Outcome
 
 
 def decide(predictions: Sequence[Prediction], alpha: float) -> list[Decision]:
-    """Each of the three kinds of test is one of Holm's families."""
+    """Each kind of test is one of Holm's families."""
+    contrasts = [each.contrast for each in predictions]
     margins = [(each.contrast, each.expect, each.margin, each.scale) for each in predictions]
     families = (
-        _family(predictions, [each.contrast for each in predictions], lambda each: each.effect.p_value()),
+        _family(predictions, contrasts, lambda each: each.effect.p_value()),
+        _family(predictions, contrasts, lambda each: p_together(each.evidence)),
         _family(predictions, margins, _p_within),
         _family(predictions, margins, _p_beyond),
     )
     decisions = []
-    for each, differs, within, beyond in zip(predictions, *families, strict=True):
-        shown = (p is not None and p < alpha for _, p in (differs, within, beyond))
-        decisions.append(Decision(*differs, *within, *beyond, _outcome(each, *shown)))
+    for each, differs, moved, within, beyond in zip(predictions, *families, strict=True):
+        shown = (p is not None and p < alpha for _, p in (moved, within, beyond))
+        decisions.append(Decision(*differs, *moved, *within, *beyond, _outcome(each, *shown)))
     return decisions
 
 
@@ -66,21 +78,22 @@ def _family(
 
 
 def _p_within(each: Prediction) -> float | None:
-    if each.expect == "no_change":
-        return each.effect.p_equivalence(each.margin)
+    """The score counts too: on a test that a blind rule solves, ability cannot be seen to move, whatever was learned."""
     side = 1 if each.expect == "increase" else -1
-    return each.effect.p_beyond(side * each.margin, -side)
+    found = [
+        effect.p_equivalence(each.margin) if each.expect == "no_change" else effect.p_beyond(side * each.margin, -side)
+        for effect in (each.effect, *each.decisive)
+    ]
+    return None if None in found else max(p or 0.0 for p in found)
 
 
 def _p_beyond(each: Prediction) -> float | None:
-    side = 1 if (each.effect.value or 0) > 0 else -1
-    p_value = each.effect.p_beyond(side * each.margin, side) if each.expect == "no_change" else None
-    return None if p_value is None else min(1.0, 2 * p_value)
+    return p_together(each.evidence, each.margin) if each.expect == "no_change" else None
 
 
-def _outcome(each: Prediction, differs: bool, within: bool, beyond: bool) -> Outcome:
+def _outcome(each: Prediction, moved: bool, within: bool, beyond: bool) -> Outcome:
     if each.expect == "no_change":
         return "supported" if within else "contradicted" if beyond else "inconclusive"
-    if differs and each.expect == ("increase" if (each.effect.value or 0) > 0 else "decrease"):
+    if moved and each.expect == ("increase" if (each.evidence[0].value or 0) > 0 else "decrease"):
         return "supported"
-    return "contradicted" if differs or within else "inconclusive"
+    return "contradicted" if moved or within else "inconclusive"

@@ -1,13 +1,14 @@
 """The rows of the tables of effects and of interactions, for a study and for `tomflow compare`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 import polars as pl
 
-from tomflow_stats.effects import holm
-from tomflow_stats.pairing import Scores, interaction, n_unpaired, paired, paired_means
+from tomflow_stats.effects import Effect, holm, p_together, weighted
+from tomflow_stats.pairing import Scores, n_unpaired, paired, paired_means, standardised
+from tomflow_stats.parts import Parts, Sides, in_logits, parts, summed
 from tomflow_stats.power import detectable, needed
 from tomflow_stats.settings import StatsSettings
 
@@ -17,6 +18,10 @@ Schema = dict[str, type[pl.DataType]]
 
 def columns(kind: type[pl.DataType], names: str) -> Schema:
     return dict.fromkeys(names.split(), kind)
+
+
+def with_intervals(names: str) -> Schema:
+    return {f"{name}{end}": pl.Float64 for name in names.split() for end in ("", "_ci_low", "_ci_high")}
 
 
 ESTIMATE = columns(pl.Float64, "effect ci_low ci_high p_value p_adjusted") | columns(
@@ -29,6 +34,7 @@ EFFECTS = (
     | columns(pl.Int64, "n_items_needed n_seeds_needed n_unpaired")
 )
 INTERACTIONS = columns(pl.String, "condition baseline domain other_domain scale") | ESTIMATE
+PARTS = with_intervals("habit ability")
 
 
 def effect_row(after: Scores, before: Scores, settings: StatsSettings) -> Row:
@@ -47,20 +53,65 @@ def effect_row(after: Scores, before: Scores, settings: StatsSettings) -> Row:
     }
 
 
-def interaction_rows(domains: Mapping[str, Sequence[tuple[Scores, Scores]]], confidence: float) -> Iterator[Row]:
-    """For two conditions' scores on each domain's tests."""
+def cells(name: str, effect: Effect | None, confidence: float) -> Row:
+    """Those of `with_intervals`."""
+    low, high = effect.interval(confidence) if effect else (None, None)
+    return {name: effect.value if effect else None, f"{name}_ci_low": low, f"{name}_ci_high": high}
+
+
+def parts_row(change: Parts, confidence: float) -> Row:
+    return cells("habit", change.habit, confidence) | cells("ability", change.ability, confidence)
+
+
+def interaction_rows(domains: Mapping[str, Sequence[Sides]], confidence: float) -> Iterator[Row]:
+    """For two conditions' scores on each domain's tests: their mean difference on one domain, minus that on another."""
     for one, other in combinations(domains, 2):
-        for scale in ("raw", "standardised"):
-            effect = interaction(domains[one], domains[other], standardise=scale != "raw")
-            yield {"domain": one, "other_domain": other, "scale": scale} | effect.summary(confidence)
+        tests = [(sign / len(domains[name]), test) for sign, name in ((1, one), (-1, other)) for test in domains[name]]
+        estimates: dict[str, Callable[[Scores, Scores], Effect]] = {
+            "raw": paired,
+            "standardised": standardised,
+            "logit": in_logits,
+        }
+        rows = {
+            scale: weighted(*((weight, estimate(*test)) for weight, test in tests)).summary(confidence)
+            for scale, estimate in estimates.items()
+        }
+        if (change := summed([(weight, parts(*test)) for weight, test in tests])).ability:
+            decisive = [*change.decisive, *log_odds(tests)[1:]]
+            rows["ability"] = change.ability.summary(confidence) | {"p_value": p_together(decisive)}
+        yield from ({"domain": one, "other_domain": other, "scale": scale} | row for scale, row in rows.items())
+
+
+def log_odds(tests: Sequence[tuple[float, Sides]]) -> list[Effect]:
+    """A weighted sum of changes on the logit scale: of the scores, and of their ability alone."""
+    return [
+        weighted(*((weight, in_logits(*test, of_ability=of_ability)) for weight, test in tests))
+        for of_ability in (False, True)
+    ]
+
+
+def interaction_table(rows: Sequence[Row], schema: Schema, alpha: float) -> pl.DataFrame:
+    """An interaction `holds` if it is clear, and to one side, on the logit scale too, and in ability where that is known.
+
+    An equal gain in log-odds is a larger gain in the middle of the scale than near its end.
+    """
+    table = adjusted(rows, schema, by="scale")
+    same = [name for name, kind in schema.items() if kind == pl.String and name != "scale"]
+    leading = pl.when((pl.col("scale") == "ability").any()).then(pl.lit("ability")).otherwise(pl.lit("raw"))
+    needed = (pl.col("scale") == leading) | ((pl.col("scale") == "logit") & pl.col("effect").is_not_null())
+    clear = (pl.col("p_adjusted") < alpha).fill_null(value=False).filter(needed).all()
+    return table.with_columns(holds=(clear & (pl.col("effect").sign().filter(needed).n_unique() == 1)).over(same))
 
 
 def adjusted(rows: Sequence[Row], schema: Schema, by: str | None = None) -> pl.DataFrame:
     """Holm's family is the whole table, or the rows that agree in the column `by`."""
-    table = pl.DataFrame(rows, schema=schema)
-    corrected: list[float | None] = [None] * len(rows)
+    return pl.DataFrame(rows, schema=schema).with_columns(p_adjusted=corrected(rows, "p_value", by))
+
+
+def corrected(rows: Sequence[Row], column: str, by: str | None = None) -> pl.Series:
+    found: list[float | None] = [None] * len(rows)
     for family in {row[by] for row in rows} if by else [None]:
         members = [number for number, row in enumerate(rows) if not by or row[by] == family]
-        for number, p in zip(members, holm([rows[number]["p_value"] for number in members]), strict=True):
-            corrected[number] = p
-    return table.with_columns(p_adjusted=pl.Series(corrected, dtype=pl.Float64))
+        for number, p in zip(members, holm([rows[number][column] for number in members]), strict=True):
+            found[number] = p
+    return pl.Series(found, dtype=pl.Float64)

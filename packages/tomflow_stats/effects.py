@@ -7,6 +7,7 @@ from functools import cached_property
 from scipy.special import stdtr, stdtrit
 
 from tomflow_stats.terms import Spread, Term, shared_replicates, spread_of
+from tomflow_stats.unseen import Unseen, sign_test
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Effect:
     """A sum of terms. With one seed and one test, its interval is the cluster-robust t interval.
 
     Where few stories changed, a t interval claims too much: the next story might change wholly. So the interval also
-    bounds the share of such stories that could have gone unseen (Clopper and Pearson, 1934). That bound counts in full
+    bounds what such stories could do if they had gone unseen. That bound counts in full
     if the scores show no spread at all, and otherwise by the share of stories that did not change.
     """
 
@@ -52,7 +53,7 @@ class Effect:
             return None, None
         tail = (1 - confidence) / 2
         half = -float(stdtrit(self.error_and_df[1], tail)) * self.error_and_df[0] if self.error_and_df else 0.0
-        down, up = (max([half, *(room * (1 - tail ** (1 / n)) for room, n in self._unseen(side))]) for side in (1, -1))
+        down, up = (max([half, *(each.distance(tail) for each in self._unseen(side))]) for side in (1, -1))
         limit = sum(term.reach for term in self.terms) if all(term.bounded for term in self.terms) else float("inf")
         return max(self.value - down, -limit), min(self.value + up, limit)
 
@@ -64,11 +65,10 @@ class Effect:
         usual = float(distance <= 0)
         if self.error_and_df:
             usual = float(stdtr(self.error_and_df[1], -distance / self.error_and_df[0]))
-        return max([usual, *((1 - distance / room) ** n for room, n in self._unseen(side) if 0 < distance < room)])
+        return max([usual, *(each.p_value(distance) for each in self._unseen(side))])
 
     def p_value(self) -> float | None:
-        sides = self.p_beyond(0, 1), self.p_beyond(0, -1)
-        return None if sides[0] is None or sides[1] is None else min(1.0, 2 * sides[0], 2 * sides[1])
+        return p_together([self])
 
     def p_equivalence(self, margin: float) -> float | None:
         """Schuirmann's (1987) two one-sided tests."""
@@ -84,16 +84,23 @@ class Effect:
     def _is_defined(self) -> bool:
         return bool(self.error_and_df or (self.spread and len(self.spread.sizes)))
 
-    def _unseen(self, side: int) -> list[tuple[float, int]]:
-        """For each test, how far unseen stories could pull the effect back from a side, and how many were seen."""
-        return [
-            (
-                (term.unchanged if self.error_and_df else 1) * (term.reach + side * float(term.means.mean())),
-                len(term.stories),
+    def _unseen(self, side: int) -> list[Unseen]:
+        """One for each test."""
+        found = []
+        for term in (term for term in self.terms if len(term.stories)):
+            changes = side * term.changes
+            p_sign = sign_test(int((changes > 0).sum()), int((changes < 0).sum()))
+            weight, largest = term.unchanged if self.error_and_df else 1, float(abs(changes).max(initial=0))
+            found.append(
+                Unseen(len(term.stories), weight, side * float(term.means.mean()), term.reach, largest, p_sign)
             )
-            for term in self.terms
-            if len(term.stories)
-        ]
+        return found
+
+
+def p_together(effects: Sequence[Effect], bound: float = 0) -> float | None:
+    """For all of them being further from zero than `bound`, to one side: the largest of their p-values (Berger, 1982)."""
+    sides = [[effect.p_beyond(side * bound, side) for effect in effects] for side in (1, -1)]
+    return None if None in sides[0] else min(1.0, *(2 * max(p or 0.0 for p in side) for side in sides))
 
 
 def weighted(*parts: tuple[float, Effect]) -> Effect:

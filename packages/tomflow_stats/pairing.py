@@ -1,6 +1,5 @@
 """From tables of per-item scores to paired effects."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +27,10 @@ class Scores:
     """If given, each task weighs the same."""
     f1: Term | None = None
     """Stands in for the mean of `values`."""
+    ability: np.ndarray | None = None
+    """The part of `values` that no habit explains."""
+    members: np.ndarray | None = None
+    """Where each item is a group, the mean ability on its members."""
 
     def terms(self, items: np.ndarray) -> list[Term]:
         if self.f1:
@@ -46,6 +49,7 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
     """For rows with `keys`, `seed`, `cluster`, `item_id` and `score`. An item's score is the mean of its rows.
 
     They may have a `source` of their stories, a `task` to balance by and, for macro-F1, `gold` and `chosen`.
+    `ability` and `members` are for `parts.py`.
     """
     coded = table.with_columns(code("cluster"), code("item_id"), pl.col("seed").cast(pl.String).fill_null(""))
     kept = [name for name in ("cluster", "source", "task") if name in table.columns]
@@ -54,6 +58,11 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
         seeds, seed = np.unique(rows["seed"].rank("dense").to_numpy(), return_inverse=True)
         asked, first, item = np.unique(rows["item_id"].to_numpy(), return_index=True, return_inverse=True)
         values, whole = _means(rows["score"].cast(pl.Float64).to_numpy(), seed, item, len(seeds))
+        further = {
+            name: _means(rows[name].fill_null(0).to_numpy() + 0 * rows["score"].to_numpy(), seed, item, len(seeds))[0]
+            for name in ("ability", "members")
+            if name in rows.columns and rows[name].is_not_null().any()
+        }
         names, facts = tuple(rows["seed"].unique().sort()), rows.select(kept)[first[whole]]
         found[key] = Scores(
             names,
@@ -64,6 +73,7 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
             source=rows["source"][0] if "source" in kept else "",
             tasks=facts["task"].to_numpy() if "task" in kept else None,
             f1=_f1(rows, seed, names) if "gold" in table.columns else None,
+            **further,
         )
     return found
 
@@ -90,22 +100,17 @@ def n_unpaired(after: Scores, before: Scores) -> int:
     return len(np.union1d(after.asked, before.asked)) - len(np.intersect1d(after.items, before.items))
 
 
-def standardised(after: Scores, before: Scores) -> Effect:
-    """In standard deviations of the items' scores, pooled over both sides and taken as known."""
+def deviation(after: Scores, before: Scores) -> float | None:
+    """The standard deviation of the items' scores, pooled over both sides. None if there is none."""
     if min(len(after.items), len(before.items)) < 2:
-        return Effect([])
-    deviation = float(np.sqrt(np.mean([each.values.var(axis=1, ddof=1).mean() for each in (after, before)])))
-    return weighted((1 / deviation, paired(after, before))) if deviation > 1e-9 else Effect([])
+        return None
+    pooled = float(np.sqrt(np.mean([each.values.var(axis=1, ddof=1).mean() for each in (after, before)])))
+    return pooled if pooled > 1e-9 else None
 
 
-def interaction(
-    here: Sequence[tuple[Scores, Scores]], there: Sequence[tuple[Scores, Scores]], *, standardise: bool
-) -> Effect:
-    """The mean difference between two conditions on one domain's tests, minus that on another's."""
-    estimate = standardised if standardise else paired
-    return weighted(
-        *((sign / len(tests), estimate(*test)) for sign, tests in ((1, here), (-1, there)) for test in tests)
-    )
+def standardised(after: Scores, before: Scores) -> Effect:
+    """In standard deviations, which are taken as known."""
+    return weighted((1 / unit, paired(after, before))) if (unit := deviation(after, before)) else Effect([])
 
 
 def _means(scores: np.ndarray, seed: np.ndarray, item: np.ndarray, n_seeds: int) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,8 @@ _SCORES = {
     **dict.fromkeys(["n_refused", "n_replies"], pl.Int64),
     "grader": pl.String,
 }
+EARNED = dict.fromkeys(["habit_score", "blind_score", "chance"], pl.Float64)
+"""What the checkpoint's own habits, the best blind rule and guessing would score."""
 
 
 def per_item(verdicts: pl.DataFrame, *kept: str) -> pl.DataFrame:
@@ -54,19 +56,46 @@ def f1_of(scored: pl.DataFrame, confidence: float) -> Estimate:
     return macro_f1(tasks, gold, chosen, clusters, confidence, scored["item_id"].n_unique())
 
 
+def _earned(
+    scored: pl.DataFrame, value: float | None, *, balanced: bool, f1: bool, subset: bool
+) -> dict[str, float | None]:
+    """A `subset` may have been chosen by its gold. There the habit's own prediction counts, and not what ability leaves."""
+    if "ability" not in scored.columns or value is None or scored["ability"].is_null().all():
+        return {}
+    task = ["task"] if balanced else []
+    names = ["ability", "expected", "blind", "chance"]
+    items = scored.group_by(*task, "item_id", maintain_order=True).agg(pl.col(names).mean())
+    means = items.group_by(task, maintain_order=True).agg(pl.col(names).mean()) if balanced else items
+    ability, expected, blind, chance = means.select(pl.col(names).mean()).row(0)
+    if f1:
+        blind, chance = f1_of(scored.with_columns(chosen="blind_choice"), 0.95).value, None
+    habit = expected if subset and not f1 else min(max(value - ability, 0.0), 1.0)
+    # No rule that keeps to one answer gets both of a pair right, and a guess sometimes does.
+    best = blind if subset or blind is None else max(blind, chance or 0.0)
+    return dict(zip(EARNED, (habit, best, chance), strict=True))
+
+
 def summarise(
     verdicts: pl.DataFrame,
     by: list[str],
     confidence: float,
     estimator: Callable[[pl.DataFrame, float], Estimate] = _mean,
+    *,
+    subsets: bool = False,
 ) -> pl.DataFrame:
     """One row for each group of verdicts: its score, the interval, and how many replies could not be used."""
     rows = []
     for key, group in verdicts.group_by(by, maintain_order=True):
-        estimate = estimator(group.drop_nulls("score"), confidence)
+        scored = group.drop_nulls("score")
+        estimate = estimator(scored, confidence)
+        earned = _earned(scored, estimate.value, balanced=estimator is not _mean, f1=estimator is f1_of, subset=subsets)
         counts = {f"n_{status}": (group["status"] == status).sum() for status in _UNUSED}
         counts |= {"n_cut_off": group["cut_off"].sum(), "n_refused": group["refused"].sum(), "n_replies": len(group)}
         rows.append(
-            dict(zip(by, key, strict=True)) | asdict(estimate) | counts | {"grader": group["grader"].max() or None}
+            dict(zip(by, key, strict=True))
+            | asdict(estimate)
+            | counts
+            | earned
+            | {"grader": group["grader"].max() or None}
         )
-    return pl.DataFrame(rows, schema={**dict.fromkeys(by, pl.String), **_SCORES})
+    return pl.DataFrame(rows, schema={**dict.fromkeys(by, pl.String), **_SCORES, **EARNED})

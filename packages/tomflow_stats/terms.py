@@ -30,6 +30,13 @@ class Term:
     """False if `reach` is only the range of the scores that were seen."""
     totals: np.ndarray | None = None
     """(replicates, stories): each story's sum, for a term that is a mean."""
+    sizes: np.ndarray | None = None
+    """The items of each story, likewise."""
+
+    @property
+    def changes(self) -> np.ndarray:
+        """Each story's mean, over the replicates. Empty for a term that is no mean."""
+        return np.zeros(0) if self.totals is None else np.round(self.totals.mean(axis=0) / self.sizes, 12)
 
     @property
     def unchanged(self) -> float:
@@ -37,7 +44,10 @@ class Term:
         return 0.0 if self.totals is None else float(np.mean(np.all(np.abs(self.totals) < 1e-12, axis=0)))
 
     def times(self, weight: float) -> "Term":
-        return replace(self, means=self.means * weight, errors=self.errors * weight, reach=self.reach * abs(weight))
+        totals = None if self.totals is None else self.totals * weight
+        return replace(
+            self, means=self.means * weight, errors=self.errors * weight, reach=self.reach * abs(weight), totals=totals
+        )
 
     def minus(self, other: "Term") -> "Term":
         """For two terms on the same stories."""
@@ -58,7 +68,8 @@ def mean_term(values: ArrayLike, clusters: ArrayLike, replicates: Sequence[str])
     stories, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
     means, n_items = table.mean(axis=1), table.shape[1]
     totals = np.stack([np.bincount(story, row) for row in table])
-    return Term(means, (totals - np.outer(means, sizes)) / n_items, stories, tuple(replicates), n_items, totals=totals)
+    errors = (totals - np.outer(means, sizes)) / n_items
+    return Term(means, errors, stories, tuple(replicates), n_items, totals=totals, sizes=sizes)
 
 
 def shared_replicates(terms: Sequence[Term]) -> tuple[str, ...]:

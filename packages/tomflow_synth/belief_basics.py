@@ -19,6 +19,13 @@ def generate(stories: int, split: Split) -> list[Item]:
     return distinct_stories(f"belief_stories/{split}", stories, partial(_story, split))
 
 
+def skeleton(item: Item) -> str:
+    """Who does what in turn, with the people numbered as they first act."""
+    events = [sentence.split()[:2] for sentence in item.context.split(". ")[1:]]
+    people = list(dict.fromkeys(person for person, _ in events))
+    return " ".join(f"{people.index(person)}{verb.rstrip('.')}" for person, verb in events)
+
+
 def _story(split: Split, rng: random.Random, number: int) -> list[Item]:
     people, containers = rng.sample(NAMES[split], 3), rng.sample(_CONTAINERS, 2)
     thing, room = rng.choice(_OBJECTS[split]), rng.choice(_ROOMS)

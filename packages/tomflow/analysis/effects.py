@@ -11,10 +11,26 @@ import numpy as np
 import polars as pl
 
 from tomflow.analysis.evidence import Comparison, Evidence
+from tomflow.analysis.moves import MOVES, moves, what_moved
 from tomflow.claims import UNTRAINED
 from tomflow.plan.train import Label
-from tomflow_stats.comparison import EFFECTS, ESTIMATE, INTERACTIONS, adjusted, columns, effect_row, interaction_rows
-from tomflow_stats.pairing import paired
+from tomflow_stats.comparison import (
+    EFFECTS,
+    ESTIMATE,
+    INTERACTIONS,
+    PARTS,
+    Row,
+    adjusted,
+    columns,
+    corrected,
+    effect_row,
+    interaction_rows,
+    interaction_table,
+    parts_row,
+)
+from tomflow_stats.pairing import Scores
+from tomflow_stats.parts import parts
+from tomflow_stats.power import detectable
 
 _ABOUT = columns(pl.String, "metric model arm stage")
 _FLAGS = columns(pl.Boolean, "same_source withheld")
@@ -24,17 +40,21 @@ _INTERVAL = {name: kind for name, kind in ESTIMATE.items() if not name.startswit
 def effects(evidence: Evidence, claims: pl.DataFrame) -> pl.DataFrame:
     """An effect that a claim declares is corrected within the claims. The rest are a family of their own."""
     keys = ("condition", "baseline", "benchmark", "metric")
-    plain = claims.filter(pl.col("minus").is_null()).select(*keys, "p_adjusted")
-    declared, rows = {tuple(row[:-1]): row[-1] for row in plain.rows()}, []
+    plain = claims.filter(pl.col("minus").is_null()).select(*keys, "p_adjusted", "p_moved_adjusted")
+    declared, rows, stats = {row[: len(keys)]: row[len(keys) :] for row in plain.rows()}, [], evidence.stats
     for against, comparison in evidence.comparisons():
         for test in evidence.tests(comparison):
-            row = effect_row(*evidence.sides(comparison, *test), evidence.stats) | evidence.described(comparison, *test)
+            change = parts(*(sides := evidence.sides(comparison, *test)))
+            row = effect_row(*sides, stats) | evidence.described(comparison, *test)
+            row |= moves(evidence, comparison, [test], change)
+            row["ability_detectable"] = change.ability and detectable(change.ability, stats.confidence, stats.power)
             rows.append(row | {"against": against, "declared": tuple(map(row.get, keys)) in declared})
+    exploratory = zip(*(corrected(rows, column, by="declared") for column in ("p_value", "p_moved")), strict=True)
+    for row, usual in zip(rows, exploratory, strict=True):
+        row["p_adjusted"], row["p_moved_adjusted"] = declared.get(tuple(map(row.get, keys)), usual)
+        row["moved"] = what_moved(row, stats.alpha)
     schema = EFFECTS | _ABOUT | _FLAGS | columns(pl.String, "grader against") | columns(pl.Boolean, "declared")
-    own = pl.Series([declared.get(tuple(map(row.get, keys))) for row in rows], dtype=pl.Float64)
-    return adjusted(rows, schema, by="declared").with_columns(
-        p_adjusted=pl.when("declared").then(own).otherwise("p_adjusted")
-    )
+    return pl.DataFrame(rows, schema=schema | MOVES | columns(pl.Float64, "ability_detectable"))
 
 
 def interactions(evidence: Evidence) -> pl.DataFrame:
@@ -53,7 +73,7 @@ def interactions(evidence: Evidence) -> pl.DataFrame:
         for row in interaction_rows(domains, evidence.stats.confidence):
             used = (" + ".join(name for name, _ in tests[row[side]]) for side in ("domain", "other_domain"))
             rows.append(row | comparison.names | {"benchmarks": " against ".join(used)})
-    return adjusted(rows, INTERACTIONS | columns(pl.String, "benchmarks"), by="scale")
+    return interaction_table(rows, INTERACTIONS | columns(pl.String, "benchmarks"), evidence.stats.alpha)
 
 
 def curves(evidence: Evidence, facts: Mapping[str, Mapping[str, Any]]) -> pl.DataFrame:
@@ -70,16 +90,15 @@ def curves(evidence: Evidence, facts: Mapping[str, Mapping[str, Any]]) -> pl.Dat
     for condition, reached in steps.items():
         comparison = evidence.comparison(evidence.conditions[condition], UNTRAINED)
         for test in (test for test in evidence.tests(comparison) if test in followed):
-            summary = paired(*evidence.sides(comparison, *test)).summary(evidence.stats.confidence)
             rows.append(
-                summary
+                _split(*evidence.sides(comparison, *test), evidence)
                 | evidence.described(comparison, *test)
                 | {"steps_trained": fmean(reached), "final": not comparison.label.step}
             )
     schema = (
         columns(pl.String, "benchmark condition") | columns(pl.Float64, "steps_trained") | columns(pl.Boolean, "final")
     )
-    return pl.DataFrame(rows, schema=schema | _INTERVAL | _ABOUT | _FLAGS)
+    return pl.DataFrame(rows, schema=schema | _INTERVAL | _ABOUT | _FLAGS | PARTS)
 
 
 def by_template(evidence: Evidence) -> pl.DataFrame:
@@ -96,11 +115,11 @@ def by_template(evidence: Evidence) -> pl.DataFrame:
                 if (*test, comparison.label.condition, templates[0]) in scores
             )
             for test, template in product(own, templates):
-                sides = (scores[*test, side, template] for side in comparison.names.values())
-                summary = paired(*sides).summary(evidence.stats.confidence)
+                after, before = (scores[*test, side, template] for side in comparison.names.values())
+                summary = _split(after, before, evidence)
                 rows.append(summary | evidence.described(comparison, *test) | {"template": template})
     return pl.DataFrame(
-        rows, schema=columns(pl.String, "benchmark template condition baseline") | _INTERVAL | _ABOUT | _FLAGS
+        rows, schema=columns(pl.String, "benchmark template condition baseline") | _INTERVAL | _ABOUT | _FLAGS | PARTS
     )
 
 
@@ -116,8 +135,14 @@ def rewrites(evidence: Evidence) -> pl.DataFrame:
             aligned = replace(rewritten, clusters=original.clusters[places]) if len(original.items) else rewritten
             withheld = evidence.withheld(name, metric) or evidence.withheld(benchmark, metric)
             names = {"benchmark": name, "original": benchmark, "metric": metric, "condition": condition}
-            summary = paired(aligned, original).summary(evidence.stats.confidence)
+            summary = _split(aligned, original, evidence)
             rows.append(names | summary | {"withheld": withheld} | ({"p_value": None} if withheld else {}))
     return adjusted(
-        rows, columns(pl.String, "benchmark original metric condition") | ESTIMATE | columns(pl.Boolean, "withheld")
+        rows,
+        columns(pl.String, "benchmark original metric condition") | ESTIMATE | columns(pl.Boolean, "withheld") | PARTS,
     )
+
+
+def _split(after: Scores, before: Scores, evidence: Evidence) -> Row:
+    change = parts(after, before)
+    return change.whole.summary(evidence.stats.confidence) | parts_row(change, evidence.stats.confidence)

@@ -6,11 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from tomflow.analysis.habits import Habits
 from tomflow.analysis.references import headline
 from tomflow.analysis.scores import averaged
 from tomflow.claims import SFT, UNTRAINED
 from tomflow.plan.stats import BenchmarkFacts, EstimatesSpec
 from tomflow.plan.train import Label
+from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.locating import rules_of
 from tomflow_core.records import Item
 from tomflow_stats.pairing import Scores, scores_by
@@ -27,21 +29,34 @@ class Comparison:
 
 
 class Evidence:
-    """`verdicts` have a `checkpoint`, and `scores` is the study's table of them."""
+    """`scores` is the study's table of the verdicts in `habits`."""
 
     def __init__(
-        self, spec: EstimatesSpec, verdicts: pl.DataFrame, items: Mapping[str, Sequence[Item]], scores: pl.DataFrame
+        self,
+        spec: EstimatesSpec,
+        habits: Habits,
+        items: Mapping[str, Sequence[Item]],
+        groupings: Mapping[str, Grouping],
+        scores: pl.DataFrame,
     ) -> None:
         self.spec, self.stats, self.items = spec, spec.stats, items
+        self.groupings, self.score_table = groupings, scores
         self.benchmarks = {each.name: each for each in spec.benchmarks}
         self.conditions = {label.condition: label.model_copy(update={"seed": None}) for label in spec.checkpoints}
         names = [(label.name, label.condition, label.seed) for label in spec.checkpoints]
         labels = pl.DataFrame(
             names, schema={"checkpoint": pl.String, "condition": pl.String, "seed": pl.Int64}, orient="row"
         )
-        self.verdicts = verdicts.join(labels, on="checkpoint", maintain_order="left").with_columns(
+        self.verdicts = habits.verdicts.join(labels, on="checkpoint", maintain_order="left").with_columns(
             source=pl.col("benchmark").replace_strict({each.name: each.origin for each in spec.benchmarks})
         )
+        self.leanings = (
+            habits.leanings.join(labels, on="checkpoint", maintain_order="left")
+            .group_by("benchmark", "condition", "metric", "habit_name", maintain_order=True)
+            .agg(pl.col("habit_share", "pull", "worth").mean())
+            .partition_by("benchmark", "condition", as_dict=True)
+        )
+        """By benchmark and condition, over its seeds."""
         self.scores: dict[tuple[str, ...], Scores] = {}
         """By benchmark, metric and condition."""
         for each in spec.benchmarks:
@@ -65,6 +80,11 @@ class Evidence:
         return found | scores_by(own, *keys)
 
     @property
+    def measured(self) -> list[tuple[str, str]]:
+        """Every benchmark and metric."""
+        return list(self._graders)
+
+    @property
     def trained(self) -> list[Label]:
         """Without the intermediate and the steered checkpoints."""
         return [label for label in self.conditions.values() if label.arm and not (label.step or label.steering)]
@@ -80,11 +100,11 @@ class Evidence:
         return Comparison(label, Label.model_validate({"model": label.model, "arm": against, "stage": stage}))
 
     def comparisons(self) -> Iterator[tuple[str, Comparison]]:
-        """Each trained condition against the untrained model, the control arm, and any SFT that it follows."""
+        """Each trained condition against the untrained model, its control arms, and any SFT that it follows."""
         for label in self.trained:
             yield UNTRAINED, self.comparison(label, UNTRAINED)
-            if self.stats.control not in (None, label.arm):
-                yield "control", self.comparison(label, str(self.stats.control))
+            for control in self.spec.arms[str(label.arm)].controls:
+                yield "control" if control == self.stats.control else "permuted", self.comparison(label, control)
             if label.follows_sft:
                 yield SFT, self.comparison(label, SFT)
 

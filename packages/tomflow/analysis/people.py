@@ -1,7 +1,7 @@
 """People's gains beside the models', and whether the two differ."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -13,9 +13,9 @@ from tomflow.claims import UNTRAINED
 from tomflow.plan.train import Label
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_data.tabular import column_name
-from tomflow_stats.comparison import adjusted, columns
+from tomflow_stats.comparison import PARTS, adjusted, columns, parts_row
 from tomflow_stats.effects import Effect, weighted
-from tomflow_stats.pairing import paired
+from tomflow_stats.parts import parts, summed
 from tomflow_stats.people import gain, tested_twice
 
 _SCHEMA = (
@@ -27,6 +27,7 @@ _SCHEMA = (
         pl.Float64, "change change_ci_low change_ci_high published_model difference ci_low ci_high p_value p_adjusted"
     )
     | columns(pl.Boolean, "published same_items withheld")
+    | PARTS
 )
 
 
@@ -38,7 +39,7 @@ class _Gain:
     """One, or two of which the second is subtracted: is the profile of people that of models?"""
     value: float | None
     effect: Effect | None = None
-    """A published mean has none, and is taken as exact."""
+    """A published mean comes without its spread, so nothing can be tested against it."""
     facts: dict[str, Any] | None = None
 
 
@@ -97,7 +98,7 @@ def _arms_by_group(evidence: Evidence, groups: set[str]) -> dict[str, list[str]]
 def _in_stories(evidence: Evidence, name: str, scores: pl.DataFrame) -> tuple[pl.DataFrame, str]:
     """The rows with their stories, and the source of those. Items that the models were not given stand alone."""
     rows, benchmark = scores.filter(benchmark=name), evidence.benchmarks[name]
-    clusters = {item.item_id: item.cluster for item in evidence.items[name]}
+    clusters = {item.item_id: evidence.groupings[name].clusters[item.item_id] for item in evidence.items[name]}
     if benchmark.stands_in or not set(rows["item_id"]) <= clusters.keys():
         return rows.with_columns(cluster="item_id"), f"people on {name}"
     return rows.with_columns(cluster=pl.col("item_id").replace_strict(clusters)), benchmark.origin
@@ -113,8 +114,10 @@ def _beside(evidence: Evidence, people: _Gain, label: Label) -> dict[str, Any] |
     if any(evidence.same_source(comparison, name) or not evidence.leading(comparison, name) for name in people.tests):
         return None
     tests = [(name, evidence.leading(comparison, name)[0]) for name in people.tests]
-    change = weighted(*zip((1, -1), (paired(*evidence.sides(comparison, *test)) for test in tests), strict=False))
-    difference = weighted((1, change), (-1, people.effect)) if people.effect else _shifted(change, people.value or 0.0)
+    split = summed(list(zip((1, -1), (parts(*evidence.sides(comparison, *test)) for test in tests), strict=False)))
+    change = split.whole
+    difference = weighted((1, change), (-1, people.effect)) if people.effect else Effect([])
+    gap = None if change.value is None or people.value is None else change.value - people.value
     withheld = any(evidence.withheld(*test) for test in tests)
     return {
         "condition": label.condition,
@@ -126,17 +129,11 @@ def _beside(evidence: Evidence, people: _Gain, label: Label) -> dict[str, Any] |
                 ("change", "change_ci_low", "change_ci_high"), (change.value, *change.interval(confidence)), strict=True
             )
         ),
-        **dict(
-            zip(("difference", "ci_low", "ci_high"), (difference.value, *difference.interval(confidence)), strict=True)
-        ),
+        **dict(zip(("difference", "ci_low", "ci_high"), (gap, *difference.interval(confidence)), strict=True)),
         "p_value": None if withheld else difference.p_value(),
+        **parts_row(split, confidence),
         "published_model": _published_model(evidence, label, people.tests),
     }
-
-
-def _shifted(effect: Effect, by: float) -> Effect:
-    first = [replace(term, means=term.means - by, reach=term.reach + abs(by)) for term in effect.terms[:1]]
-    return Effect([*first, *effect.terms[1:]])
 
 
 def _published_model(evidence: Evidence, label: Label, tests: tuple[str, ...]) -> float | None:

@@ -41,7 +41,10 @@ def probe_tables(evidence: Evidence, outcomes: Mapping[str, pl.DataFrame]) -> di
     """`outcomes` are by checkpoint."""
     confidence, labels = evidence.stats.confidence, {label.name: label for label in evidence.spec.checkpoints}
     curves, chosen, fitted = [], [], []
-    for names, rows in _probes(outcomes):
+    for names, asked in _probes(outcomes):
+        assert evidence.spec.probing
+        clusters = evidence.groupings[evidence.spec.probing.tasks[names["task"]].benchmark].clusters
+        rows = asked.with_columns(cluster=pl.col("item_id").replace_strict(clusters))
         for (layer,), own in rows.group_by("layer", maintain_order=True):
             items = own.group_by("cluster", "item_id", maintain_order=True).agg(
                 pl.col("correct", "control_correct").mean()

@@ -8,9 +8,10 @@ import polars as pl
 from tomflow_benchmarks.baselines import baselines
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.locating import rules_of
-from tomflow_benchmarks.scoring import GENERIC
+from tomflow_benchmarks.scoring import GENERIC, GOLD_SHARE
 from tomflow_benchmarks.settings import BenchmarkSettings
 from tomflow_core.records import Item
+from tomflow_report.wording import BLIND_RULE
 
 _SCHEMA = {
     **dict.fromkeys(["benchmark", "metric", "who", "items"], pl.String),
@@ -29,7 +30,9 @@ def references(name: str, entry: BenchmarkSettings, items: Sequence[Item], score
         # In a file with both kinds of item, the free answers are not the ones that can be guessed.
         guessed = {} if metric.endswith("_score") and not entry.grader else blind.get(_stem(metric), {})
         values = own.get(metric.rpartition("_")[0], guessed)
-        rows += [(name, metric, who, None, value, None) for who, value in values.items()]
+        learned, chance = scores.filter(metric=metric).select(pl.col("blind_score", "chance").max()).row(0)
+        found = {who: value for who, value in (("Chance", chance), (BLIND_RULE, learned)) if value is not None}
+        rows += [(name, metric, who, None, value, None) for who, value in (found | dict(values)).items()]
         for each in benchmark.references:
             if each.metric == _stem(metric):
                 part = ": ".join(each.where) if each.where else "the whole benchmark"
@@ -41,7 +44,7 @@ def references(name: str, entry: BenchmarkSettings, items: Sequence[Item], score
 def headline(benchmark: Benchmark, scores: pl.DataFrame) -> list[str]:
     """The metrics to rank by. People's scores take the place of a judge's, if every checkpoint has one."""
     measured, partial = _measured(scores), set(scores.filter(pl.col("value").is_null())["metric"])
-    own = [metric for metric in measured if not metric.startswith(("no_story_", "single_order_"))]
+    own = [m for m in measured if not m.startswith(("no_story_", "single_order_")) and GOLD_SHARE not in m]
     leading = (
         [metric for metric in own if _stem(metric) in benchmark.headline]
         or [metric for metric in own if _stem(metric) in GENERIC]

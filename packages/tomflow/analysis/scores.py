@@ -1,11 +1,11 @@
 """Verdicts as scores, for a study and for `tomflow grade`."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import polars as pl
 
 from tomflow_benchmarks.benchmark import Average
+from tomflow_benchmarks.grouping import Grouping
 from tomflow_core.records import Item
 from tomflow_stats.tables import balanced_of, f1_of, summarise
 
@@ -28,11 +28,15 @@ def averaged(verdicts: pl.DataFrame, items: Sequence[Item], average: Average) ->
 
 
 def breakdowns(
-    verdicts: pl.DataFrame, items: Sequence[Item], tags: Sequence[str], average: Average | None, confidence: float
+    verdicts: pl.DataFrame,
+    items: Sequence[Item],
+    grouping: Grouping,
+    tags: Sequence[str],
+    average: Average | None,
+    confidence: float,
 ) -> pl.DataFrame:
-    tables = [
-        summarise(verdicts.join(_levels(items, tags), on="item_id", maintain_order="left_right"), _PARTS, confidence)
-    ]
+    tagged = verdicts.join(_levels(items, grouping, tags), on="item_id", maintain_order="left_right")
+    tables = [summarise(tagged, _PARTS, confidence, subsets=True)]
     if (worded := verdicts.filter(pl.col("template") != ""))["template"].n_unique() > 1:
         tables.append(summarise(worded.with_columns(tag=pl.lit("template"), level="template"), _PARTS, confidence))
     if average and average.of == "f1":
@@ -41,13 +45,10 @@ def breakdowns(
     return pl.concat(tables)
 
 
-def _levels(items: Sequence[Item], tags: Sequence[str]) -> pl.DataFrame:
+def _levels(items: Sequence[Item], grouping: Grouping, tags: Sequence[str]) -> pl.DataFrame:
     """A group has a tag's value if all its items have."""
-    values = defaultdict(set)
-    for item in items:
-        for name in (item.item_id, *(f"{metric}:{unit}" for metric, unit in item.units.items())):
-            for tag in tags:
-                values[name, tag].add(item.tags.get(tag))
+    members = {item.item_id: [item] for item in items} | {name: list(g.items) for name, g in grouping.groups.items()}
+    values = {(name, tag): {item.tags.get(tag) for item in own} for name, own in members.items() for tag in tags}
     rows = [(name, tag, *levels) for (name, tag), levels in values.items() if len(levels) == 1 and None not in levels]
     return pl.DataFrame(rows, schema=dict.fromkeys(["item_id", "tag", "level"], pl.String), orient="row")
 

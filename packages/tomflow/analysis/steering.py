@@ -7,8 +7,9 @@ import polars as pl
 from tomflow.analysis.evidence import Comparison, Evidence
 from tomflow.probing import ZERO
 from tomflow_probe.affect import affect
-from tomflow_stats.comparison import EFFECTS, ESTIMATE, adjusted, columns, effect_row
+from tomflow_stats.comparison import EFFECTS, ESTIMATE, PARTS, adjusted, columns, effect_row, parts_row
 from tomflow_stats.pairing import paired, paired_means, scores_by
+from tomflow_stats.parts import parts
 
 DIRECTIONS = (
     columns(pl.String, "checkpoint direction")
@@ -82,5 +83,8 @@ def steered(evidence: Evidence) -> pl.DataFrame:
             comparison = Comparison(label, other)
             for test in evidence.tests(comparison) if other != label else ():
                 row = effect_row(*evidence.sides(comparison, *test), evidence.stats)
+                row |= parts_row(parts(*evidence.sides(comparison, *test)), evidence.stats.confidence)
                 rows.append(row | evidence.described(comparison, *test) | {"against": against})
-    return adjusted(rows, EFFECTS | columns(pl.String, "metric model against") | columns(pl.Boolean, "withheld"))
+    return adjusted(
+        rows, EFFECTS | columns(pl.String, "metric model against") | columns(pl.Boolean, "withheld") | PARTS
+    )

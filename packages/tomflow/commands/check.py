@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tomflow import layout
+from tomflow.commands.design import design_warnings
 from tomflow.commands.forecast import Forecast
 from tomflow.commands.sizes import spell_bytes
 from tomflow.plan.data import DownloadSpec, ModelSpec
@@ -51,7 +52,9 @@ def check_study(plan: Plan) -> bool:
             to_download += size
             absent.append(job.settings["source"])
     try:
-        _print_forecast(Forecast(plan, configs), to_download)
+        _print_forecast(forecast := Forecast(plan, configs), to_download)
+        for warning in design_warnings(plan.study, forecast.items):
+            print(f"WARNING: {warning}")
     except TomflowError as error:
         problems.append(str(error))
     if absent:

@@ -11,7 +11,15 @@ import polars as pl
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.spreadsheets import guarded
 from tomflow_data.score_table import read_scores
-from tomflow_stats.comparison import EFFECTS, INTERACTIONS, adjusted, columns, effect_row, interaction_rows
+from tomflow_stats.comparison import (
+    EFFECTS,
+    INTERACTIONS,
+    adjusted,
+    columns,
+    effect_row,
+    interaction_rows,
+    interaction_table,
+)
 from tomflow_stats.pairing import Scores, scores_by
 from tomflow_stats.settings import StatsSettings
 
@@ -84,7 +92,7 @@ def _interactions(
         raise TomflowError(
             f"{path}: an interaction needs two conditions with scores in two domains, or on two benchmarks."
         )
-    return adjusted(rows, INTERACTIONS | columns(pl.String, "metric"), by="scale")
+    return interaction_table(rows, INTERACTIONS | columns(pl.String, "metric"), settings.alpha)
 
 
 @contextmanager
@@ -98,7 +106,9 @@ def _naming(place: str) -> Iterator[None]:
 def _warn(result: pl.DataFrame) -> None:
     notes = {
         "rest on one seed, and do not cover the variation between seeds": pl.col("n_seeds") == 1,
-        "have no interval, for want of two stories or of any spread to standardise by": pl.col("ci_low").is_null(),
+        "have no interval, for want of two stories, of any spread to standardise by, or of scores from 0 to 1 for log-odds": pl.col(
+            "ci_low"
+        ).is_null(),
     }
     if "n_unpaired" in result.columns:
         notes["leave out items that lack a score on one side or in one seed: see n_unpaired"] = pl.col("n_unpaired") > 0

@@ -29,8 +29,8 @@ class Forecast:
         self._plan = plan
         self._configs = configs
         self.uncounted = {job.name for job in plan.pending() if job.kind == "search"}
-        self._items = {job.name: self._load_items(job) for job in plan.of_kind("items")}
-        self._items |= {job.name: read_items(job.directory) for job in plan.of_kind("search") if job.manifest.exists()}
+        self.items = {job.name: self._load_items(job) for job in plan.of_kind("items")}
+        self.items |= {job.name: read_items(job.directory) for job in plan.of_kind("search") if job.manifest.exists()}
         self._examples = {job.id: self._load_examples(job) for job in plan.of_kind("examples")}
         self._asked = {job.id: self._measure(job) for job in plan.of_kind("requests")}
 
@@ -54,7 +54,7 @@ class Forecast:
         for job in self._pending("sft", "dpo", "grpo", "states"):
             layers, width, inner = self._shape(job)
             if job.kind == "states":
-                shown = len(self._items[self._plan.jobs[job.inputs["items"]].name]) * (job.settings["shuffles"] or 1)
+                shown = len(self.items[self._plan.jobs[job.inputs["items"]].name]) * (job.settings["shuffles"] or 1)
                 numbers += (layers + 1) * width * shown
             elif training:  # Four square matrices in attention, and three in the feed-forward block.
                 numbers += training.lora.rank * layers * (4 * 2 * width + 3 * (width + inner))
@@ -68,7 +68,7 @@ class Forecast:
     def _measure(self, job: Job) -> tuple[float, int]:
         """The tokens and the calls of a benchmark's requests."""
         spec = RequestsSpec.model_validate(job.settings)
-        items, tokens, calls = self._items.get(spec.benchmark), 0.0, 0
+        items, tokens, calls = self.items.get(spec.benchmark), 0.0, 0
         for request in foreseen(prompts.requests(spec.benchmark, items, spec.asking, plain=True) if items else []):
             texts = [*(request.candidates or [""]), *([""] if request.reasoning_tokens else [])]
             tokens += sum(len(request.prompt + text) for text in texts) / _CHARACTERS_PER_TOKEN

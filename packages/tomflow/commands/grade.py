@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from tomflow.analysis.habits import habits
 from tomflow.analysis.scores import scores
 from tomflow.commands.engines import EngineChoice, open_embedder
 from tomflow.commands.items import OpenBenchmark
@@ -117,10 +118,12 @@ def _cell(row: Row, name: str) -> str:
 def _metrics(exam: Exam, marked: Marked) -> dict[str, object]:
     verdicts = as_table(Verdict, all_verdicts(exam, marked)).with_columns(checkpoint=pl.lit(""))
     metrics: dict[str, object] = {}
-    for row in scores(verdicts, exam.items, exam.benchmark.average, _CONFIDENCE).iter_rows(named=True):
+    split = habits(verdicts, exam.items, exam.grouping).verdicts
+    for row in scores(split, exam.items, exam.benchmark.average, _CONFIDENCE).iter_rows(named=True):
         name = row["metric"].removesuffix(SUFFIXES["generate"])
         usable = row["n_unjudged"] <= MAX_UNJUDGED * row["n_replies"]  # Else it would rest on the blank replies.
         parts = {name: "value", f"{name}_ci_low": "ci_low", f"{name}_ci_high": "ci_high"}
+        parts |= {f"{name}_{key}": key for key in ("habit_score", "blind_score") if row[key] is not None}
         metrics |= {key: row[column] if usable else None for key, column in parts.items()}
     statuses = Counter(row.status for _, row in marked)
     counts = {f"n_{status}": statuses[status] for status in ("unparsed", "truncated", "unjudged")}

@@ -14,9 +14,11 @@ from tomflow.plan.design import stand_in_notes
 from tomflow.plan.graph import Plan
 from tomflow.publication import is_published
 from tomflow.results import Results, load_results
+from tomflow_benchmarks.scoring import GOLD_SHARE
 from tomflow_core.errors import TomflowError
-from tomflow_report.findings import claim_findings, style_findings
+from tomflow_report.findings import style_findings
 from tomflow_report.probe_findings import probe_findings, steering_cautions
+from tomflow_report.verdicts import claim_findings
 from tomflow_report.wording import interval, judge_notes, metric_name, number, p_value, unread_notes
 
 
@@ -28,9 +30,12 @@ def print_summary(folder: Path) -> None:
     if results.effects.is_empty():
         console.print(_scores(results.scores))
     else:
-        untrained = results.effects.filter(pl.col("baseline") == pl.col("model") + ".base")
+        coarse = results.effects.filter(~pl.col("metric").str.contains(GOLD_SHARE))
+        untrained = coarse.filter(pl.col("baseline") == pl.col("model") + ".base")
         for (condition,), effects in untrained.group_by("condition", maintain_order=True):
             console.print(_effects(condition, effects))
+        if "ability" in untrained.columns and untrained["ability"].is_not_null().any():
+            console.print("Ability is the part of an effect that no habit of answering explains. Its p decides claims.")
         if untrained["same_source"].any():
             console.print("* Tested on the arm's own source: this shows that training worked, not that it transfers.")
         if untrained["n_seeds"].max() == 1:
@@ -58,8 +63,7 @@ def _notes(results: Results, plan: Plan | None) -> list[str]:
     if plan:
         notes += probe_findings(tables, plan.study.stats.alpha) + steering_cautions(tables, plan.study.stats.alpha)
     if len(results.claims):
-        found = claim_findings(tables)
-        notes += [" ".join([f"{claim.verdict.capitalize()}: {claim.says}", *claim.cautions]) for claim in found]
+        notes += [claim.statement for claim in claim_findings(tables)]
     return notes
 
 
@@ -74,7 +78,9 @@ def _table(title: str, text: list[str], numbers: list[str]) -> Table:
 
 def _effects(condition: str, effects: pl.DataFrame) -> Table:
     title = f"{condition} against the untrained model"
-    table = _table(title, ["Benchmark", "Scored by"], ["Effect", "Interval", "Holm p", "Items"])
+    table = _table(
+        title, ["Benchmark", "Scored by"], ["Effect", "Interval", "Holm p", "Ability", "Its Holm p", "Items"]
+    )
     for row in effects.iter_rows(named=True):
         table.add_row(
             row["benchmark"] + ("*" if row["same_source"] else ""),
@@ -82,14 +88,24 @@ def _effects(condition: str, effects: pl.DataFrame) -> Table:
             number(row["effect"], signed=True),
             interval(row["ci_low"], row["ci_high"], signed=True),
             "withheld" if row.get("withheld") else p_value(row["p_adjusted"]),
+            *(
+                ("", "")
+                if row.get("ability") is None
+                else (number(row["ability"], signed=True), p_value(row["p_moved_adjusted"]))
+            ),
             str(row["n_items"]),
         )
     return table
 
 
 def _scores(scores: pl.DataFrame) -> Table:
-    table = _table("Scores", ["Checkpoint", "Benchmark", "Scored by"], ["Score", "Interval", "Items"])
+    table = _table(
+        "Scores", ["Checkpoint", "Benchmark", "Scored by"], ["Score", "Interval", "By habit", "Blind rule", "Items"]
+    )
     for row in scores.iter_rows(named=True):
         names = (row["checkpoint"], row["benchmark"], metric_name(row["metric"]))
-        table.add_row(*names, number(row["value"]), interval(row["ci_low"], row["ci_high"]), str(row["n_items"]))
+        earned = ("" if row.get(name) is None else number(row[name]) for name in ("habit_score", "blind_score"))
+        table.add_row(
+            *names, number(row["value"]), interval(row["ci_low"], row["ci_high"]), *earned, str(row["n_items"])
+        )
     return table

@@ -8,6 +8,7 @@ from tomflow.plan.graph import Job, Plan
 from tomflow_benchmarks.exam import Answer, Exam
 from tomflow_benchmarks.locating import rules_of
 from tomflow_core.records import Item, Reply
+from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_records
 
 
@@ -26,7 +27,8 @@ def answers_to(exams: list[Exam], replies: Job) -> list[tuple[Exam, Answer]]:
 
 
 def read_items(folder: Path) -> list[Item]:
-    return read_records(folder / "items.parquet", Item)
+    items, made = read_records(folder / "items.parquet", Item), read_manifest(folder).settings
+    return list(map(rules_of(made.get("source", ""), "default").retag, items))
 
 
 def read_replies(folder: Path) -> dict[str, Reply]:

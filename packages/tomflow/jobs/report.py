@@ -22,6 +22,7 @@ from tomflow_report.latex import as_latex
 from tomflow_report.page import render_page
 from tomflow_report.runs import without_withheld
 from tomflow_report.tables import shown
+from tomflow_report.verdicts import with_statements
 
 
 def page(task: Task) -> None:
@@ -54,6 +55,7 @@ def _content(task: Task, spec: PageSpec) -> Content:
         references(name, entry, read_items(task.inputs("items")[name]), measured[name])
         for name, entry in entries.items()
     )
+    tables["claims"] = with_statements(tables)
     publication = None
     if beside := spec.study.stats.published:
         tests = {ours: published.TESTS[theirs] for theirs, ours in beside.tests.items()}

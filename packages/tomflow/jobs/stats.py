@@ -1,9 +1,12 @@
 """The study's tables of estimates."""
 
+from collections import defaultdict
+
 import polars as pl
 
 from tomflow.analysis.inside import Measurements
 from tomflow.analysis.tables import tables, without_texts
+from tomflow.analysis.trust import Control
 from tomflow.jobs.calibrate import AGREEMENT
 from tomflow.jobs.exams import read_items
 from tomflow.jobs.task import Task
@@ -27,9 +30,19 @@ def estimates(task: Task) -> None:
         training={name: read_manifest(folder).facts for name, folder in task.inputs("adapters").items()},
         participants=read_table(task.input("people") / "people.parquet") if "people" in task.job.inputs else None,
         measurements=_measurements(task),
+        controls=_controls(task),
     )
     for name, table in found.items():
         write_table(task.out / f"{name}.parquet", table)
+
+
+def _controls(task: Task) -> dict[str, list[Control]]:
+    """By benchmark, how each of its judges did on reference answers."""
+    found = defaultdict(list)
+    for judged in map(read_manifest, task.inputs("judgments").values()):
+        for benchmark in judged.settings["exams"] if judged.facts.get("control") else ():
+            found[benchmark].append(judged.facts["control"])
+    return found
 
 
 def _measurements(task: Task) -> Measurements:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from tomflow.arms import Materials
 from tomflow.claims import SFT, UNTRAINED, Contrast
 from tomflow.plan.graph import Plan
 from tomflow.study import EMBEDDER, JUDGE, Study
@@ -37,6 +38,18 @@ def seen_by(study: Study, arm: str, stage: str) -> list[str]:
     seen = {name for name, source in tests.items() if any(part.draws_on(source) for part in parts)}
     seen |= set(study.training.allow_overlap.get(arm, []))
     return [name for name, entry in study.benchmarks.items() if name in seen or entry.rewrites in seen]
+
+
+def controls_of(study: Study, arm: str) -> list[str]:
+    """The study's control, and any arm that has this one's data with the answers permuted."""
+    assert study.training
+    arms = study.training.arms
+
+    def data(name: str) -> object:
+        return arms[name].model_dump(include=set(Materials.model_fields))
+
+    twins = [name for name in arms if arms[name].labels == "permuted" != arms[arm].labels and data(name) == data(arm)]
+    return [name for name in dict.fromkeys([*twins, study.stats.control]) if name and name != arm]
 
 
 def require_sound(study: Study) -> None:
@@ -145,7 +158,10 @@ def _objections(study: Study) -> Iterator[str]:
             yield f"{key} is about {contrast.stage.upper()}, which the arm {contrast.arm} does not get."
         if contrast.against == SFT and SFT not in training.stages(contrast.arm):
             yield f"{key} is against SFT, which the arm {contrast.arm} does not get."
-        for arm in sorted({contrast.arm, contrast.against} - {UNTRAINED, SFT}):
+        for arm in [] if contrast.same_source else sorted({contrast.arm, contrast.against} - {UNTRAINED, SFT}):
             stage = contrast.stage if contrast.stage in training.stages(arm) else SFT
             for name in (name for name in seen_by(study, arm, stage) if name in (contrast.benchmark, contrast.minus)):
-                yield f"{key} tests {arm} on {name}, whose source it trains on. That cannot show transfer."
+                yield (
+                    f"{key} tests {arm} on {name}, whose source it trains on. That cannot show transfer. "
+                    "If the claim is only that it was learned, add `same_source: true`."
+                )

@@ -16,6 +16,7 @@ from tomflow_core.settings import Settings
 from tomflow_grade.settings import JudgeSettings
 
 _SOURCE = ("tomflow_grade", "tomflow_benchmarks", "tomflow_agents", "tomflow/jobs/grade.py", "tomflow/jobs/exams.py")
+_MARKING = ("tomflow_data/mentions.py", "tomflow_synth/belief_basics.py")
 
 
 class ExamSpec(Settings):
@@ -79,7 +80,7 @@ def plan_grades(
                 grades.verdicts[job.name] = graph.add(
                     "verdicts",
                     job.name,
-                    source_version(*_SOURCE),
+                    source_version(*_SOURCE, *_MARKING),
                     spec,
                     items={key: tested[key] for key in taken},
                     replies=job,

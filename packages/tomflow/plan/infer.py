@@ -84,14 +84,17 @@ def _plan_requests(graph: Graph, study: Study, items: dict[str, Job], model: Mod
     source = ("tomflow_benchmarks/prompts.py", "tomflow_benchmarks/trials.py", "tomflow/jobs/infer.py")
     # A method runs in the job of the replies, which a change to it must therefore make again, from cached calls.
     methods = ("tomflow_agents", "tomflow/methods.py", "tomflow_grade")
+    # `likelihood` changes no request. Fixed at its first default, it never sends a finished checkpoint back to a GPU.
+    asking = {
+        name: (entry.hosted_asking if model.api else entry.asking).model_copy(update={"likelihood": "per_character"})
+        for name, entry in study.benchmarks.items()
+    }
     return {
         name: graph.add(
             "requests",
             f"{name}.{model.format}" + (".hosted" if model.api else ""),
             source_version(*source, *(methods if entry.takes_a_method else ())),
-            RequestsSpec(
-                benchmark=name, asking=entry.hosted_asking if model.api else entry.asking, format=model.format
-            ),
+            RequestsSpec(benchmark=name, asking=asking[name], format=model.format),
             items=items[name],
         )
         for name, entry in study.benchmarks.items()

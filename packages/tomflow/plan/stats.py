@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tomflow.claims import Analysis
 from tomflow.plan.data import file_checksums
-from tomflow.plan.design import seen_by
+from tomflow.plan.design import controls_of, seen_by
 from tomflow.plan.grade import Grades
 from tomflow.plan.graph import Graph, Job, source_version
 from tomflow.plan.steer import Steered
@@ -31,6 +31,7 @@ class BenchmarkFacts(Settings):
     domain: str | None = None
     rewrites: str | None = None
     stands_in: bool = False
+    private: bool = False
     writer: str | None = None
     """The model that wrote it for this study."""
     writer_family: str | None = None
@@ -45,6 +46,8 @@ class ArmFacts(Settings):
     domain: str | None = None
     seen: dict[str, list[str]]
     """By stage, the benchmarks on which it shows no transfer."""
+    controls: list[str] = []
+    """The arms that it is compared with."""
 
 
 class EstimatesSpec(Settings):
@@ -84,7 +87,19 @@ def plan_estimates(
     inside: Inside,
     stand_ins: dict[str, str],
 ) -> Job:
-    sources = ("tomflow_stats", "tomflow_benchmarks", "tomflow_probe", "tomflow/analysis", "tomflow/jobs/stats.py")
+    sources: tuple[str, ...] = (
+        "tomflow_stats",
+        "tomflow_benchmarks",
+        "tomflow_probe",
+        "tomflow/analysis",
+        "tomflow/jobs/stats.py",
+    )
+    sources += (
+        "tomflow/jobs/exams.py",
+        "tomflow_data/mentions.py",
+        "tomflow_synth/belief_basics.py",
+        "tomflow_report/wording.py",
+    )
     return graph.add(
         "estimates",
         "study",
@@ -93,6 +108,7 @@ def plan_estimates(
         items=items,
         verdicts=grades.verdicts,
         agreement=grades.agreement,
+        judgments=grades.judgments,
         probes=inside.probes,
         strengths=inside.steered.strengths,
         scenes=inside.steered.scenes,
@@ -112,7 +128,7 @@ def estimates_spec(
         writer = entry.written_by.model if entry.written_by else None
         tests.append(
             BenchmarkFacts(
-                **entry.model_dump(include={"source", "protocol", "modes", "domain", "rewrites"}),
+                **entry.model_dump(include={"source", "protocol", "modes", "domain", "rewrites", "private"}),
                 name=name,
                 origin=benchmarks[name].source.name,
                 breakdowns=usual if entry.breakdowns is None else entry.breakdowns,
@@ -125,7 +141,7 @@ def estimates_spec(
     if training := study.training:
         for name, arm in training.arms.items():
             seen: dict[str, list[str]] = {stage: seen_by(study, name, stage) for stage in training.stages(name)}
-            arms[name] = ArmFacts(domain=arm.domain, seen=seen)
+            arms[name] = ArmFacts(domain=arm.domain, seen=seen, controls=controls_of(study, name))
     return EstimatesSpec(
         stats=study.stats,
         checkpoints=labels,

@@ -1,0 +1,146 @@
+"""Ability apart from habit.
+
+A habit is whatever predicts an answer without the question: the option's text, its position, its length, where the
+story names it. The answers and the gold are both regressed on such features, and ability is the covariance of what is
+left of the two (Shah and Peters, 2020). It is zero on average if either regression is right. Each story is predicted
+from the other stories, so nothing is explained by having been seen.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+_FOLDS = 5
+_ENOUGH_EVIDENCE = 4.0
+"""A feature enters a regression if its squared t statistic is this large."""
+_NEGLIGIBLE = 1e-9
+
+
+@dataclass(frozen=True)
+class Split:
+    """For each question, what the answer to it earns."""
+
+    ability: np.ndarray
+    """Beyond the habit. Only its mean over many questions has a meaning."""
+    expected: np.ndarray
+    """By the habit alone, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Leanings:
+    """How far answers follow each feature, on the questions whose options differ in it."""
+
+    shares: np.ndarray
+    """Of the answers that have the feature."""
+    pulls: np.ndarray
+    """The answers' projection on the feature, which grows with its reach."""
+
+
+class Questions:
+    """Questions with options, as a rule that cannot read them sees them. Each option is a row.
+
+    Every feature must tell some question's options apart. `counts` are each question's options, and `stories` its story. `weights` make an item count once, however often it
+    was asked. Wherever answers are given, they are each option's share of them: all 0 for one that could not be read.
+    """
+
+    def __init__(
+        self, features: np.ndarray, gold: np.ndarray, counts: np.ndarray, stories: np.ndarray, weights: np.ndarray
+    ) -> None:
+        self._gold, self._counts = gold, counts
+        self._starts, self._weights = np.cumsum(counts) - counts, np.repeat(weights, counts)
+        self._centred = self._centre(features)
+        fold = np.repeat(np.unique(stories, return_inverse=True)[1] % _FOLDS, counts)
+        self._folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
+        self._parts = [self._centred[rows] for rows in self._folds]
+        self._grams = [(x.T * self._weights[rows]) @ x for x, rows in zip(self._parts, self._folds, strict=True)]
+        self._gram = np.sum(self._grams, axis=0)
+        self._freedom = self._weights * (1 - 1 / np.repeat(counts, counts))
+
+    @cached_property
+    def chance(self) -> np.ndarray:
+        return self._sum(self._gold) / self._counts
+
+    @cached_property
+    def blind(self) -> np.ndarray:
+        """The answers of the best blind rule: the one that is learned from the gold or, if that is no better, a guess."""
+        predicted = self._predicted(self._centre(self._gold)[:, None])[:, 0]
+        best = predicted > np.repeat(np.maximum.reduceat(predicted, self._starts), self._counts) - _NEGLIGIBLE
+        learned, guess = (each / np.repeat(self._sum(each), self._counts) for each in (best * 1.0, np.ones(len(best))))
+        return np.asarray(learned if (learned - guess) @ (self._gold * self._weights) > _NEGLIGIBLE else guess)
+
+    def earned(self, answers: np.ndarray) -> np.ndarray:
+        return self._sum(answers * self._gold)
+
+    def drawn(self, answers: np.ndarray) -> np.ndarray:
+        """For each question, the place of an option that is drawn by these shares."""
+        lots = np.arange(len(self._counts)) + np.random.default_rng(0).random(len(self._counts))
+        return np.asarray(np.searchsorted(np.cumsum(answers), lots) - self._starts)
+
+    def split(self, answers: np.ndarray) -> Split:
+        centred = self._centre(np.column_stack([answers, self._gold]))
+        predicted = self._predicted(centred)
+        expected = self.share_read(answers) * self.chance + self.earned(predicted[:, 0])
+        return Split(self._sum(np.prod(centred - predicted, axis=1)).round(9), expected.clip(0, 1))
+
+    def share_read(self, answers: np.ndarray) -> float:
+        return float(np.average(self._sum(answers), weights=self._weights[self._starts]))
+
+    def leanings(self, answers: np.ndarray) -> Leanings:
+        weighted = answers * self._weights
+        return Leanings(weighted @ self._marked / self._told, weighted @ self._centred / np.sqrt(self._gram.diagonal()))
+
+    @cached_property
+    def gold_leanings(self) -> Leanings:
+        return self.leanings(self._gold)
+
+    @cached_property
+    def _marked(self) -> np.ndarray:
+        return np.asarray(self._centred > _NEGLIGIBLE, dtype=np.float32)
+
+    @cached_property
+    def _told(self) -> np.ndarray:
+        return np.asarray(self._weights[self._starts] @ (self._sum(self._marked) > 0))
+
+    def _predicted(self, targets: np.ndarray) -> np.ndarray:
+        weighted = targets * self._weights[:, None]
+        crosses = [x.T @ weighted[rows] for x, rows in zip(self._parts, self._folds, strict=True)]
+        squares, predicted = weighted * targets, np.zeros_like(targets)
+        for rows, x, gram, cross in zip(self._folds, self._parts, self._grams, crosses, strict=True):
+            predicted[rows] = x @ _stepwise(
+                self._gram - gram,
+                np.sum(crosses, axis=0) - cross,
+                squares.sum(axis=0) - squares[rows].sum(axis=0),
+                self._freedom.sum() - self._freedom[rows].sum(),
+            )
+        return predicted
+
+    def _sum(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self._starts, axis=0)
+
+    def _centre(self, values: np.ndarray) -> np.ndarray:
+        """A choice is between one question's options, so only their differences count."""
+        return values - np.repeat((self._sum(values).T / self._counts).T, self._counts, axis=0)
+
+
+def _stepwise(gram: np.ndarray, cross: np.ndarray, squares: np.ndarray, freedom: float) -> np.ndarray:
+    """Least squares for each target, on the features that predict any of them (Belloni et al., 2014).
+
+    Nothing is shrunk. Shrinking would leave a trace of a strong habit in every answer, to be taken for a small ability.
+    """
+    left, spread, unexplained = cross.copy(), gram.diagonal().copy(), squares.copy()
+    chosen: list[int] = []
+    basis = np.zeros((len(gram), 0))
+    while len(chosen) < freedom / 4 and (usable := spread > 1e-6).any():
+        gains = np.where(usable[:, None], left**2 / np.where(usable, spread, 1)[:, None], 0)
+        evidence = (gains * (freedom - len(chosen)) / np.maximum(unexplained, 1e-6)).max(axis=1)
+        if evidence[best := int(evidence.round(6).argmax())] < _ENOUGH_EVIDENCE:
+            break
+        direction = (gram[best] - basis @ basis[best]) / np.sqrt(spread[best])
+        unexplained = unexplained - gains[best]
+        left = left - np.outer(direction, left[best] / np.sqrt(spread[best]))
+        spread, basis = spread - direction**2, np.column_stack([basis, direction])
+        chosen.append(best)
+    coefficients = np.zeros_like(cross)
+    coefficients[chosen] = np.linalg.solve(gram[np.ix_(chosen, chosen)], cross[chosen])
+    return coefficients
