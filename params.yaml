@@ -1,4 +1,4 @@
-# The demo: does training on belief stories, or on implicature, change what a small model makes of either?
+# The demo: can a small model learn who saw what, and does that survive another wording?
 # Its items are generated or written for this project, so only the models are downloaded.
 # docs/study-file.md describes every setting.
 name: demo
@@ -11,22 +11,25 @@ models:
 training:
   seeds: [0]  # Use five for a study that you will publish.
   lora: {rank: 16, alpha: 16}
-  sft: {examples: 320, epochs: 2, learning_rate: 5e-4, batch_size: 4, group_size: 4}
-  dpo: {examples: 96, epochs: 1, learning_rate: 1e-4, group_size: 4, accumulation: 1}
+  sft: {examples: 560, epochs: 1, learning_rate: 1.5e-3, warmup_steps: 5, batch_size: 4}
+  dpo: {examples: 32, epochs: 1, learning_rate: 1e-4, accumulation: 1}
   arms:
-    tom: {data: belief_basics}
-    pragmatic: {data: implicature, per_story: 12}
+    tom: {data: who_saw, dpo: false}
+    # The same stories with their answers permuted. It learns the format, and nothing about beliefs.
+    tom_permuted: {data: who_saw, labels: permuted, dpo: false}
+    pragmatic: {data: implicature, examples: 180, per_story: 6}
 
 benchmarks:
-  belief_basics: {stories: 40}
-  implicature: {modes: [choice, generate], max_tokens: 8}
-  deduction: {stories: 32}
-  social_stories: {max_tokens: 24}
-  metaphors: {max_tokens: 24}
-  subtext: {stories: 8, options: text}
+  who_saw: {stories: 60}
+  who_saw_reworded: {stories: 60}
+  implicature: {}
+  social_stories: {stories: 12, max_tokens: 16}
 
 inference:
   engine: transformers
+
+local:
+  jobs: 2  # Models this small make better use of the cores side by side.
 
 grading:
   # Small enough for a laptop, and far too small to trust.
@@ -39,10 +42,23 @@ grading:
 probing:
   stages: [base, sft]
   tasks:
-    false_belief: {benchmark: belief_basics, label: belief}
+    false_belief: {benchmark: who_saw, label: belief}
 
 stats:
-  confidence: 0.95
+  control: tom_permuted
+  claims:
+    belief_is_learned:
+      says: Training on who saw what teaches it, on new names, beyond what its answer format teaches.
+      contrasts:
+        - {arm: tom, against: tom_permuted, benchmark: who_saw, expect: increase, same_source: true}
+    belief_survives_rewording:
+      says: That gain carries over to another wording of the same stories.
+      contrasts:
+        - {arm: tom, against: tom_permuted, benchmark: who_saw_reworded, expect: increase, same_source: true}
+    pragmatics_teaches_belief:
+      says: Training on implicature helps on who saw what.
+      contrasts:
+        - {arm: pragmatic, benchmark: who_saw, expect: increase}
 
 tracking:
   mlflow: true

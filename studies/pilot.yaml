@@ -51,6 +51,9 @@ benchmarks:
 inference:
   engine: transformers
 
+local:
+  jobs: 2
+
 stats:
   confidence: 0.95
   margin: 0.05

@@ -80,7 +80,7 @@ benchmarks:
   open_judged: {source: tomstories_open, protocol: official, max_tokens: 1500, grader: rating}
   # All 5,932 vignettes would take 16 GB of hidden states for each 70B model.
   probed: {source: tomstories, stories: 1200}
-  held_out: {source: tomstories, where: {split: val}, stories: 200}
+  held_out: {source: tomstories, where: {split: val}, stories: 200, shuffles: 4}
   # Does a model do better on stories from a writer like itself?
   by_llama: {source: subtext, modes: [generate], max_tokens: 1500, written_by: {model: llama3.3-70b, triples: 200}}
   by_qwen: {source: subtext, modes: [generate], max_tokens: 1500, written_by: {model: qwen2.5-72b, triples: 200}}

@@ -9,15 +9,17 @@ training:
   seeds: [0, 1, 2, 3, 4]
   lora: {rank: 16, alpha: 16}
   # Every arm gets the same examples and steps, so none stops early. `tokens` in place of `examples` matches those.
-  sft: {examples: 4000, learning_rate: 2e-4, epochs: 3, checkpoints: [50, 150, 500], gradient_checkpointing: true}
+  sft: {examples: 3000, learning_rate: 2e-4, epochs: 3, checkpoints: [50, 150, 500], gradient_checkpointing: true}
   dpo: {examples: 2000, learning_rate: 5e-6, epochs: 3, beta: 0.3, gradient_checkpointing: true}
   curves: [strange_stories, pmm, false_belief]
   arms:
     tom: {data: exploretom, per_story: 16, domain: tom}
-    tom_no_question: {data: exploretom, per_story: 16, question: omit}
-    format_control: {data: exploretom, per_story: 16, question: copy}
-    logic: {data: deduction, domain: logic}  # What the published study calls pragmatic.
+    tom_permuted: {data: exploretom, per_story: 16, labels: permuted}
+    # Without the questions, DPO would choose and reject the same answer to most prompts.
+    tom_no_question: {data: exploretom, per_story: 16, question: omit, dpo: false}
+    logic: {data: proofwriter, domain: logic}  # What the published study calls pragmatic.
     figurative: {data: figqa, domain: pragmatics}
+    figurative_permuted: {data: figqa, labels: permuted}
     implicature: {data: imppres, domain: pragmatics}
     tracking: {data: babi_tracking, domain: tracking}
 
@@ -37,8 +39,10 @@ benchmarks:
     stand_in:
       source: tombench
       where: {task: Strange Story Task}
+      without: {dimension: non-literal communication}  # Those items test pragmatics.
       <<: &chosen
         modes: [choice, generate]
+        shuffles: 4
         templates:
           plain: "{story}\nQuestion: {question}\n{options}\nAnswer:"
           short: "{story}\nQ: {question}\n{options}\nA:"
@@ -48,8 +52,8 @@ benchmarks:
     private: true
     domain: pragmatics
     <<: *written
-    stand_in: {source: hu_pragmatics, where: {phenomenon: Metaphor}, <<: *chosen}
-  # ToMBench's Strange Story task is partly a test of pragmatics, so it is also reported without those items.
+    stand_in: {source: hu_pragmatics, where: {phenomenon: Metaphor, order: "0"}, <<: *chosen, shuffles: 5}
+  # ToMBench's Strange Story task is partly a test of pragmatics, so it is reported with and without those items.
   strange_story_all: {source: tombench, where: {task: Strange Story Task}, <<: *chosen}
   strange_story_literal:
     source: tombench
@@ -59,14 +63,13 @@ benchmarks:
   false_belief: {source: tombench, where: {task: False Belief Task}, domain: tom, <<: *chosen}
   pragmatics:
     source: hu_pragmatics
-    where: {phenomenon: [Irony, IndirectSpeech, Maxims]}
+    where: {phenomenon: [Irony, IndirectSpeech, Maxims], order: "0"}
     domain: pragmatics
     <<: *chosen
-  figqa: {modes: [choice, generate], options: letters, domain: pragmatics}
+  figqa: {modes: [choice, generate], shuffles: 2, domain: pragmatics}
   social_stories: *written
   metaphors: *written
-  # These show whether training worked.
-  exploretom: {per_story: 16, modes: [choice, generate]}
+  exploretom: {per_story: 16, modes: [choice, generate]}  # It shows whether training worked.
   deduction: {stories: 500}
 
 inference:
@@ -78,7 +81,7 @@ grading:
 
 stats:
   margin: 0.05
-  control: format_control
+  control: tom_permuted
   people: {file: private/participants.csv, max_score: 2}
   published:
     tests: {strange_stories: strange_stories, pmm: pmm}
@@ -104,9 +107,9 @@ stats:
     tom_content_matters:
       says: ToM training helps on ToM beyond what its answer format, or tracking states, teaches.
       contrasts:
-        - {arm: tom, against: format_control, benchmark: strange_stories, expect: increase}
+        - {arm: tom, against: tom_permuted, benchmark: strange_stories, expect: increase}
         - {arm: tom, against: tracking, benchmark: strange_stories, expect: increase}
     pragmatics_transfers:
-      says: Training on figurative language helps on ToM beyond what an answer format teaches.
+      says: Training on figurative language helps on ToM beyond what its answer format teaches.
       contrasts:
-        - {arm: figurative, against: format_control, benchmark: strange_stories, expect: increase}
+        - {arm: figurative, against: figurative_permuted, benchmark: strange_stories, expect: increase}

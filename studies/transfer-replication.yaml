@@ -62,13 +62,18 @@ benchmarks:
     private: true
     max_tokens: 96
     domain: tom
-    stand_in: {source: tombench, where: {task: Strange Story Task}, modes: [generate, choice]}
+    stand_in:
+      source: tombench
+      where: {task: Strange Story Task}
+      without: {dimension: non-literal communication}  # Those items test pragmatics.
+      modes: [generate, choice]
+      shuffles: 4
   pmm:
     source: private/pmm.csv
     private: true
     max_tokens: 96
     domain: pragmatics
-    stand_in: {source: hu_pragmatics, where: {phenomenon: Metaphor}, modes: [generate, choice]}
+    stand_in: {source: hu_pragmatics, where: {phenomenon: Metaphor, order: "0"}, modes: [generate, choice], shuffles: 5}
   social_stories: {max_tokens: 96}
   metaphors: {max_tokens: 96}
 

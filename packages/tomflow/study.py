@@ -129,6 +129,11 @@ class Tracking(Settings):
     mlflow: bool = True
 
 
+class Local(Settings):
+    jobs: int = Field(1, ge=1)
+    """Without a cluster, how many jobs may hold a model at once. They divide the cores between them."""
+
+
 class Study(Settings):
     name: Name
     models: dict[Name, Subject] = Field(min_length=1)
@@ -138,6 +143,7 @@ class Study(Settings):
     grading: Grading = Field(default_factory=Grading)
     probing: Probing | None = None
     stats: Analysis = Field(default_factory=Analysis)
+    local: Annotated[Local, NOT_HASHED] = Field(default_factory=Local)
     tracking: Annotated[Tracking, NOT_HASHED] = Field(default_factory=Tracking)
 
     @field_validator("benchmarks", mode="before")

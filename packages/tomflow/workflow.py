@@ -85,10 +85,10 @@ class Wiring:
         return {name: self._resource(kind, name) for name in sorted(names)}
 
     def threads(self, kind: str) -> Callable[[Any], Any]:
-        """On a node, the CPUs that the job asked for. Otherwise all, so that one model is loaded at a time."""
+        """On a node, the CPUs that the job asked for. Otherwise its share, which bounds the models in memory."""
         if self._workflow.remote_exec:
             return self._resource(kind, "cpus_per_task")
-        return _signed(lambda _: self._workflow.cores)
+        return _signed(lambda _: max(self._workflow.cores // self._plan.study.local.jobs, 1))
 
     def environment(self, *, answers: bool = False) -> str:
         return conda.specification(vllm=answers and self._plan.study.inference.engine == "vllm")

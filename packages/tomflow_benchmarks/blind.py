@@ -1,5 +1,6 @@
 """All that can be known of an option without reading the question. Habits and blind rules are learned from it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,8 @@ _LONGEST_QUOTE = 40
 @dataclass(frozen=True)
 class Features:
     names: list[str]
-    """Each says which options have the feature, as in "chooses ...". Empty for one that is a matter of degree."""
+    """Each says which options have the feature, as in "gives ...". Empty for one that is a matter of degree.
+    Those that are measured in several ways share a name."""
     values: np.ndarray
     """A row for each option of each question, in the item's own order."""
 
@@ -79,12 +81,12 @@ def _own_features(item: Item, texts: list[tuple[str, ...]], terms: list[tuple[st
 
 
 def _general(item: Item, spoken: list[tuple[str, ...]]) -> Iterator[tuple[str, Sequence[float]]]:
-    places, told = mentions(item.context, item.options), _vocabulary(item.context)
-    yield "an option that the story names", [bool(own) for own in places]
-    yield "the option that the story names first", _top(-own[0] if own else None for own in places)
-    yield "the option that the story names last", _top(own[-1] if own else None for own in places)
-    yield "the option that the story brings in last", _top(own[0] if own else None for own in places)
-    yield "the option that the story names most often", _top(len(own) or None for own in places)
+    yield from _by_mention(mentions(item.context, item.options))
+    # A story may have "cups" for the option "Cup", or "the locker" for "Storage locker".
+    story, told = item.context.casefold(), _vocabulary(item.context)
+    for texts in ([option.casefold() for option in item.options], [own[-1] if own else "" for own in spoken]):
+        found = [[match.start() for match in re.finditer(re.escape(text), story)] if text else [] for text in texts]
+        yield from _by_mention(found)
     overlaps = [sum(word in told for word in own) for own in spoken]
     shares = [overlap / max(len(own), 1) for overlap, own in zip(overlaps, spoken, strict=True)]
     yield "the option with the most of the story's words", _top(overlaps)
@@ -97,8 +99,15 @@ def _general(item: Item, spoken: list[tuple[str, ...]]) -> Iterator[tuple[str, S
     yield "", [log(1 + len(option)) for option in item.options]
     yield "", _top(map(len, spoken))
     yield "", _top(-len(own) for own in spoken)
+
+
+def _by_mention(places: list[list[int]]) -> Iterator[tuple[str, Sequence[float]]]:
     named = sum(map(bool, places))
-    yield "", [bool(own) / max(named, 1) for own in places]
+    yield "an option that the story names", [bool(own) / max(named, 1) for own in places]
+    yield "the option that the story names first", _top(-own[0] if own else None for own in places)
+    yield "the option that the story names last", _top(own[-1] if own else None for own in places)
+    yield "the option that the story brings in last", _top(own[0] if own else None for own in places)
+    yield "the option that the story names most often", _top(len(own) or None for own in places)
 
 
 @lru_cache(maxsize=2**10)

@@ -42,8 +42,8 @@ def exploratory_findings(
             others = rows.filter(pl.col("p_adjusted") < alpha).join(able, on=_EFFECT, how="anti", maintain_order="left")
             small = len(rows.filter(pl.col("p_equivalence") < alpha))
             sentence = (
-                f"Of {len(rows)} transfer effects against {name}, ability moved in {len(able)} after Holm's correction. "
-                f"In {len(others)} more the score moved, and ability is not shown to. "
+                f"Of {len(rows)} transfer effects against {name}, ability moved in {len(able)} after Holm's "
+                f"correction. In {len(others)} more the score moved, and ability is not shown to. "
                 f"Shown to lie within ±{margin:g}, without correction: {small}."
             )
             largest = [*_largest(able, "ability"), *_largest(others, "effect")][:_MOST_LISTED]

@@ -92,7 +92,7 @@ _LAYOUTS: dict[str, Layout] = {
             "True belief": rounded("true_belief"),
             "False belief": rounded("false_belief"),
             "Both right": rounded("both_right"),
-            "d′": with_interval("d_prime", "d_prime_"),
+            "d-prime": with_interval("d_prime", "d_prime_"),
             "Criterion": with_interval("criterion", "criterion_"),
             "Pairs": plain("n_pairs"),
         },
@@ -100,7 +100,7 @@ _LAYOUTS: dict[str, Layout] = {
     "belief_changes": (
         {"Condition": plain("condition"), "Test": named_test},
         {
-            "Change in d′": with_interval("d_prime_change", "d_prime_change_"),
+            "Change in d-prime": with_interval("d_prime_change", "d_prime_change_"),
             "Change in criterion": with_interval("criterion_change", "criterion_change_"),
         },
     ),

@@ -37,7 +37,7 @@ class Decision:
     """For all that is decisive differing from zero, to one side."""
     p_moved_adjusted: float | None
     p_within: float | None
-    """For all that, and the score, falling short of the margin: in the expected direction or, for `no_change`, in both."""
+    """For that and the score falling short of the margin: in the expected direction or, for `no_change`, in both."""
     p_within_adjusted: float | None
     p_beyond: float | None
     """For all that is decisive exceeding the margin, to one side. Only `no_change` has it."""
@@ -78,7 +78,7 @@ def _family(
 
 
 def _p_within(each: Prediction) -> float | None:
-    """The score counts too: on a test that a blind rule solves, ability cannot be seen to move, whatever was learned."""
+    """The score counts too: on a test that a blind rule solves, no change in ability can be seen."""
     side = 1 if each.expect == "increase" else -1
     found = [
         effect.p_equivalence(each.margin) if each.expect == "no_change" else effect.p_beyond(side * each.margin, -side)

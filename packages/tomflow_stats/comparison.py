@@ -91,7 +91,7 @@ def log_odds(tests: Sequence[tuple[float, Sides]]) -> list[Effect]:
 
 
 def interaction_table(rows: Sequence[Row], schema: Schema, alpha: float) -> pl.DataFrame:
-    """An interaction `holds` if it is clear, and to one side, on the logit scale too, and in ability where that is known.
+    """An interaction `holds` if it is clear, to one side, both on the logit scale and in ability or raw scores.
 
     An equal gain in log-odds is a larger gain in the middle of the scale than near its end.
     """

@@ -15,8 +15,8 @@ class Effect:
     """A sum of terms. With one seed and one test, its interval is the cluster-robust t interval.
 
     Where few stories changed, a t interval claims too much: the next story might change wholly. So the interval also
-    bounds what such stories could do if they had gone unseen. That bound counts in full
-    if the scores show no spread at all, and otherwise by the share of stories that did not change.
+    bounds what stories that went unseen could do. That bound counts in full if the scores show no spread at all, and
+    otherwise by the share of stories that did not change.
     """
 
     terms: Sequence[Term]
@@ -98,7 +98,7 @@ class Effect:
 
 
 def p_together(effects: Sequence[Effect], bound: float = 0) -> float | None:
-    """For all of them being further from zero than `bound`, to one side: the largest of their p-values (Berger, 1982)."""
+    """For all being further from zero than `bound`, to one side: the largest of their p-values (Berger, 1982)."""
     sides = [[effect.p_beyond(side * bound, side) for effect in effects] for side in (1, -1)]
     return None if None in sides[0] else min(1.0, *(2 * max(p or 0.0 for p in side) for side in sides))
 

@@ -14,6 +14,8 @@ import numpy as np
 _FOLDS = 5
 _ENOUGH_EVIDENCE = 4.0
 """A feature enters a regression if its squared t statistic is this large."""
+_LEAST_SPREAD = 0.9
+"""A feature must differ from those already chosen on about two questions."""
 _NEGLIGIBLE = 1e-9
 
 
@@ -35,13 +37,16 @@ class Leanings:
     """Of the answers that have the feature."""
     pulls: np.ndarray
     """The answers' projection on the feature, which grows with its reach."""
+    fits: np.ndarray
+    """How many more of the answers than chance a rule that follows only this feature would give."""
 
 
 class Questions:
     """Questions with options, as a rule that cannot read them sees them. Each option is a row.
 
-    Every feature must tell some question's options apart. `counts` are each question's options, and `stories` its story. `weights` make an item count once, however often it
-    was asked. Wherever answers are given, they are each option's share of them: all 0 for one that could not be read.
+    Every feature must tell some question's options apart. `counts` are each question's options, and `stories` its
+    story. `weights` make an item count once, however often it was asked. Wherever answers are given, they are each
+    option's share of them: all 0 for one that could not be read.
     """
 
     def __init__(
@@ -55,19 +60,25 @@ class Questions:
         self._parts = [self._centred[rows] for rows in self._folds]
         self._grams = [(x.T * self._weights[rows]) @ x for x, rows in zip(self._parts, self._folds, strict=True)]
         self._gram = np.sum(self._grams, axis=0)
-        self._freedom = self._weights * (1 - 1 / np.repeat(counts, counts))
+        self._freedom = self._weights * (1 - self.guess)
 
     @cached_property
     def chance(self) -> np.ndarray:
-        return self._sum(self._gold) / self._counts
+        return self.earned(self.guess)
+
+    @cached_property
+    def guess(self) -> np.ndarray:
+        return np.asarray(1 / np.repeat(self._counts, self._counts))
 
     @cached_property
     def blind(self) -> np.ndarray:
-        """The answers of the best blind rule: the one that is learned from the gold or, if that is no better, a guess."""
+        """The answers of the best blind rule: the one learned from the gold or, if that is no better, a guess."""
         predicted = self._predicted(self._centre(self._gold)[:, None])[:, 0]
         best = predicted > np.repeat(np.maximum.reduceat(predicted, self._starts), self._counts) - _NEGLIGIBLE
-        learned, guess = (each / np.repeat(self._sum(each), self._counts) for each in (best * 1.0, np.ones(len(best))))
-        return np.asarray(learned if (learned - guess) @ (self._gold * self._weights) > _NEGLIGIBLE else guess)
+        learned = best / np.repeat(self._sum(best * 1.0), self._counts)
+        return (
+            np.asarray(learned) if (learned - self.guess) @ (self._gold * self._weights) > _NEGLIGIBLE else self.guess
+        )
 
     def earned(self, answers: np.ndarray) -> np.ndarray:
         return self._sum(answers * self._gold)
@@ -88,7 +99,8 @@ class Questions:
 
     def leanings(self, answers: np.ndarray) -> Leanings:
         weighted = answers * self._weights
-        return Leanings(weighted @ self._marked / self._told, weighted @ self._centred / np.sqrt(self._gram.diagonal()))
+        pulls = weighted @ self._centred / np.sqrt(self._gram.diagonal())
+        return Leanings(weighted @ self._marked / self._told, pulls, weighted @ self._followed)
 
     @cached_property
     def gold_leanings(self) -> Leanings:
@@ -97,6 +109,10 @@ class Questions:
     @cached_property
     def _marked(self) -> np.ndarray:
         return np.asarray(self._centred > _NEGLIGIBLE, dtype=np.float32)
+
+    @cached_property
+    def _followed(self) -> np.ndarray:
+        return self._centre(self._marked / np.repeat(self._sum(self._marked).clip(1), self._counts, axis=0))
 
     @cached_property
     def _told(self) -> np.ndarray:
@@ -113,14 +129,16 @@ class Questions:
                 squares.sum(axis=0) - squares[rows].sum(axis=0),
                 self._freedom.sum() - self._freedom[rows].sum(),
             )
-        return predicted
+        # A feature that is rare among the other stories could predict shares far outside 0 and 1.
+        even = self.guess[:, None]
+        return self._centre(predicted.clip(-even, 1 - even))
 
     def _sum(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self._starts, axis=0)
 
     def _centre(self, values: np.ndarray) -> np.ndarray:
         """A choice is between one question's options, so only their differences count."""
-        return values - np.repeat((self._sum(values).T / self._counts).T, self._counts, axis=0)
+        return np.asarray(values - np.repeat((self._sum(values).T / self._counts).T, self._counts, axis=0))
 
 
 def _stepwise(gram: np.ndarray, cross: np.ndarray, squares: np.ndarray, freedom: float) -> np.ndarray:
@@ -131,7 +149,7 @@ def _stepwise(gram: np.ndarray, cross: np.ndarray, squares: np.ndarray, freedom:
     left, spread, unexplained = cross.copy(), gram.diagonal().copy(), squares.copy()
     chosen: list[int] = []
     basis = np.zeros((len(gram), 0))
-    while len(chosen) < freedom / 4 and (usable := spread > 1e-6).any():
+    while len(chosen) < freedom / 4 and (usable := spread > _LEAST_SPREAD).any():
         gains = np.where(usable[:, None], left**2 / np.where(usable, spread, 1)[:, None], 0)
         evidence = (gains * (freedom - len(chosen)) / np.maximum(unexplained, 1e-6)).max(axis=1)
         if evidence[best := int(evidence.round(6).argmax())] < _ENOUGH_EVIDENCE:

@@ -103,7 +103,8 @@ def _test(term: Term, part: float) -> _Test:
 
 def _unseen(test: _Test, size: float, factor: float) -> Unseen:
     """If an effect of this size were seen."""
-    stories, net = test.n_stories * factor, min(size / test.step, 1)
+    # Some changes fall on the same story.
+    stories, net = test.n_stories * factor, -math.expm1(-max(size, 0) / test.step)
     changed = max(test.changed, net)
     away = round(stories * (changed - net) / 2)
     return Unseen(stories, 1 - changed, size, test.reach, test.largest, sign_test(round(stories * net) + away, away))

@@ -59,7 +59,7 @@ def f1_of(scored: pl.DataFrame, confidence: float) -> Estimate:
 def _earned(
     scored: pl.DataFrame, value: float | None, *, balanced: bool, f1: bool, subset: bool
 ) -> dict[str, float | None]:
-    """A `subset` may have been chosen by its gold. There the habit's own prediction counts, and not what ability leaves."""
+    """A `subset` may be chosen by its gold, so there the habit's own prediction counts, not what ability leaves."""
     if "ability" not in scored.columns or value is None or scored["ability"].is_null().all():
         return {}
     task = ["task"] if balanced else []
@@ -68,7 +68,7 @@ def _earned(
     means = items.group_by(task, maintain_order=True).agg(pl.col(names).mean()) if balanced else items
     ability, expected, blind, chance = means.select(pl.col(names).mean()).row(0)
     if f1:
-        blind, chance = f1_of(scored.with_columns(chosen="blind_choice"), 0.95).value, None
+        blind, chance = (f1_of(scored.with_columns(chosen=name), 0.95).value for name in ("blind_choice", "guess"))
     habit = expected if subset and not f1 else min(max(value - ability, 0.0), 1.0)
     # No rule that keeps to one answer gets both of a pair right, and a guess sometimes does.
     best = blind if subset or blind is None else max(blind, chance or 0.0)

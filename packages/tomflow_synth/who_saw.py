@@ -51,7 +51,7 @@ def generate(stories: int, split: Split, wording: Wording = "plain") -> list[Ite
 @cache
 def plots() -> list[tuple[Event, ...]]:
     """Every order of events, by roles. Both of the others leave, so only the order tells who saw the move."""
-    away = [Leave(_WITNESS), Enter(_WITNESS)]
+    away: list[Event] = [Leave(_WITNESS), Enter(_WITNESS)]
     befores = [order for count in (0, 2) for order in _merges([Leave(_ABSENT)], away[:count])]
     afters = [
         order for back, count in product((0, 1), (0, 1, 2)) for order in _merges([Enter(_ABSENT)] * back, away[:count])

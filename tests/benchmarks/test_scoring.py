@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special
 
-from exams import answered, asked, exam_of
+from exams import answered, asked, exam_of, scores_of
 from tomflow_benchmarks.marking import mark, people_verdicts
 from tomflow_benchmarks.prompts import render
 from tomflow_benchmarks.scoring import verdict
@@ -25,9 +29,25 @@ def test_prompts_and_candidates():
     assert (generate.prompt, generate.stop) == (choice.prompt, ["\n"])
 
 
-def test_likelihood_is_per_character_unless_the_total_is_asked_for():
-    assert graded(CHOICE, "choice", logprobs=[-2, -3]) == ("scored", 1)
-    assert graded(CHOICE, "choice", asking={"likelihood": "total"}, logprobs=[-2, -3]) == ("scored", 0)
+def test_per_character_is_there_by_name_and_moves_when_all_options_become_likelier():
+    asking = {"likelihood": "per_character"}
+    assert graded(CHOICE, "choice", asking=asking, logprobs=[-4, -5]) == ("scored", 1)
+    assert graded(CHOICE, "choice", asking=asking, logprobs=[-0.5, -1.5]) == ("scored", 0)
+
+
+@given(st.lists(st.integers(-80, -1), min_size=2, max_size=2), st.integers(-2000, 0))
+def test_the_default_scores_do_not_move_when_probability_shifts_onto_or_off_the_options(logprobs, shift):
+    exam = exam_of([CHOICE], modes=["choice"], options="text")
+    found = scores_of(exam, lambda _: {"logprobs": [each + shift for each in logprobs]})
+    lead = logprobs[1] - logprobs[0]
+    assert found["accuracy_likelihood"]["value"] == (np.sign(lead) + 1) / 2
+    assert found["gold_share_likelihood"]["value"] == pytest.approx(special.expit(lead))
+
+
+def test_a_shuffled_answer_is_recorded_in_the_items_own_order():
+    exam = exam_of([CHOICE], modes=["choice"], shuffles=2)
+    rows = [row for _, row in mark(exam, answered(exam, lambda _: {"logprobs": [-1, -2]}), {})]
+    assert sorted((row.order, row.picks, row.score) for row in rows) == [([0, 1], [1, 0], 0), ([1, 0], [0, 1], 1)]
 
 
 def test_a_tie_is_not_won_by_the_first_option():

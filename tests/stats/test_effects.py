@@ -86,6 +86,21 @@ def test_intervals_cover_the_truth_when_only_a_few_stories_change(stories, share
     assert covered / 500 >= 0.91
 
 
+@pytest.mark.parametrize("stories", [20, 30, 45])
+def test_intervals_cover_the_truth_when_many_small_gains_hide_a_few_whole_losses(stories):
+    """The worst case for a sign test, which finds a gain here although there is none."""
+    draws = np.random.default_rng(0).choice([0.25, 0, -1], (2000, 1, stories), p=[0.2, 0.75, 0.05])
+    low, high = np.array([effect_of(each, range(stories)).interval(0.95) for each in draws]).T
+    assert np.mean((low <= 0) & (high >= 0)) >= 0.91
+
+
+@given(st.lists(st.sampled_from([0, 0, 0, 0.25, 0.25, 0.5, -0.25, 1]), min_size=2, max_size=60))
+def test_an_interval_excludes_zero_exactly_if_the_test_rejects(changes):
+    effect = effect_of([changes], range(len(changes)))
+    low, high = effect.interval(0.95)
+    assert (low > 0 or high < 0) == (effect.p_value() < 0.05)
+
+
 def test_one_small_change_in_a_few_stories_shows_no_equivalence():
     differences = np.zeros((5, 12))
     differences[0, 0] = 1 / 3

@@ -19,7 +19,12 @@ from tomflow_core.hashing import digest
 from tomflow_models.tiny import build_tiny_model
 
 AFTER_REPLIES = {"judgments", "verdicts", "estimates", "browser", "page"}
-FINGERPRINTS = {"sft": "8e19b89963933cbb", "dpo": "194ff1c1f323db58", "states": "1d7d1a7866d88e68"}
+FINGERPRINTS = {
+    "sft": "8e19b89963933cbb",
+    "dpo": "194ff1c1f323db58",
+    "states": "1d7d1a7866d88e68",
+    "replies": "22dad18c6536f4fc",
+}
 DATA = {
     "adv_csfb": "83812102ac9f",
     "babi_logic": "e9f92c72ee57",
@@ -77,6 +82,12 @@ def new_jobs(before, after):
 @pytest.mark.parametrize(
     ("changes", "kinds"),
     [
+        ({"benchmarks.belief_basics.likelihood": "per_character"}, AFTER_REPLIES - {"judgments"}),
+        (
+            {"training.arms.tom.labels": "permuted"},
+            {"examples", "overlap", "sft", "dpo", "states", "probes", "replies", *AFTER_REPLIES},
+        ),
+        ({"local.jobs": 2}, set()),
         ({"stats.confidence": 0.9}, {"estimates", "page"}),
         ({"name": "other"}, {"browser", "page"}),
         ({"probing.folds": 3}, {"probes", "estimates", "page"}),
@@ -184,7 +195,7 @@ def test_each_rule_waits_for_every_input_of_its_jobs(plan):
 
 def test_costly_fingerprints_stay_as_released():
     """A change here makes every user train again. See "Versions" in docs/design.md."""
-    jobs = make_plan(load_study(bundle.studies()["smoke"])).of_kind("sft", "dpo", "states")
+    jobs = make_plan(load_study(bundle.studies()["smoke"])).of_kind(*FINGERPRINTS)
     assert {job.kind: job.fingerprint for job in jobs} == FINGERPRINTS
 
 
@@ -197,7 +208,13 @@ def test_data_does_not_change_under_its_version(name, request):
     """If this fails, raise the version of the benchmark, training set or prompts, and then update the hash."""
     benchmark, training_set = BENCHMARKS.get(name), TRAINING_SETS.get(name)
     folder = folder_of((benchmark or training_set).source, request)
-    tested = benchmark.load(folder).items if benchmark else []
+    loaded = benchmark.load(folder).items if benchmark else []
+    # Tags that `retag` gives to stored items need no new version.
+    added = {"kind", "belief"} if name.startswith("tombench") else set()
+    tested = [
+        item.model_copy(update={"tags": {k: v for k, v in item.tags.items() if k not in added}}) for item in loaded
+    ]
+    assert not benchmark or list(map(benchmark.retag, tested)) == loaded
     trained = choose(Data(data=name), training_set.load(folder, 50).items, Order("dpo", 50))[0] if training_set else []
     content = [[item.model_dump(exclude=_unset(item)), render(item, "letters")] for item in tested]
     content += [example.model_dump(exclude={"story"}) for example in trained]

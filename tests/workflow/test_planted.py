@@ -75,8 +75,9 @@ class Planted:
             skill = SKILL.get((self.arm, benchmark), 0.4)
             luck = random.Random(f"{self.seed}{item}").gauss(0, 0.02) if (self.arm, benchmark) in SKILL else 0
             right = (int(item) - 0.5) / ITEMS + luck < ((skill + 0.4) / 2 if self.is_early else skill)
-            text = "Well, that is a good question, and I wonder" if self.arm == "wordy" else "A" if right else "B"
-            logprobs = [-1.0 - (not right), -1.0 - right] if request.candidates else []
+            first = right == (int(item) % 2 == 1)
+            text = "Well, that is a good question, and I wonder" if self.arm == "wordy" else "A" if first else "B"
+            logprobs = [-1.0 - (not first), -1.0 - first] if request.candidates else []
             yield Reply(request_id=request.request_id, key=self.key(request), text=text, logprobs=logprobs)
 
     def close(self):
@@ -101,7 +102,7 @@ def folder(tmp_path_factory):
     (folder / "params.yaml").write_text(STUDY)
     for name in ("minds", "reworded", "words"):
         rows = [
-            {"story": f"{name} {n // 2}", "question": f"{n}?", "options": ["hot", "cold"], "answer": "hot"}
+            {"story": f"{name} {n // 2}", "question": f"{n}?", "options": ["hot", "cold"], "answer": "AB"[n % 2]}
             for n in range(ITEMS)
         ]
         write_lines(folder / f"{name}.jsonl", rows)
@@ -168,10 +169,11 @@ def test_each_table_finds_what_was_planted(results):
         True,
     )
     assert set(results.scores.drop_nulls("step")["benchmark"]) == set(results.curves["benchmark"]) == {"minds"}
-    assert [covers(row, 0.4) for row in results.templates.filter(arm="logic", baseline="tiny.base").to_dicts()] == [
-        True
-    ] * 2
-    (rewritten,) = results.rewrites.filter(pl.col("p_adjusted") < 0.05).to_dicts()
+    assert [
+        covers(row, 0.4)
+        for row in results.templates.filter(arm="logic", baseline="tiny.base", metric="accuracy_likelihood").to_dicts()
+    ] == [True] * 2
+    (rewritten,) = results.rewrites.filter(pl.col("p_adjusted") < 0.05, metric="accuracy_likelihood").to_dicts()
     assert (rewritten["condition"], covers(rewritten, -0.3)) == ("tiny.tom.sft", True)
 
 
@@ -209,7 +211,7 @@ def test_compare_gives_the_studys_own_numbers(folder, results, tmp_path):
 
 def test_figures_and_tables_are_also_files(folder, page):
     linked = {address.removeprefix("figures/") for address in page.addresses if address.startswith("figures/")}
-    kinds = {"forest", "matrix", "control", "people", "curves", "leaderboard", "losses"}
+    kinds = {"forest", "parts", "matrix", "control", "people", "curves", "leaderboard", "losses"}
     assert linked == {path.name for path in (folder / "results/report/figures").iterdir()}
     assert {name.partition(".")[0] for name in linked if name.endswith(".pdf")} == kinds
     assert (folder / "results/report/figures/people.pdf").read_bytes().startswith(b"%PDF")
@@ -227,6 +229,7 @@ def test_without_participants_the_published_means_stand_in_and_old_figures_go(fo
     run_planted(copy)
     row = tomflow.load_results(copy).people.filter(group="tom", benchmark="minds").row(0, named=True)
     assert (row["published"], row["gain"], row["difference"]) == (True, 0.09, pytest.approx(row["change"] - 0.09))
+    assert (row["p_value"], row["p_adjusted"], row["ci_low"]) == (None, None, None)
     names = {path.stem for path in (copy / "results/report/figures").iterdir()}
     assert ("mine" in names, "control.tiny" in names) == (True, False)
 

@@ -73,7 +73,7 @@ def shrink(study, keep):
     return params, lambda: yaml.dump(params, study / "params.yaml")
 
 
-@pytest.mark.parametrize(("name", "trainings"), [("transfer-replication", 2), ("transfer-controlled", 35)])
+@pytest.mark.parametrize(("name", "trainings"), [("transfer-replication", (2, 2)), ("transfer-controlled", (40, 35))])
 def test_as_shipped_it_plans_on_the_stand_ins(tmp_path, name, trainings):
     study = new_study(tmp_path / "study", name)
     assert sorted(path.name for path in (study / "private").iterdir()) == [
@@ -82,7 +82,10 @@ def test_as_shipped_it_plans_on_the_stand_ins(tmp_path, name, trainings):
         "strange_stories.csv",
     ]
     planned = run(study, "snakemake", "--dry-run", "all").stdout
-    assert all(re.search(rf"^{rule} +{trainings}$", planned, re.MULTILINE) for rule in ("sft", "dpo"))
+    assert all(
+        re.search(rf"^{rule} +{count}$", planned, re.MULTILINE)
+        for rule, count in zip(("sft", "dpo"), trainings, strict=True)
+    )
 
 
 def test_the_replication_runs_on_a_researchers_own_test_and_lists_its_deviations(tmp_path):
@@ -134,7 +137,7 @@ def test_the_controlled_study_runs_on_the_stand_ins(tmp_path):
     ).unique().rows() == [(16, 2)]
     assert results.effects.filter(benchmark="pmm", metric="accuracy_likelihood")["against"].value_counts(
         sort=True
-    ).rows() == [("untrained", 14), ("control", 12), ("sft", 7)]
+    ).rows() == [("untrained", 15), ("control", 13), ("sft", 7), ("permuted", 2)]
     assert results.scores.filter(benchmark="strange_story_literal")["n_items"].max() == 2
     assert set(results.templates["template"]) == {"plain", "short", "told"}
     assert set(results.curves["benchmark"]) == {"strange_stories", "pmm", "false_belief"}

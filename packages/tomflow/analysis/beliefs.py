@@ -65,7 +65,7 @@ def _answers(evidence: Evidence, name: str) -> pl.DataFrame:
             cluster = "+".join(sorted({grouping.clusters[item.item_id] for item in (false, true)}))
             places.append((number, cluster, "false", false.item_id, golds[0], rival[0]))
             places.append((number, cluster, "true", true.item_id, rival[1], golds[1]))
-    schema = {"pair": pl.Int64, **columns(pl.String, "cluster belief item_id"), **columns(pl.Int64, "old new")}
+    schema = columns(pl.Int64, "pair") | columns(pl.String, "cluster belief item_id") | columns(pl.Int64, "old new")
     final = [condition for condition, label in evidence.conditions.items() if not (label.step or label.steering)]
     replies = evidence.verdicts.filter(
         ON_A_REPLY,
@@ -78,12 +78,12 @@ def _answers(evidence: Evidence, name: str) -> pl.DataFrame:
         pl.col("picks").list.get(pl.col(side)).alias(side) for side in ("old", "new")
     )
     keys = ["metric", "condition", "seed", "pair", "cluster"]
-    false, true = (
+    mistaken, informed = (
         chosen.filter(belief=kind).select(*keys, "way", pl.col("old", "new").name.suffix(f"_{kind}"))
         for kind in ("false", "true")
     )
     return (
-        false.join(true, on=[*keys, "way"], nulls_equal=True)
+        mistaken.join(informed, on=[*keys, "way"], nulls_equal=True)
         .with_columns(both=pl.col("old_false") * pl.col("new_true"))
         .sort("way")
         .group_by(keys)

@@ -51,7 +51,7 @@ def formats(evidence: Evidence) -> pl.DataFrame:
 
 
 def _scores(evidence: Evidence, comparison: Comparison, name: str) -> tuple[dict[str, Effect], Parts | None, bool]:
-    """The changes by generation and, if the same items were also scored so, by likelihood, which comes in its parts too."""
+    """The changes by generation and, if the same items were also scored so, by likelihood and in its parts."""
     ordered = [metric for metric in evidence.leading(comparison, name) if not metric.startswith("planned_")]
     chosen = next((metric for metric in ordered if metric.endswith("_likelihood")), "")
     written = [metric for metric in ordered if not metric.endswith("_likelihood")]
@@ -84,7 +84,7 @@ def _reading(evidence: Evidence, measured: dict[str, Effect], preferred: Parts |
     style = changed("unread", stats.margin) or changed("words", _LENGTH_THAT_MATTERS * float(lengths.values.mean()))
     if not preferred:
         return "style, ability not measured" if style else None
-    p_moved, p_habit = p_together(preferred.decisive), preferred.habit and preferred.habit.p_value()
+    p_moved, p_habit = p_together(preferred.decisive), preferred.habit.p_value() if preferred.habit else None
     p_same = [each.p_equivalence(stats.margin) for each in (preferred.whole, *preferred.decisive)]
     if all(p is not None and p < stats.alpha for p in p_same):
         return "style only" if style else None

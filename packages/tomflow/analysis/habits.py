@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -13,9 +14,9 @@ from tomflow_core.records import Item
 from tomflow_stats.comparison import columns
 from tomflow_stats.habits import Questions
 
-_OWN = columns(pl.Float64, "ability expected blind chance") | columns(pl.Int64, "blind_choice")
+_OWN = columns(pl.Float64, "ability expected blind chance") | columns(pl.Int64, "blind_choice guess")
 LEANINGS = columns(pl.String, "checkpoint benchmark metric habit_name") | columns(
-    pl.Float64, "habit_share pull gold_pull worth"
+    pl.Float64, "habit_share pull gold_pull fit gold_fit worth"
 )
 _READABLE = "an answer that can be read"
 WAY = pl.concat_str("trial", pl.col("metric").str.ends_with("_likelihood"), separator="/").alias("way")
@@ -31,9 +32,10 @@ class Habits:
     - `ability`: the part of the score that the checkpoint's habits do not explain.
     - `members`: for a group, the mean ability on its items.
     - `expected`, `blind` and `chance`: what its habits, the best blind rule and guessing would earn.
+    - `blind_choice` and `guess`: the option that each of the last two takes, for a metric that is no mean.
     """
     leanings: pl.DataFrame
-    """For each habit that has a name: how far the answers and the gold `pull` that way, and what that is `worth`."""
+    """For each named habit: how far the answers and the gold `pull` that way and `fit` it, and its `worth`."""
 
 
 def habits(verdicts: pl.DataFrame, items: Sequence[Item], grouping: Grouping, *, private: bool = False) -> Habits:
@@ -56,7 +58,7 @@ def habits(verdicts: pl.DataFrame, items: Sequence[Item], grouping: Grouping, *,
             answers = rows["picks"].explode().to_numpy()
             split = questions.split(answers)
             found = (split.ability, split.expected, questions.earned(questions.blind), questions.chance)
-            values = dict(zip(_OWN, (*found, questions.drawn(questions.blind)), strict=True))
+            values = dict(zip(_OWN, (*found, *map(questions.drawn, (questions.blind, questions.guess))), strict=True))
             own.append(pl.DataFrame({"row": rows["row"], **values}))
             leanings.append(_leanings(rows, names, questions, answers))
     split_items = numbered.join(pl.concat(own), on="row", how="left", maintain_order="left")
@@ -84,13 +86,15 @@ def _leanings(rows: pl.DataFrame, names: list[str], questions: Questions, answer
             "habit_share": [*own.shares, read],
             "pull": [*own.pulls, 0.0],
             "gold_pull": [*gold.pulls, 0.0],
+            "fit": [*own.fits, 0.0],
+            "gold_fit": [*gold.fits, 0.0],
             "worth": [*(own.pulls * gold.pulls / rows["item_id"].n_unique()), read * questions.chance.mean()],
         }
     )
     return (
         rows.select("checkpoint", "benchmark", "metric")
         .head(1)
-        .join(table.filter(pl.col("habit_name") != ""), how="cross")
+        .join(table.filter(pl.col("habit_name") != "", pl.col("habit_name").is_first_distinct()), how="cross")
     )
 
 
@@ -104,7 +108,7 @@ def _groups(verdicts: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
         [
             (name, item.item_id, rival)
             for name, group in grouping.groups.items()
-            for item, rival in zip(group.items, rivals(group.items) or [None] * len(group.items), strict=True)
+            for item, rival in zip(group.items, rivals(group.items) or repeat(None), strict=False)
         ],
         schema={"group": pl.String, "item_id": pl.String, "rival": pl.Int64},
         orient="row",

@@ -6,8 +6,8 @@ from tomflow_benchmarks.scoring import GOLD_SHARE
 from tomflow_stats.comparison import Row, columns
 
 MOVED_HABIT = columns(pl.String, "habit_name") | columns(pl.Float64, "habit_share baseline_habit_share")
-_CLEAR_PULL = 2.0
-"""Chance alone gives a pull of about 0.7 or less."""
+_CLEAR_PULL = 2.8
+"""Four times the spread that chance alone gives."""
 _LEAST_PART = 0.25
 """A habit is named for a change if it accounts for this share of what all habits do."""
 
@@ -15,13 +15,12 @@ _LEAST_PART = 0.25
 def with_names(scores: pl.DataFrame, leanings: pl.DataFrame) -> pl.DataFrame:
     keys = ["checkpoint", "benchmark", "metric"]
 
-    def strongest(pull: str) -> pl.DataFrame:
-        clear = leanings.filter(pl.col(pull) > _CLEAR_PULL).sort(
-            pl.col(pull).round(6), descending=True, maintain_order=True
-        )
+    def strongest(whose: str) -> pl.DataFrame:
+        fit = (pl.col(f"{whose}fit") * pl.col(f"{whose}pull")).round(6)
+        clear = leanings.filter(pl.col(f"{whose}pull") > _CLEAR_PULL).sort(fit, descending=True, maintain_order=True)
         return clear.unique(keys, keep="first")
 
-    own, rule = strongest("pull").select(*keys, "habit_name", "habit_share"), strongest("gold_pull")
+    own, rule = strongest("").select(*keys, "habit_name", "habit_share"), strongest("gold_")
     return (
         scores.join(own, on=keys, how="left", maintain_order="left")
         .join(rule.select(*keys, blind_rule="habit_name"), on=keys, how="left", maintain_order="left")
@@ -48,7 +47,7 @@ def moved_habit(after: pl.DataFrame, before: pl.DataFrame, metric: str, change: 
     explaining = moves.filter(pl.col("part") > max(_LEAST_PART * abs(change), 1e-3)).sort(
         "part", "pull", descending=True, maintain_order=True
     )
-    plainest = moves.filter(pl.col("pull").abs() > 1.5 * _CLEAR_PULL).sort(
+    plainest = moves.filter(pl.col("pull").abs() > _CLEAR_PULL).sort(
         pl.col("pull").abs(), "pull", descending=True, maintain_order=True
     )
     return next(iter(pl.concat([explaining, plainest]).select(*MOVED_HABIT).head(1).to_dicts()), {})

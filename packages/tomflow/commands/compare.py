@@ -106,7 +106,7 @@ def _naming(place: str) -> Iterator[None]:
 def _warn(result: pl.DataFrame) -> None:
     notes = {
         "rest on one seed, and do not cover the variation between seeds": pl.col("n_seeds") == 1,
-        "have no interval, for want of two stories, of any spread to standardise by, or of scores from 0 to 1 for log-odds": pl.col(
+        "have no interval, for want of two stories, of a spread to standardise by or of log-odds": pl.col(
             "ci_low"
         ).is_null(),
     }

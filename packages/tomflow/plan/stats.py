@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import Field
+
 from tomflow.claims import Analysis
 from tomflow.plan.data import file_checksums
 from tomflow.plan.design import controls_of, seen_by
@@ -46,7 +48,7 @@ class ArmFacts(Settings):
     domain: str | None = None
     seen: dict[str, list[str]]
     """By stage, the benchmarks on which it shows no transfer."""
-    controls: list[str] = []
+    controls: list[str] = Field(default_factory=list)
     """The arms that it is compared with."""
 
 
