@@ -9,6 +9,7 @@ from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.settings import Selection
 from tomflow_core.errors import TomflowError
 
+ON_SOME_ITEMS = {"fantom": {"order"}, "tombench": {"kind", "belief"}}
 SIZES = {
     "fantom": 2122 - 178,  # Of the 146 sets that the tests have.
     "fantom_full": 2122,
@@ -25,6 +26,8 @@ SIZES = {
     "mmtom_qa": 600,
     "muma_tom": 900,
     "exploretom": 2044,
+    "who_saw": 2000,
+    "who_saw_reworded": 2000,
     "belief_basics": 4000,
     "belief_stories": 6000,
     "false_belief": 20_000,
@@ -53,7 +56,7 @@ def test_every_benchmark_has_what_it_declares(name, request):
     assert len({item.item_id for item in items}) == len(items) == SIZES[name]
     clusters = {}
     for item in items:
-        assert set(benchmark.breakdowns) <= set(item.tags) | ({"order"} if "fantom" in name else set())
+        assert set(benchmark.breakdowns) <= set(item.tags) | ON_SOME_ITEMS.get(benchmark.source.name, set())
         assert all(option.strip() for option in item.options)
         assert len(item.options) >= 2 or benchmark.judged or benchmark.grader
         assert all(clusters.setdefault(unit, item.cluster) == item.cluster for unit in item.units.items())
