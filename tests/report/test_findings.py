@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from tomflow_report.findings import floor_cautions
+from tomflow_report.verdicts import floor_cautions
 
 TEST = {"benchmark": "minds", "metric": "accuracy_likelihood"}
 CAUTION = "m.base is not clearly above chance on minds (0.400 against 0.250), so a lack of change there says little."
