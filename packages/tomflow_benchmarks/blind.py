@@ -17,6 +17,7 @@ _FEWEST_STORIES = 3
 _MOST_TEXTS = _MOST_WORDS = 40
 _POSITIONS = "first second third fourth fifth sixth seventh eighth".split()
 _LONGEST_QUOTE = 40
+_SENTENCE_END = re.compile(r"(?<=[.!?\u3002])\s+|\n")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,12 @@ def _own_features(item: Item, texts: list[tuple[str, ...]], terms: list[tuple[st
 
 
 def _general(item: Item, spoken: list[tuple[str, ...]]) -> Iterator[tuple[str, Sequence[float]]]:
-    yield from _by_mention(mentions(item.context, item.options))
+    yield from _by_mention(places := mentions(item.context, item.options))
+    yield from _by_rank(places)
+    sentences = _SENTENCE_END.split(item.context.strip())
+    for name, sentence in (("first", sentences[0]), ("last", sentences[-1])):
+        found = mentions(sentence, item.options)
+        yield f"an option in the story's {name} sentence", _top(bool(own) or None for own in found)
     # A story may have "cups" for the option "Cup", or "the locker" for "Storage locker".
     story, told = item.context.casefold(), _vocabulary(item.context)
     for texts in ([option.casefold() for option in item.options], [own[-1] if own else "" for own in spoken]):
@@ -108,6 +114,19 @@ def _by_mention(places: list[list[int]]) -> Iterator[tuple[str, Sequence[float]]
     yield "the option that the story names last", _top(own[-1] if own else None for own in places)
     yield "the option that the story brings in last", _top(own[0] if own else None for own in places)
     yield "the option that the story names most often", _top(len(own) or None for own in places)
+
+
+def _by_rank(places: list[list[int]]) -> Iterator[tuple[str, Sequence[float]]]:
+    firsts, lasts = (sorted(own[end] for own in places if own) for end in (0, -1))
+    for word, rank in (("second", slice(1, 2)), ("third", slice(2, 3))):
+        yield (
+            f"the option that the story names {word}",
+            _top((own and own[0] in firsts[rank]) or None for own in places),
+        )
+    yield (
+        "the option that the story names last but one",
+        _top((own and own[-1] in lasts[-2:-1]) or None for own in places),
+    )
 
 
 @lru_cache(maxsize=2**10)

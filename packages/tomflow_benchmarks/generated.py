@@ -54,7 +54,7 @@ FALSE_BELIEF = Benchmark(
     load=lambda _: ItemSet(false_belief.generate(1000, "test")),
     options="text",
     breakdowns=("task", "variant", "belief"),
-    headline=("scenario", "accuracy"),
+    headline=("accuracy", "both_right"),
     matching=by_belief("variant", "roles"),
     skeleton=lambda item: "/".join(item.tags[tag] for tag in ("task", "variant", "belief")),
 )

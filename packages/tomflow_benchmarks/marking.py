@@ -32,7 +32,8 @@ def all_verdicts(exam: Exam, marked: Marked) -> list[Verdict]:
         found += [each for answer, row in part for each in _derived(exam, answer, row)]
         found += [gold_share(answer, row) for answer, row in part if answer.reply.logprobs and _weighs(answer, row)]
         for trial, given in _by_trial(part):
-            found += _group_verdicts(exam, trial, given)
+            groups = _group_verdicts(exam, trial, given)
+            found += [_renamed(row, "single_order_", descriptive=True) for row in groups] if votes else groups
             if exam.benchmark.diagnose and trial.mode == "generate" and len(given) == len(exam.items) and not blind:
                 found += _diagnoses(exam.benchmark.diagnose(given), given[0][1])
         rows += [_renamed(row, "no_story_", descriptive=True) for row in found] if blind else found

@@ -93,7 +93,7 @@ def _cautions(rows: list[Row], tables: Mapping[str, pl.DataFrame]) -> Iterator[s
         if row.get("same_source"):
             yield "The test is on the arm's own source, so this shows what was learned, and not that it transfers."
         if "ability" in row and row["ability"] is None:
-            yield f"The answers on {row['benchmark']} choose no option, so a habit cannot be told from ability there."
+            yield "Some of these answers choose no option, so for them a habit cannot be told from ability."
         if row["benchmark"] in unmatched:
             yield f"{row['benchmark']} {unmatched[row['benchmark']]}, so it does not show that beliefs are tracked."
 

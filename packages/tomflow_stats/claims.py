@@ -1,7 +1,7 @@
 """Whether the data support what a study declared, contradict it, or cannot say."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tomflow_stats.effects import Effect, holm, p_together
@@ -51,7 +51,7 @@ def decide(predictions: Sequence[Prediction], alpha: float) -> list[Decision]:
     margins = [(each.contrast, each.expect, each.margin, each.scale) for each in predictions]
     families = (
         _family(predictions, contrasts, lambda each: each.effect.p_value()),
-        _family(predictions, contrasts, lambda each: p_together(each.evidence)),
+        _family(predictions, contrasts, _p_moved),
         _family(predictions, margins, _p_within),
         _family(predictions, margins, _p_beyond),
     )
@@ -77,12 +77,26 @@ def _family(
     return [(raw[key], adjusted[key]) for key in keys]
 
 
+def _p_moved(each: Prediction) -> float | None:
+    """Never below that of a sign test on stories that all moved. A few stories may agree closely by chance."""
+    p_value = p_together(each.evidence)
+    return None if p_value is None else max(p_value, 2 * 0.5 ** max(each.effect.n_clusters, 1))
+
+
+def _unmoved(effect: Effect) -> Effect:
+    return Effect([replace(term, means=0 * term.means, errors=0 * term.errors, totals=None) for term in effect.terms])
+
+
 def _p_within(each: Prediction) -> float | None:
-    """The score counts too: on a test that a blind rule solves, no change in ability can be seen."""
+    """The score counts too: on a test that a blind rule solves, no change in ability can be seen.
+
+    No change is never better shown than if no answer had changed. Small changes say no more about unseen stories.
+    """
+    unmoved = [_unmoved(each.effect)] if each.expect == "no_change" else []
     side = 1 if each.expect == "increase" else -1
     found = [
         effect.p_equivalence(each.margin) if each.expect == "no_change" else effect.p_beyond(side * each.margin, -side)
-        for effect in (each.effect, *each.decisive)
+        for effect in (each.effect, *each.decisive, *unmoved)
     ]
     return None if None in found else max(p or 0.0 for p in found)
 

@@ -76,9 +76,11 @@ def interaction_rows(domains: Mapping[str, Sequence[Sides]], confidence: float) 
             scale: weighted(*((weight, estimate(*test)) for weight, test in tests)).summary(confidence)
             for scale, estimate in estimates.items()
         }
-        if (change := summed([(weight, parts(*test)) for weight, test in tests])).ability:
+        split = [(weight, parts(*test)) for weight, test in tests]
+        if any(each.ability for _, each in split):
+            change = summed(split)
             decisive = [*change.decisive, *log_odds(tests)[1:]]
-            rows["ability"] = change.ability.summary(confidence) | {"p_value": p_together(decisive)}
+            rows["ability"] = change.decisive[0].summary(confidence) | {"p_value": p_together(decisive)}
         yield from ({"domain": one, "other_domain": other, "scale": scale} | row for scale, row in rows.items())
 
 

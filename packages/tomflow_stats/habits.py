@@ -21,7 +21,7 @@ _NEGLIGIBLE = 1e-9
 
 @dataclass(frozen=True)
 class Split:
-    """For each question, what the answer to it earns."""
+    """For each question, what the answer to it earns. One that cannot be read earns nothing."""
 
     ability: np.ndarray
     """Beyond the habit. Only its mean over many questions has a meaning."""
@@ -91,11 +91,15 @@ class Questions:
     def split(self, answers: np.ndarray) -> Split:
         centred = self._centre(np.column_stack([answers, self._gold]))
         predicted = self._predicted(centred)
-        expected = self.share_read(answers) * self.chance + self.earned(predicted[:, 0])
-        return Split(self._sum(np.prod(centred - predicted, axis=1)).round(9), expected.clip(0, 1))
+        read, ability = self.read(answers), self._sum(np.prod(centred - predicted, axis=1))
+        expected = self.chance + self.earned(predicted[:, 0]) / (self.share_read(answers) or 1)
+        return Split(read * ability.round(9), read * expected.clip(0, 1))
+
+    def read(self, answers: np.ndarray) -> np.ndarray:
+        return self._sum(answers).round(9)
 
     def share_read(self, answers: np.ndarray) -> float:
-        return float(np.average(self._sum(answers), weights=self._weights[self._starts]))
+        return float(np.average(self.read(answers), weights=self._weights[self._starts]))
 
     def leanings(self, answers: np.ndarray) -> Leanings:
         weighted = answers * self._weights

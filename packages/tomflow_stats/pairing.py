@@ -31,6 +31,8 @@ class Scores:
     """The part of `values` that no habit explains."""
     members: np.ndarray | None = None
     """Where each item is a group, the mean ability on its members."""
+    read: np.ndarray | None = None
+    """The share of each item's replies that could be read."""
 
     def terms(self, items: np.ndarray) -> list[Term]:
         if self.f1:
@@ -49,7 +51,7 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
     """For rows with `keys`, `seed`, `cluster`, `item_id` and `score`. An item's score is the mean of its rows.
 
     They may have a `source` of their stories, a `task` to balance by and, for macro-F1, `gold` and `chosen`.
-    `ability` and `members` are for `parts.py`.
+    `ability`, `members` and `read` are for `parts.py`.
     """
     coded = table.with_columns(code("cluster"), code("item_id"), pl.col("seed").cast(pl.String).fill_null(""))
     kept = [name for name in ("cluster", "source", "task") if name in table.columns]
@@ -60,7 +62,7 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
         values, whole = _means(rows["score"].cast(pl.Float64).to_numpy(), seed, item, len(seeds))
         further = {
             name: _means(rows[name].fill_null(0).to_numpy() + 0 * rows["score"].to_numpy(), seed, item, len(seeds))[0]
-            for name in ("ability", "members")
+            for name in ("ability", "members", "read")
             if name in rows.columns and rows[name].is_not_null().any()
         }
         names, facts = tuple(rows["seed"].unique().sort()), rows.select(kept)[first[whole]]

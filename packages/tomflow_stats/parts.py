@@ -22,43 +22,39 @@ class Parts:
     """`habit` and `ability` add up to `whole`. Answers that choose no option cannot be split, and have neither."""
 
     whole: Effect
+    decisive: Sequence[Effect]
+    """All that must move, for a change to count. The first is the ability or, where that is not known, the whole. For a
+    score of groups the second is the same on their items, since a habit can also change in how alike it answers them."""
     habit: Effect | None = None
     ability: Effect | None = None
-    members: Effect | None = None
-    """For a score of groups, the change in ability on their items. It must agree, since a habit can also change in how
-    alike it answers the questions of one story."""
-
-    @property
-    def decisive(self) -> list[Effect]:
-        """All that must move, for a change to count."""
-        return [each for each in (self.ability or self.whole, self.members) if each]
-
-    def times(self, weight: float) -> "Parts":
-        return summed([(weight, self)])
 
 
 def parts(after: Scores, before: Scores) -> Parts:
     whole = paired(after, before)
-    if after.ability is None or before.ability is None or not whole.terms:
-        return Parts(whole)
-    ability = _on(whole, after, before, lambda side: side.ability)
-    habit = _on(whole, after, before, lambda side: side.values - side.ability)
-    grouped = after.members is not None and before.members is not None
-    members = _on(None, after, before, lambda side: side.members) if grouped else None
-    return Parts(whole, weighted((1, whole), (-1, ability)) if after.f1 else habit, ability, members)
+    if not whole.terms:
+        return Parts(whole, [whole])
+    change = _Change(after, before, whole)
+    members = [change.effect(each, alone=True) for each in [change.of(lambda side: side.members)] if each is not None]
+    if (gained := change.of(lambda side: side.ability)) is None:
+        return Parts(whole, [whole, *members])
+    ability = change.effect(gained)
+    habit = weighted((1, whole), (-1, ability)) if after.f1 else change.effect(change.in_score - gained)
+    return Parts(whole, [ability, *members], habit, ability)
 
 
 def summed(given: Sequence[tuple[float, Parts]]) -> Parts:
-    """A weighted sum. Beside a test that can be split, one that cannot counts as ability throughout."""
-    whole = weighted(*((weight, each.whole) for weight, each in given))
-    if not any(each.ability for _, each in given):
-        return Parts(whole)
-    members = weighted(*((weight, each.decisive[-1]) for weight, each in given))
+    """A weighted sum. It has parts only if each has, but is decided on ability wherever that is known."""
+
+    def total(part: Callable[[Parts], Effect | None]) -> Effect | None:
+        found = [(weight, effect) for weight, each in given if (effect := part(each))]
+        return weighted(*found) if len(found) == len(given) else None
+
+    places = [0, -1][: max(len(each.decisive) for _, each in given)]
     return Parts(
-        whole,
-        weighted(*((weight, each.habit) for weight, each in given if each.habit)),
-        weighted(*((weight, each.decisive[0]) for weight, each in given)),
-        members if any(each.members for _, each in given) else None,
+        weighted(*((weight, each.whole) for weight, each in given)),
+        [weighted(*((weight, each.decisive[place]) for weight, each in given)) for place in places],
+        total(lambda each: each.habit),
+        total(lambda each: each.ability),
     )
 
 
@@ -92,16 +88,38 @@ def in_logits(after: Scores, before: Scores, *, of_ability: bool = False) -> Eff
     return Effect(terms)
 
 
-def _on(whole: Effect | None, after: Scores, before: Scores, values: Callable[[Scores], np.ndarray | None]) -> Effect:
-    """A part counts as unchanged on the stories on which the `whole` is."""
-    items = np.intersect1d(after.items, before.items, assume_unique=True)
-    ones, others = (replace(side, values=np.asarray(values(side)), f1=None).terms(items) for side in (after, before))
-    terms = [one.minus(other) for one, other in zip(ones, others, strict=True)]
-    wholes = whole.terms if whole and not after.f1 else terms
-    return Effect([_without_traces(term, like, _TRACE / len(terms)) for term, like in zip(terms, wholes, strict=True)])
+class _Change:
+    """The differences between two sides, by seed and by the items that both have."""
 
+    def __init__(self, after: Scores, before: Scores, whole: Effect) -> None:
+        self._sides, self._whole = (after, before), whole
+        self._items = np.intersect1d(after.items, before.items, assume_unique=True)
+        self._kept = [np.isin(side.items, self._items, assume_unique=True) for side in self._sides]
+        self.in_score = after.values[:, self._kept[0]] - before.values[:, self._kept[1]]
 
-def _without_traces(term: Term, whole: Term, least: float) -> Term:
-    assert term.totals is not None
-    assert whole.totals is not None
-    return replace(term, totals=term.totals * (np.abs(term.totals) > least) * (np.abs(whole.totals) > 1e-12))
+    def of(self, part: Callable[[Scores], np.ndarray | None]) -> np.ndarray | None:
+        """On the replies that can be read on both sides. To write more of them readably is a change of habit."""
+        reads, means = [], []
+        for side, kept in zip(self._sides, self._kept, strict=True):
+            if (values := part(side)) is None:
+                return None
+            reads.append(np.ones_like(values[:, kept]) if side.read is None else side.read[:, kept])
+            means.append(values[:, kept] / np.where(reads[-1] > 0, reads[-1], np.inf))
+        return np.asarray(np.minimum(*reads) * (means[0] - means[1]))
+
+    def effect(self, differences: np.ndarray, *, alone: bool = False) -> Effect:
+        """Unless it stands `alone`, a part counts as unchanged on each story that tells nothing about the whole."""
+        after, kept = self._sides[0], self._kept[0]
+        tasks, seeds = None if after.tasks is None else after.tasks[kept], self._whole.terms[0].replicates
+        own = Scores(seeds, self._items, self._items, after.clusters[kept], differences, after.source, tasks)
+        terms = own.terms(self._items)
+        wholes = terms if alone or after.f1 else self._whole.terms
+        telling = alone or bool(self._whole.error_and_df)
+
+        def without_traces(term: Term, whole: Term) -> Term:
+            assert term.totals is not None
+            assert whole.totals is not None
+            moved = (np.abs(term.totals) > _TRACE / len(terms)) & (np.abs(whole.totals) > 1e-12) & telling
+            return replace(term, totals=term.totals * moved)
+
+        return Effect(list(map(without_traces, terms, wholes)))

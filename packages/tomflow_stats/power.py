@@ -48,7 +48,9 @@ class _Design:
             size * each.part * max(each.step - size * each.part, 0) / (each.n_stories * factor) for each in self._tests
         )
         variance = max(variance, least)
-        unlucky = size - self._bad_luck * math.sqrt(variance)
+        # Changes come whole, so half of one is allowed for, as in a correction for continuity.
+        half = max((each.step / (2 * each.n_stories * factor) for each in self._tests), default=0)
+        unlucky = size - self._bad_luck * math.sqrt(variance) - half
         return size >= self.by_t_alone(variance, df) and all(
             unlucky >= _unseen(each, unlucky * each.part, factor).distance((1 - self._level[0]) / 2)
             for each in self._tests

@@ -5,11 +5,14 @@ import polars as pl
 import pytest
 
 from tomflow.analysis.evidence import Evidence
+from tomflow.analysis.habits import habits
 from tomflow.analysis.probes import probe_tables
 from tomflow.analysis.scores import scores
 from tomflow.plan.stats import ArmFacts, BenchmarkFacts, EstimatesSpec
 from tomflow.plan.train import Label
-from tomflow_core.records import Verdict
+from tomflow_benchmarks.grouping import Grouping
+from tomflow_benchmarks.locating import rules_of
+from tomflow_core.records import Item, Verdict
 from tomflow_core.tables import as_table
 from tomflow_probe.linear import probe
 from tomflow_probe.settings import ProbeSettings
@@ -40,8 +43,11 @@ def tables(planted):
         common = {"benchmark": "b", "metric": "accuracy_likelihood", "status": "scored", "response": ""}
         rows = [Verdict(**common, item_id=name, cluster=name, score=int(name) < right) for name in IDS]
         verdicts.append(as_table(Verdict, rows).with_columns(checkpoint=pl.lit(labels[arm].name)))
-    scored = scores(pl.concat(verdicts), [], None, 0.95).with_columns(withheld=False)
-    return probe_tables(Evidence(spec, pl.concat(verdicts), {"b": []}, scored), outcomes)
+    items = [Item(item_id=name, cluster=name, context="", question="?", answer="a") for name in IDS]
+    grouping = Grouping(rules_of("b.csv", "default"), items)
+    split = habits(pl.concat(verdicts), items, grouping)
+    scored = scores(split.verdicts, items, None, 0.95).with_columns(withheld=False)
+    return probe_tables(Evidence(spec, split, {"b": items}, {"b": grouping}, scored), outcomes)
 
 
 def test_a_change_in_what_a_model_says_is_told_from_one_in_what_it_represents():

@@ -86,6 +86,7 @@ def page():
         {"m.tom.sft.seed0": {"steps": 2}},
         None,
         Measurements(),
+        {},
     )
     reference = {
         "benchmark": "metaphors",
@@ -139,16 +140,16 @@ def test_the_page_loads_no_other_file_and_text_stays_text(page):
 @pytest.mark.parametrize(
     "sentence",
     [
-        "+0.269 [+0.106, +0.432]0.0120.012",
+        "+0.269 [+0.106, +0.432]0.012",
         "after Holm's correction: 1 of 1",
         "One seed was trained",
         "On metaphors, the rubric judge has not been calibrated",
-        "On metaphors, the reference judge agrees too little with people (weighted kappa 0.250 [0.125, 0.500])",
+        "On metaphors, the reference judge may agree too little with people (weighted kappa 0.250 [0.125, 0.500])",
         "0.250, too low",
-        "Another 1 rest on a judge that agrees too little",
+        "Another 1 rest on a judge that is not trusted",
         "[+0.106, +0.432]‡withheldwithheld",
-        f"Inconclusive: {MARKUP}",
-        "m.tom.sft on metaphors cannot be tested: the judge agrees too little",
+        f"Inconclusive (from one seed): {MARKUP}",
+        "m.tom.sft on metaphors cannot be tested: its judge is not trusted",
         "for m with several models: old, new",
         "served as old, new on 2026-01-01 to 2026-01-03",
         "set:ALL*12.5",

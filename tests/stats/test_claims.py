@@ -60,6 +60,15 @@ def test_a_wrong_outcome_among_four_contrasts_is_rare(gain, wrong):
     assert mistakes / 500 <= 0.07
 
 
+@pytest.mark.parametrize(("mean", "expect", "stories"), [(0.9, "increase", 5), (0, "no_change", 58)])
+def test_too_few_stories_support_nothing_however_closely_they_agree(mean, expect, stories):
+    effects = (effect_of([mean + 1e-4 * np.resize([1, -1], count)], range(count)) for count in (stories, stories + 1))
+    assert [decide([Prediction("c", each, expect, 0.05)], 0.05)[0].outcome for each in effects] == [
+        "inconclusive",
+        "supported",
+    ]
+
+
 def test_a_claim_needs_all_its_contrasts_and_one_refutes_it():
     cases = (["supported"] * 2, ["supported", "inconclusive"], ["supported", "inconclusive", "contradicted"])
     assert list(map(overall, cases)) == ["supported", "inconclusive", "contradicted"]

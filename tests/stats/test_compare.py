@@ -49,7 +49,7 @@ def test_it_prints_the_paired_t_test_on_any_scale(compared, scale):
 
 
 def test_an_interaction_is_tested_as_such(compared):
-    raw, standardised = compared(TABLE, "--interactions")[0].to_dicts()
+    raw, standardised, _ = compared(TABLE, "--interactions")[0].to_dicts()
     changes = SCORES[1] - SCORES[0]
     assert raw["p_value"] == pytest.approx(stats.ttest_ind(*changes, equal_var=False).pvalue)
     scaled = changes / SCORES.var(axis=2, ddof=1).mean(axis=0)[:, None] ** 0.5

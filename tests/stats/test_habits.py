@@ -1,6 +1,7 @@
 """Simulated studies, from the items' texts to the outcome of a claim."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,7 +51,8 @@ class Exam:
         given, ids = [answers(self.items, rule, random, knows) for _ in range(seeds)], np.arange(len(self.items))
         values = np.array([self.questions.earned(each) for each in given])
         ability = np.array([self.questions.split(each).ability for each in given])
-        return Scores(tuple(map(str, range(seeds))), ids, ids, self.stories, values, ability=ability)
+        read = np.array([self.questions.read(each) for each in given])
+        return Scores(tuple(map(str, range(seeds))), ids, ids, self.stories, values, ability=ability, read=read)
 
 
 def outcome(after, before):
@@ -128,6 +130,30 @@ def test_where_a_blind_rule_is_always_right_a_rise_is_neither_supported_nor_cont
     items = [item.model_copy(update={"answer": "No"}) for item in lopsided(random, 200) if "No" in item.options]
     exam = Exam(items)
     assert outcome(exam.scores(rules.coin, random, gain=0.4), exam.scores(rules.coin, random)).outcome == "inconclusive"
+
+
+@pytest.mark.parametrize("silent", [0.6, 1])
+def test_an_able_model_that_only_learns_to_write_readably_has_changed_its_habit(silent):
+    random = np.random.default_rng(0)
+    exam = Exam(lopsided(random))
+    after = exam.scores(rules.coin, random, gain=0.5)
+    read = (random.random(after.values.shape) >= silent).astype(float)
+    change = parts(after, replace(after, values=after.values * read, ability=after.ability * read, read=read))
+    assert (change.ability.value, change.habit.value > 0.4) == (0, True)
+
+
+def test_beside_free_answers_a_difference_has_no_parts_and_a_habit_on_the_other_test_still_does_not_count():
+    random = np.random.default_rng(0)
+    exam = Exam(lopsided(random))
+    free = replace(exam.scores(rules.coin, random), ability=None, source="free")
+    sides = exam.scores(rules.no_or_first, random), exam.scores(rules.coin, random)
+    change, decisive = contrast([sides, (free, free)], "raw")
+    assert (change.ability, change.habit, change.whole.value > 0.2, abs(decisive[0].value) < 0.05) == (
+        None,
+        None,
+        True,
+        True,
+    )
 
 
 @settings(max_examples=40)

@@ -73,7 +73,7 @@ def _answers(evidence: Evidence, name: str) -> pl.DataFrame:
         ~pl.col("trial").str.contains("no_story|planned"),
         pl.col("condition").is_in(final),
         benchmark=name,
-    ).select("condition", "seed", "item_id", "picks", WAY, metric=pl.col("metric").str.strip_prefix("single_order_"))
+    ).select("condition", "seed", "item_id", "picks", "metric", WAY)
     chosen = replies.join(pl.DataFrame(places, schema=schema, orient="row"), on="item_id").with_columns(
         pl.col("picks").list.get(pl.col(side)).alias(side) for side in ("old", "new")
     )

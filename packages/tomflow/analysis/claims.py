@@ -45,7 +45,8 @@ def claims(evidence: Evidence) -> pl.DataFrame:
         row["within_margin"] = row["p_within_adjusted"] is not None and row["p_within_adjusted"] < stats.alpha
         row["moved"] = what_moved(row, stats.alpha)
         # At the level that Holm's correction asks of the first contrast to be shown.
-        row["detectable"] = detectable(each.evidence[0], 1 - stats.alpha / family, stats.power)
+        sizes = (detectable(effect, 1 - stats.alpha / family, stats.power) for effect in each.evidence)
+        row["detectable"] = max(filter(None, sizes), default=None)
     for row in rows:
         siblings = (other for other in rows if (other["claim"], other["model"]) == (row["claim"], row["model"]))
         row["verdict"] = overall(other["outcome"] for other in siblings)

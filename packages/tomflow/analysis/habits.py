@@ -14,7 +14,7 @@ from tomflow_core.records import Item
 from tomflow_stats.comparison import columns
 from tomflow_stats.habits import Questions
 
-_OWN = columns(pl.Float64, "ability expected blind chance") | columns(pl.Int64, "blind_choice guess")
+_OWN = columns(pl.Float64, "ability expected read blind chance") | columns(pl.Int64, "blind_choice guess")
 LEANINGS = columns(pl.String, "checkpoint benchmark metric habit_name") | columns(
     pl.Float64, "habit_share pull gold_pull fit gold_fit worth"
 )
@@ -30,7 +30,8 @@ class Habits:
     """With these columns, which are empty where the score does not come from choices:
 
     - `ability`: the part of the score that the checkpoint's habits do not explain.
-    - `members`: for a group, the mean ability on its items.
+    - `members`: for a group, the mean ability on its items. One without options gives its score.
+    - `read`: whether the reply, or all those of a group, could be read.
     - `expected`, `blind` and `chance`: what its habits, the best blind rule and guessing would earn.
     - `blind_choice` and `guess`: the option that each of the last two takes, for a metric that is no mean.
     """
@@ -57,7 +58,13 @@ def habits(verdicts: pl.DataFrame, items: Sequence[Item], grouping: Grouping, *,
         for rows in parts:
             answers = rows["picks"].explode().to_numpy()
             split = questions.split(answers)
-            found = (split.ability, split.expected, questions.earned(questions.blind), questions.chance)
+            found = (
+                split.ability,
+                split.expected,
+                questions.read(answers),
+                questions.earned(questions.blind),
+                questions.chance,
+            )
             values = dict(zip(_OWN, (*found, *map(questions.drawn, (questions.blind, questions.guess))), strict=True))
             own.append(pl.DataFrame({"row": rows["row"], **values}))
             leanings.append(_leanings(rows, names, questions, answers))
@@ -121,11 +128,12 @@ def _groups(verdicts: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
     earned = (
         verdicts.filter(ON_A_REPLY)
         .join(belonging, on="item_id", maintain_order="left")
-        .with_columns(WAY, swapped=swapped, expected=pl.coalesce("expected", (pl.col("score") == 1).cast(pl.Float64)))
+        .with_columns(WAY, swapped=swapped)
         .group_by("checkpoint", "way", item_id="group")
         .agg(
-            expected=pl.coalesce(product(pl.col("swapped")), pl.col("expected").product()),
-            members=pl.col("ability").mean(),
+            expected=pl.coalesce(product(pl.col("swapped")), product(pl.col("expected"))),
+            members=pl.when(pl.col("ability").is_not_null().any()).then(pl.coalesce("ability", "score").mean()),
+            read=pl.col("read").min(),
             blind=product(pl.col("blind")),
             chance=product(pl.col("chance")),
         )
@@ -137,10 +145,10 @@ def _groups(verdicts: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
         schema={"item_id": pl.String, "stem": pl.String},
         orient="row",
     )
-    stem = pl.col("metric").str.strip_prefix("no_story_").str.replace("_(likelihood|generation)$", "")
+    stem = pl.col("metric").str.replace_all("^(no_story_)?(single_order_)?|_(likelihood|generation)$", "")
     return (
         verdicts.select("row", "checkpoint", "item_id", "score", WAY, stem=stem)
         .join(names, on=["item_id", "stem"])
         .join(earned, on=["checkpoint", "way", "item_id"])
-        .select("row", "expected", "members", "blind", "chance", ability=pl.col("score") - pl.col("expected"))
+        .select("row", "expected", "members", "read", "blind", "chance", ability=pl.col("score") - pl.col("expected"))
     )

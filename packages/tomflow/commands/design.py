@@ -7,6 +7,7 @@ from tomflow.study import Study
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.locating import rules_of
 from tomflow_benchmarks.pairs import why_unmatched
+from tomflow_benchmarks.scoring import SUFFIXES
 from tomflow_core.records import Item
 from tomflow_stats.claims import Prediction, decide
 from tomflow_stats.contrasts import at_best
@@ -18,11 +19,14 @@ _MOST_STORIES = 10**5
 
 def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterator[str]:
     """A benchmark whose data is not here yet has no `items`."""
-    stories = {}
+    stories = dict[tuple[str, str], int | None]()
     for name, entry in study.benchmarks.items():
         rules, own = rules_of(entry.source, entry.protocol), items.get(name, [])
         grouping = Grouping(rules, own)
-        stories[name] = len({grouping.clusters[item.item_id] for item in own}) or entry.stories
+        stories[name, ""] = len({grouping.clusters[item.item_id] for item in own}) or entry.stories
+        for metric in {group.metric for group in grouping.groups.values()}:
+            count = len({grouping.clusters[key] for key, group in grouping.groups.items() if group.metric == metric})
+            stories |= {(name, metric + suffix): count for suffix in SUFFIXES.values()}
         if not grouping.pairs and any("belief" in item.tags for item in own):
             yield f"{name} {why_unmatched(own, rules.matching)}, so it cannot tell tracking a belief from a habit."
         if entry.likelihood == "per_character" and entry.options == "text" and "choice" in entry.modes:
@@ -40,13 +44,19 @@ def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterat
         yield from dict.fromkeys(_undecidable(name, claim, study.stats, stories))
 
 
-def _undecidable(name: str, claim: Claim, stats: Analysis, stories: Mapping[str, int | None]) -> Iterator[str]:
+def _undecidable(
+    name: str, claim: Claim, stats: Analysis, stories: Mapping[tuple[str, str], int | None]
+) -> Iterator[str]:
     """Each contrast gets the answers that would favour it most, and then the test that the study would make.
 
     The other claims are left out of Holm's correction, since their tests might all be passed first.
     """
-    sizes = {test: stories[test] or 0 for contrast in claim.contrasts for test in _tests(contrast)}
-    if absent := [test for test, size in sizes.items() if not size]:
+
+    def sizes(contrast: Contrast) -> dict[str, int]:
+        tests = filter(None, (contrast.benchmark, contrast.minus))
+        return {test: stories.get((test, contrast.metric or "")) or stories[test, ""] or 0 for test in tests}
+
+    if absent := [test for contrast in claim.contrasts for test, size in sizes(contrast).items() if not size]:
         yield f"The claim {name} was not checked against the size of {absent[0]}, which is not here yet."
         return
 
@@ -54,7 +64,7 @@ def _undecidable(name: str, claim: Claim, stats: Analysis, stories: Mapping[str,
         # Right and wrong answers have a standard deviation of at most a half.
         margin = (contrast.margin or claim.margin or stats.margin) * (1 if contrast.scale == "raw" else 0.5)
         key = contrast.model_dump_json(exclude={"expect", "margin", "same_source"})
-        counts = [max(sizes[test], least) for test in _tests(contrast)]
+        counts = [max(size, least) for size in sizes(contrast).values()]
         return at_best(Prediction(key, Effect([]), contrast.expect, margin), counts)
 
     def failing(least: int) -> list[Contrast]:
@@ -64,14 +74,11 @@ def _undecidable(name: str, claim: Claim, stats: Analysis, stories: Mapping[str,
         ]
 
     for contrast in failing(0):
-        test, enough = min(_tests(contrast), key=sizes.__getitem__), fewest(lambda n: not failing(n), 2, _MOST_STORIES)
+        test, size = min(sizes(contrast).items(), key=lambda pair: pair[1])
+        enough = fewest(lambda n: not failing(n), 2, _MOST_STORIES)
         needs = "no change" if contrast.expect == "no_change" else "a rise or a fall"
         yield (
             f"The claim {name} cannot be supported at this size. Showing {needs} takes "
             f"{f'at least {enough}' if enough else f'over {_MOST_STORIES}'} independent stories, "
-            f"and {test} has {sizes[test]}."
+            f"and {test} has {size}."
         )
-
-
-def _tests(contrast: Contrast) -> list[str]:
-    return [test for test in (contrast.benchmark, contrast.minus) if test]
