@@ -24,7 +24,7 @@ class Parts:
     whole: Effect
     decisive: Sequence[Effect]
     """All that must move, for a change to count. The first is the ability or, where that is not known, the whole. For a
-    score of groups the second is the same on their items, since a habit can also change in how alike it answers them."""
+    score of groups the second is the same on their items: a habit can also change in how alike it answers them."""
     habit: Effect | None = None
     ability: Effect | None = None
 

@@ -36,7 +36,7 @@ def mlflow_runs(folder):
 def test_the_tables_follow_from_the_verdicts(finished):
     results = tomflow.load_results(finished)
     assert results.scores["checkpoint"].unique(maintain_order=True).to_list() == CHECKPOINTS
-    assert (len(results.scores), len(results.effects), len(results.probes)) == (3 * 4, 3 * 4, 3)
+    assert (len(results.scores), len(results.effects), len(results.probes)) == (3 * 8, 3 * 8, 3)
     metrics = json.loads((finished / "results/metrics.json").read_text())
     for row in results.scores.iter_rows(named=True):
         verdicts = read_table(one(finished, f"results/grade/{row['checkpoint']}.verdicts/*/verdicts.parquet"))
@@ -73,7 +73,10 @@ def test_mlflow_shows_each_checkpoint(finished):
     assert [point.value for point in client.get_metric_history(sft.info.run_id, "loss")] == losses
     for row in tomflow.load_results(finished).scores.filter(stage="dpo").iter_rows(named=True):
         key = f"{row['benchmark']}/{row['metric']}"
-        assert (dpo.data.metrics[key], dpo.data.metrics[f"{key}/ci_low"]) == (row["value"], row["ci_low"])
+        judged = row["metric"] == "rubric_score"  # The tiny judge fails its control.
+        assert bool(row["withheld"]) == judged
+        expected = (None, None) if judged else (row["value"], row["ci_low"])
+        assert (dpo.data.metrics.get(key), dpo.data.metrics.get(f"{key}/ci_low")) == expected
 
 
 def test_a_second_run_does_nothing_whatever_the_times_say(study):
