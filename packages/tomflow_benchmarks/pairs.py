@@ -73,3 +73,17 @@ def why_unmatched(items: Sequence[Item], matching: Matching | None) -> str:
     if matching is in_a_file and any("belief" in item.tags for item in items):
         return "has a column belief, but none of its cells says true or false"
     return "has no items that are marked as true-belief"
+
+
+def left_over(items: Sequence[Item], matching: Matching | None) -> str | None:
+    """For a user's file with pairs, to follow its name. A slip in the column `pair` would else go unseen."""
+    if matching is not in_a_file:
+        return None
+    paired = {item.item_id for pair in matched_pairs(items, matching) for item in pair}
+    alone = [item.item_id for item in items if in_a_file(item) and item.item_id not in paired]
+    if not (paired and alone):
+        return None
+    return (
+        f'has no partner for {len(alone)} of its true- and false-belief items, such as "{alone[0]}". '
+        f"They are left out of {BOTH} and d-prime."
+    )

@@ -8,7 +8,7 @@ from sources import folder_of
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.locating import rules_of
-from tomflow_benchmarks.pairs import in_a_file, rivals, why_unmatched
+from tomflow_benchmarks.pairs import in_a_file, left_over, rivals, why_unmatched
 from tomflow_data.item_file import read_items
 from tomflow_synth import false_belief
 
@@ -78,6 +78,15 @@ def test_a_file_pairs_two_stories_which_then_count_as_one(tmp_path, cells):
 def test_a_file_without_pairs_says_why(tmp_path, text, reason):
     items = mine(tmp_path, text)
     assert (Grouping(rules_of("mine.csv", "default"), items).pairs, why_unmatched(items, in_a_file)) == ([], reason)
+
+
+def test_items_whose_pair_is_mistyped_are_counted(tmp_path):
+    rows = [f"Story {n}.,Where?,box,bag,{rest}\n" for n, rest in enumerate(["A,false,1", "B,true,1", "A,false,2"])]
+    text = "story,question,option_a,option_b,answer,belief,pair\n" + "".join(rows) + "Story 3.,Where?,box,bag,B,true,"
+    assert left_over(mine(tmp_path, text + "2"), in_a_file) is None
+    assert left_over(mine(tmp_path, text + "22"), in_a_file).startswith(
+        'has no partner for 2 of its true- and false-belief items, such as "3".'
+    )
 
 
 def test_grade_gives_both_right_and_what_the_habit_earns(tmp_path):

@@ -2,6 +2,7 @@ import json
 from contextlib import closing
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 import references
@@ -68,7 +69,11 @@ def test_the_smoke_study_gives_the_same_replies_through_either_engine(tmp_path):
     for ours, theirs in zip(*replies.values(), strict=True):
         assert theirs["logprobs"] == pytest.approx(ours["logprobs"], abs=1e-3)
         assert (theirs["text"], theirs["cut_off"]) == (ours["text"], ours["cut_off"])
-    assert scores["vllm"].equals(scores["transformers"])
+    shares = pl.col("metric").str.contains("gold_share")
+    assert scores["vllm"].remove(shares).equals(scores["transformers"].remove(shares))
+    ours, theirs = (table.filter(shares)["value"].to_list() for table in scores.values())
+    assert ours
+    assert theirs == pytest.approx(ours, abs=1e-3)
 
 
 @pytest.mark.vllm

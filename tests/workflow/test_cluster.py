@@ -33,7 +33,7 @@ def test_the_smoke_study_finishes_and_only_jobs_of_local_models_ask_for_gpus(clu
         service.until(lambda: "listening" in service.output)
         cluster.run(study, *SUBMIT)
     assert manifest(study, "far.base.replies")["facts"]["served"]
-    assert len(tomflow.load_results(study).effects) == 12
+    assert len(tomflow.load_results(study).effects) == 3 * 8
     asked = [(job["rule"], job["Partition"], job.get("TresPerJob"), job["JobState"]) for job in cluster.jobs(study)]
     on_gpus = ["dpo", "judgments", "judgments", "replies", "replies", "replies", "sft", "states"]
     expected = [(rule, "gpu", "gres:gpu:1", "COMPLETED") for rule in on_gpus] + [("probes", "cpu", None, "COMPLETED")]
@@ -62,7 +62,7 @@ def test_dvc_submits_with_the_sites_settings_two_gpus_and_shards(cluster, tmp_pa
         f"{jobs[0]['JobId']}/1/0,1/{tmp_path}/scratch/models"
     ]
     assert manifest(study, "tiny.base.replies")["facts"]["requests"] == 8
-    assert len(tomflow.load_results(study).effects) == 1
+    assert len(tomflow.load_results(study).effects) == 2
     assert (study / "results").resolve().is_relative_to(tmp_path / "scratch")
 
 

@@ -36,7 +36,8 @@ def made(study, before):
 
 
 def scores(study):
-    return dict(tomflow.load_results(study).scores.select("checkpoint", "value").rows())
+    accuracies = tomflow.load_results(study).scores.filter(metric="accuracy_likelihood")
+    return dict(accuracies.select("checkpoint", "value").rows())
 
 
 def test_repro_after_snakemake_recomputes_nothing_and_the_cache_holds_links(committed, study):

@@ -5,7 +5,9 @@ import shutil
 import socket
 import subprocess
 
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from interruptible import STEPS, job_process, new_interruptible_study, saved_step, steps_in_log
 from studies import SMALL, edit, manifest, new_study, one, outcome, rules_run, run, running
@@ -52,7 +54,15 @@ def test_sigkill_in_sft_dpo_inference_and_judging(tmp_path):
     assert (steps_in_log(study, "sft"), steps_in_log(study, "dpo")) == (STEPS - sft_step, STEPS - dpo_step)
     assert computed(study, *replies) == computed(unbroken, *replies) - answered
     assert computed(study, "tiny.judgments") == computed(unbroken, "tiny.judgments") - judged
-    assert outcome(study) == outcome(unbroken)
+    ours, theirs = outcome(study), outcome(unbroken)
+    assert ours.keys() == theirs.keys()
+    for name, made in ours.items():
+        if name.endswith(".csv") and "gold_share" in made:
+            # The resumed job had other batches, which round the log-probabilities' last digits another way.
+            first, second = (pl.read_csv(text.encode(), infer_schema_length=None) for text in (made, theirs[name]))
+            assert_frame_equal(first, second, rel_tol=1e-4, abs_tol=1e-6)
+        else:
+            assert made == theirs[name]
 
 
 def test_sigkill_in_a_download(tmp_path, mirror):

@@ -54,7 +54,7 @@ def test_a_wheel_and_a_git_address_each_run_the_smoke_study(repository, tmp_path
     installed = run(tmp_path, "python", "-c", "import tomflow; print(tomflow.snakefile())", **path).stdout
     assert installed.startswith(str(tmp_path / "env"))
     first, second = (tomflow.load_results(study) for study in (wheel_study, git_study))
-    assert len(first.effects) == 12
+    assert len(first.effects) == 3 * 8
     assert first.report.read_bytes() == second.report.read_bytes()
 
 
@@ -67,7 +67,7 @@ def test_snakemake_builds_the_conda_environment_and_trains_in_it(tmp_path):
     study = new_study(tmp_path / "study", **variables)
     edit(study, SMALL | {"tracking.mlflow": False})
     run(study, "snakemake", "--sdm", "conda", "--cores", "1", "all", **variables)
-    assert len(tomflow.load_results(study).effects) == 1
+    assert len(tomflow.load_results(study).effects) == 2
     built = one(tmp_path, "scratch/conda/*/bin").parent.name
     for job in ("tiny.tom.seed0.sft", "tiny.tom.sft.seed0.replies"):
         assert manifest(study, job)["hardware"]["environment"] == built

@@ -76,7 +76,7 @@ def test_live_loss_then_an_outage_then_catching_up(tmp_path):
         assert (sft.info.run_id, sft.info.status) == (live.info.run_id, "FINISHED")
         losses = read_table(one(study, "results/train/*/*/curves.parquet"))["loss"].to_list()
         assert [point.value for point in client.get_metric_history(sft.info.run_id, "loss")] == losses
-        (score,) = tomflow.load_results(study).scores.filter(checkpoint=SFT).to_dicts()
+        (score,) = tomflow.load_results(study).scores.filter(checkpoint=SFT, metric="accuracy_likelihood").to_dicts()
         assert sft.data.metrics["implicature/accuracy_likelihood/ci_high"] == score["ci_high"]
         assert sft.data.tags["mlflow.source.git.commit"] == head
         assert sft.data.tags["items_fingerprint.implicature"] == manifest(study, "implicature.items")["fingerprint"]

@@ -42,7 +42,8 @@ def test_the_tables_follow_from_the_verdicts(finished):
         verdicts = read_table(one(finished, f"results/grade/{row['checkpoint']}.verdicts/*/verdicts.parquet"))
         scores = verdicts.filter(benchmark=row["benchmark"], metric=row["metric"])["score"]
         assert (row["value"], row["n_items"]) == (pytest.approx(scores.mean()), len(scores))
-        assert row["ci_low"] <= metrics[row["checkpoint"]][row["benchmark"]][row["metric"]] <= row["ci_high"]
+        published = metrics[row["checkpoint"]][row["benchmark"]][row["metric"]]
+        assert published is None if row["withheld"] else row["ci_low"] <= published <= row["ci_high"]
     for row in results.effects.iter_rows(named=True):
         test = results.scores.filter(benchmark=row["benchmark"], metric=row["metric"])
         after, before = (

@@ -17,7 +17,9 @@ def test_a_study_without_training_only_evaluates_and_outlives_its_tracking_serve
     with serving(400) as address:
         assert "MLflow was not updated" in run(study, "snakemake", "all", MLFLOW_TRACKING_URI=address).stdout
     results = tomflow.load_results(study)
-    assert results.scores.select("checkpoint", "n_items", "ci_low").rows() == [("tiny.base", 1, None)]
+    assert results.scores.select("checkpoint", "metric", "n_items", "ci_low").rows() == [
+        ("tiny.base", f"{metric}_likelihood", 1, None) for metric in ("accuracy", "gold_share")
+    ]
     assert results.effects.is_empty()
     assert "p_adjusted" in results.effects.columns
     assert re.search(r"tiny.base +deduction +likelihood +[01].000 +undefined", run(study, "tomflow", "summary").stdout)

@@ -6,7 +6,7 @@ from tomflow.claims import Analysis, Claim, Contrast
 from tomflow.study import Study
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.locating import rules_of
-from tomflow_benchmarks.pairs import why_unmatched
+from tomflow_benchmarks.pairs import left_over, why_unmatched
 from tomflow_benchmarks.scoring import SUFFIXES
 from tomflow_core.records import Item
 from tomflow_stats.claims import Prediction, decide
@@ -29,6 +29,8 @@ def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterat
             stories |= {(name, metric + suffix): count for suffix in SUFFIXES.values()}
         if not grouping.pairs and any("belief" in item.tags for item in own):
             yield f"{name} {why_unmatched(own, rules.matching)}, so it cannot tell tracking a belief from a habit."
+        if alone := left_over(own, rules.matching):
+            yield f"{name} {alone}"
         if entry.likelihood == "per_character" and entry.options == "text" and "choice" in entry.modes:
             yield f"{name} has `likelihood: per_character`, whose score can move when training only teaches a format."
     for name, arm in study.training.arms.items() if study.training else ():

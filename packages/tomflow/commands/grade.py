@@ -16,6 +16,7 @@ from tomflow.commands.items import OpenBenchmark
 from tomflow_benchmarks.exam import Answer, Exam
 from tomflow_benchmarks.locating import asking_objection
 from tomflow_benchmarks.marking import Marked, all_verdicts, mark, official_report
+from tomflow_benchmarks.pairs import left_over
 from tomflow_benchmarks.scoring import SUFFIXES
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
@@ -80,6 +81,8 @@ def print_grades(opened: OpenBenchmark, responses: Path, out: Path | None, judgi
     marked = mark(exam, answers, judging.judgments(exam, answers))
     for note, count in Counter(row.note for _, row in marked if row.status == "unjudged").items():
         print(f"Answers that are unjudged, since {note}: {count}", file=sys.stderr)
+    if alone := left_over(exam.items, exam.benchmark.matching):
+        print(f"{exam.name} {alone}", file=sys.stderr)
     if out:
         lines = (json.dumps(row.model_dump(include={"item_id", "status", "score"})) + "\n" for _, row in marked)
         write_atomically(out, "".join(lines))
