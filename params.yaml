@@ -11,17 +11,17 @@ models:
 training:
   seeds: [0]  # Use five for a study that you will publish.
   lora: {rank: 16, alpha: 16}
-  sft: {examples: 560, epochs: 1, learning_rate: 1.5e-3, warmup_steps: 5, batch_size: 4}
-  dpo: {examples: 32, epochs: 1, learning_rate: 1e-4, accumulation: 1}
+  sft: {examples: 480, epochs: 1, learning_rate: 7e-4, schedule: constant, warmup_steps: 5, batch_size: 4}
+  dpo: {examples: 16, epochs: 1, learning_rate: 1e-4, accumulation: 1}
   arms:
     tom: {data: who_saw, dpo: false}
     # The same stories with their answers permuted. It learns the format, and nothing about beliefs.
     tom_permuted: {data: who_saw, labels: permuted, dpo: false}
-    pragmatic: {data: implicature, examples: 180, per_story: 6}
+    pragmatic: {data: implicature, examples: 120, per_story: 4}
 
 benchmarks:
-  who_saw: {stories: 60}
-  who_saw_reworded: {stories: 60}
+  who_saw: {stories: 50}
+  who_saw_reworded: {stories: 50}
   implicature: {}
   social_stories: {stories: 12, max_tokens: 16}
 
@@ -41,6 +41,7 @@ grading:
 
 probing:
   stages: [base, sft]
+  folds: 3
   tasks:
     false_belief: {benchmark: who_saw, label: belief}
 

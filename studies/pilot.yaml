@@ -9,7 +9,7 @@ models:
 training:
   seeds: [0, 1, 2]
   lora: {rank: 16, alpha: 16}
-  sft: {examples: 192, epochs: 1, learning_rate: 1.5e-3, warmup_steps: 5, batch_size: 4}
+  sft: {examples: 192, epochs: 1, learning_rate: 7e-4, schedule: constant, warmup_steps: 5, batch_size: 4}
   dpo: {examples: 48, epochs: 1, learning_rate: 1e-4, batch_size: 4, accumulation: 1}
   arms:
     tom: {data: exploretom, per_story: 8, domain: tom, dpo: false}
@@ -18,8 +18,8 @@ training:
     logic: {data: proofwriter, domain: logic}  # What the published study calls pragmatic.
     figurative: {data: figqa, domain: pragmatics, dpo: false}
     # This model can learn these stories, so the arm shows that the study finds a gain in belief where there is one.
-    belief: {data: who_saw, examples: 560, domain: tom, dpo: false}
-    belief_permuted: {data: who_saw, examples: 560, labels: permuted, dpo: false}
+    belief: {data: who_saw, examples: 480, domain: tom, dpo: false}
+    belief_permuted: {data: who_saw, examples: 480, labels: permuted, dpo: false}
 
 # A model this small picks letters by habit, so options are scored by their text.
 benchmarks:

@@ -39,6 +39,8 @@ _SENTENCES: dict[Wording, dict[str, str]] = {
     },
 }
 _MOST_EVENTS = 7
+_EASY_REPEATS = 8
+"""How often each of the two easy plots stands among the 25 others in training, which makes them two fifths."""
 _MOVER, _WITNESS, _ABSENT = "mover", "witness", "absent"
 _OLD, _NEW = "old", "new"
 
@@ -49,15 +51,20 @@ def generate(stories: int, split: Split, wording: Wording = "plain") -> list[Ite
 
 
 @cache
-def plots() -> list[tuple[Event, ...]]:
-    """Every order of events, by roles. Both of the others leave, so only the order tells who saw the move."""
+def plots(split: Split) -> list[tuple[Event, ...]]:
+    """Every order of events, by roles. In a test both of the others leave, so only the order tells who saw the move.
+
+    Training also has easy plots, in which the witness stays. Without them, some seeds never get beyond guessing.
+    """
     away: list[Event] = [Leave(_WITNESS), Enter(_WITNESS)]
     befores = [order for count in (0, 2) for order in _merges([Leave(_ABSENT)], away[:count])]
     afters = [
         order for back, count in product((0, 1), (0, 1, 2)) for order in _merges([Enter(_ABSENT)] * back, away[:count])
     ]
-    whole = ((Put(_MOVER, _OLD), *before, Put(_MOVER, _NEW), *after) for before, after in product(befores, afters))
-    return [plot for plot in whole if len(plot) <= _MOST_EVENTS and Leave(_WITNESS) in plot]
+    whole = [(Put(_MOVER, _OLD), *before, Put(_MOVER, _NEW), *after) for before, after in product(befores, afters)]
+    hard = [plot for plot in whole if len(plot) <= _MOST_EVENTS and Leave(_WITNESS) in plot]
+    easy = [plot for plot in whole if Leave(_WITNESS) not in plot]
+    return hard + easy * _EASY_REPEATS if split == "train" else hard
 
 
 def _merges(one: list[Event], others: list[Event]) -> Iterator[list[Event]]:
@@ -65,7 +72,7 @@ def _merges(one: list[Event], others: list[Event]) -> Iterator[list[Event]]:
 
 
 def _story(split: Split, wording: Wording, rng: random.Random, number: int) -> list[Item]:
-    skeleton, say = number % len(plots()), _SENTENCES[wording]
+    skeleton, say = number % len(plots(split)), _SENTENCES[wording]
     people = dict(zip((_MOVER, _WITNESS, _ABSENT), rng.sample(NAMES[split], 3), strict=True))
     places = dict(zip((_OLD, _NEW), rng.sample(_PLACES, 2), strict=True))
     options = rng.sample(list(places.values()), 2)
@@ -77,7 +84,8 @@ def _story(split: Split, wording: Wording, rng: random.Random, number: int) -> l
             return say[kind].format(place=places[event.container], **slots)
         return say["leave" if isinstance(event, Leave) else "enter"].format(person=people[event.person])
 
-    context, beliefs = " ".join(map(sentence, plots()[skeleton])), simulate(list(people), plots()[skeleton], depth=1)
+    plot = plots(split)[skeleton]
+    context, beliefs = " ".join(map(sentence, plot)), simulate(list(people), plot, depth=1)
     items = []
     for role in (_WITNESS, _ABSENT):
         answer, truth = places[beliefs[role,]], str(beliefs[role,] == beliefs[()]).lower()

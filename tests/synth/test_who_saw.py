@@ -10,7 +10,8 @@ PLACE = r"(?:in|to|inside) (?:the|a) (\w+)\.$"
 
 def believed(item):
     """From the text alone: the last place that the thing was put in while the person was there."""
-    (person,), present, place = set(re.findall(r"\w+", item.question)) & set(NAMES["test"]), True, None
+    (person,) = set(re.findall(r"\w+", item.question)) & {*NAMES["train"], *NAMES["test"]}
+    present, place = True, None
     for sentence in re.findall(r"[^.]+\.", item.context):
         if put := re.search(PLACE, sentence):
             place = put[1] if present else place
@@ -19,9 +20,9 @@ def believed(item):
     return place
 
 
-@pytest.mark.parametrize("wording", ["plain", "reworded"])
-def test_each_answer_follows_from_the_text_and_the_two_of_a_story_differ(wording):
-    items = who_saw.generate(200, "test", wording)
+@pytest.mark.parametrize(("split", "wording"), [("train", "plain"), ("test", "plain"), ("test", "reworded")])
+def test_each_answer_follows_from_the_text_and_the_two_of_a_story_differ(split, wording):
+    items = who_saw.generate(200, split, wording)
     assert [item.answer for item in items] == list(map(believed, items))
     assert all(true.answer == false.foil != false.answer for true, false in zip(items[::2], items[1::2], strict=True))
 
@@ -33,6 +34,12 @@ def test_the_splits_share_no_name_and_no_thing():
     )
     assert len(train) > 20
     assert not train & test
+
+
+@pytest.mark.parametrize(("split", "easy"), [("train", 16), ("test", 0)])
+def test_only_training_has_stories_in_which_the_witness_stays(split, easy):
+    stories = {item.context for item in who_saw.generate(41, split)}
+    assert sum(len(set(re.findall(r"(\w+) leaves", story))) == 1 for story in stories) == easy
 
 
 def test_the_skeletons_are_few():

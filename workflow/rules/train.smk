@@ -1,3 +1,6 @@
+# Training has priority, since the longest chains of jobs begin with it.
+
+
 rule train:
     """Train every arm with every seed."""
     input:
@@ -17,6 +20,7 @@ rule sft:
         "logs/sft/{name}.{fingerprint}.log",
     conda:
         plan.environment()
+    priority: 1
     threads: plan.threads("sft")
     resources:
         **plan.resources("sft"),
@@ -37,6 +41,7 @@ rule dpo:
         "logs/dpo/{name}.{fingerprint}.log",
     conda:
         plan.environment()
+    priority: 1
     threads: plan.threads("dpo")
     resources:
         **plan.resources("dpo"),
@@ -57,6 +62,7 @@ rule grpo:
         "logs/grpo/{name}.{fingerprint}.log",
     conda:
         plan.environment()
+    priority: 1
     threads: plan.threads("grpo")
     resources:
         **plan.resources("grpo"),
