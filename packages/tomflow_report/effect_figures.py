@@ -191,6 +191,7 @@ def _rows(panel: Axes, labels: list[str]) -> None:
         panel.axhspan(place - 0.5, place + 0.5, color="#f3f4f6", zorder=0, linewidth=0)
     panel.set_yticks(range(len(labels)), labels)
     panel.set_ylim(max(len(labels), 1) - 0.5, -0.5)
+    panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
 
 
 def _point(panel: Axes, height: float, estimate: tuple[Any, ...], style: int, *, hollow: bool = False) -> None:
