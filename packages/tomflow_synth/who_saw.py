@@ -39,8 +39,6 @@ _SENTENCES: dict[Wording, dict[str, str]] = {
     },
 }
 _MOST_EVENTS = 7
-_EASY_REPEATS = 8
-"""How often each of the two easy plots stands among the 25 others in training, which makes them two fifths."""
 _MOVER, _WITNESS, _ABSENT = "mover", "witness", "absent"
 _OLD, _NEW = "old", "new"
 
@@ -54,7 +52,9 @@ def generate(stories: int, split: Split, wording: Wording = "plain") -> list[Ite
 def plots(split: Split) -> list[tuple[Event, ...]]:
     """Every order of events, by roles. In a test both of the others leave, so only the order tells who saw the move.
 
-    Training also has easy plots, in which the witness stays. Without them, some seeds never get beyond guessing.
+    Training has three kinds about equally often: the witness stays, leaves only after the move, or is back in time.
+    Without the first, some seeds never get beyond guessing. With too few of the second, a model takes whoever returns
+    first for the witness.
     """
     away: list[Event] = [Leave(_WITNESS), Enter(_WITNESS)]
     befores = [order for count in (0, 2) for order in _merges([Leave(_ABSENT)], away[:count])]
@@ -63,8 +63,9 @@ def plots(split: Split) -> list[tuple[Event, ...]]:
     ]
     whole = [(Put(_MOVER, _OLD), *before, Put(_MOVER, _NEW), *after) for before, after in product(befores, afters)]
     hard = [plot for plot in whole if len(plot) <= _MOST_EVENTS and Leave(_WITNESS) in plot]
-    easy = [plot for plot in whole if Leave(_WITNESS) not in plot]
-    return hard + easy * _EASY_REPEATS if split == "train" else hard
+    stays = [plot for plot in whole if Leave(_WITNESS) not in plot]
+    leaves_later = [plot for plot in hard if plot[2] == Put(_MOVER, _NEW)]
+    return hard + leaves_later * 2 + stays * 9 if split == "train" else hard
 
 
 def _merges(one: list[Event], others: list[Event]) -> Iterator[list[Event]]:

@@ -59,7 +59,7 @@ DATA = {
     "tomi": "e91fbfa70454",
     "tomstories": "df7f257be5a5",
     "tomstories_open": "74ce5f9f2261",
-    "who_saw": "92f65b850a76",
+    "who_saw": "9663dc774f5e",
     "who_saw_reworded": "8e66ef9a2dd4",
 }
 

@@ -36,9 +36,9 @@ def test_the_splits_share_no_name_and_no_thing():
     assert not train & test
 
 
-@pytest.mark.parametrize(("split", "easy"), [("train", 16), ("test", 0)])
+@pytest.mark.parametrize(("split", "easy"), [("train", 18), ("test", 0)])
 def test_only_training_has_stories_in_which_the_witness_stays(split, easy):
-    stories = {item.context for item in who_saw.generate(41, split)}
+    stories = {item.context for item in who_saw.generate(57, split)}
     assert sum(len(set(re.findall(r"(\w+) leaves", story))) == 1 for story in stories) == easy
 
 
