@@ -23,7 +23,7 @@ def contrast(tests: Sequence[Sides], scale: str) -> tuple[Parts, list[Effect]]:
     signed = list(zip((1, -1), tests, strict=False))
     units = [1.0 if scale == "raw" else deviation(*test) for test in tests]
     if None in units:
-        return Parts(Effect([])), []
+        return Parts(Effect([]), [Effect([])]), []
     change = summed([(sign / (unit or 1), parts(*test)) for (sign, test), unit in zip(signed, units, strict=True)])
     logits = log_odds(signed) if len(tests) > 1 else []
     return change, [*change.decisive, *(weighted((_PER_LOGIT[scale], each)) for each in logits)]

@@ -98,3 +98,9 @@ def test_reliability_is_cronbachs_alpha_over_stories():
     value, low, high = reliability(table, np.arange(120) // 4, 0.95)
     assert (value, low < value < high) == (pytest.approx(alpha), True)
     assert reliability(table[:2], np.arange(120), 0.95) == reliability(table * 0, np.arange(120), 0.95) == (None,) * 3
+
+
+def test_a_standardised_contrast_on_scores_without_spread_is_inconclusive():
+    change, decisive = contrast([(scores(np.ones(40)), scores(np.ones(40)))], "standardised")
+    (decision,) = decide([Prediction("", change.whole, "increase", 0.2, "standardised", decisive=decisive)], 0.05)
+    assert (change.whole.value, decision.outcome) == (None, "inconclusive")

@@ -106,7 +106,9 @@ def test_grpo_is_compared_with_what_it_started_from_and_tracked(tiny_study):
 
 def test_no_effect_is_tested_on_stories_that_were_chosen_for_failure(tiny_study):
     results = tomflow.load_results(tiny_study)
-    assert set(results.effects.filter(benchmark="searched")["metric"]) == {"accuracy_likelihood"}
+    assert set(results.effects.filter(benchmark="searched")["metric"]) == {
+        f"{name}_likelihood" for name in ("accuracy", "both_right", "gold_share")
+    }
     assert "prose" not in results.effects["benchmark"]
     assert "2 stories were not retold" in Page(results.report.read_text()).text
 

@@ -18,9 +18,9 @@ rule sft:
         "results/train/{name}.sft/{fingerprint}/manifest.json",
     log:
         "logs/sft/{name}.{fingerprint}.log",
+    priority: 1
     conda:
         plan.environment()
-    priority: 1
     threads: plan.threads("sft")
     resources:
         **plan.resources("sft"),
@@ -39,9 +39,9 @@ rule dpo:
         "results/train/{name}.dpo/{fingerprint}/manifest.json",
     log:
         "logs/dpo/{name}.{fingerprint}.log",
+    priority: 1
     conda:
         plan.environment()
-    priority: 1
     threads: plan.threads("dpo")
     resources:
         **plan.resources("dpo"),
@@ -60,9 +60,9 @@ rule grpo:
         "results/train/{name}.grpo/{fingerprint}/manifest.json",
     log:
         "logs/grpo/{name}.{fingerprint}.log",
+    priority: 1
     conda:
         plan.environment()
-    priority: 1
     threads: plan.threads("grpo")
     resources:
         **plan.resources("grpo"),
