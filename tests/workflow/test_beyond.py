@@ -173,7 +173,8 @@ def test_planted_hosted_models(tmp_path):
     assert {item.tags["retold"] for item in prose} == {"yes", "no"}
     for item in prose:
         assert (item.tags["retold"] == "yes") == (" that same " in item.context) == bool(int(item.cluster[5:]) % 2)
-    assert results.rewrites["n_items"].to_list() == [sum(item.tags["retold"] == "yes" for item in prose)]
+    compared = results.rewrites.filter(metric="accuracy_generation")
+    assert compared["n_items"].item() == sum(item.tags["retold"] == "yes" for item in prose)
 
     # A model that answers by chance fails some stories, which both searches find.
     own = results.scores.filter(benchmark="searched")
