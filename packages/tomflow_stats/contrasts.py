@@ -15,7 +15,7 @@ from tomflow_stats.terms import mean_term
 
 _PER_LOGIT = {"raw": 0.25, "standardised": 0.5}
 """What one unit of log-odds is worth at a score of a half. That carries a margin over to the logit scale."""
-_MOST_STORIES = 10**5
+MOST_STORIES = 10**5
 
 
 def contrast(tests: Sequence[Sides], scale: str) -> tuple[Parts, list[Effect]]:
@@ -42,4 +42,4 @@ def at_best(prediction: Prediction, stories: Sequence[int]) -> Prediction:
 def stories_needed(expect: Expectation, margin: float, alpha: float) -> int | None:
     """The fewest with which such a contrast could ever be supported, before any correction."""
     alone = Prediction("", Effect([]), expect, margin)
-    return fewest(lambda n: decide([at_best(alone, [n])], alpha)[0].outcome == "supported", 2, _MOST_STORIES)
+    return fewest(lambda n: decide([at_best(alone, [n])], alpha)[0].outcome == "supported", 2, MOST_STORIES)

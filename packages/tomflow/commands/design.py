@@ -10,11 +10,9 @@ from tomflow_benchmarks.pairs import left_over, why_unmatched
 from tomflow_benchmarks.scoring import SUFFIXES
 from tomflow_core.records import Item
 from tomflow_stats.claims import Prediction, decide
-from tomflow_stats.contrasts import at_best
+from tomflow_stats.contrasts import MOST_STORIES, at_best
 from tomflow_stats.effects import Effect
 from tomflow_stats.power import fewest
-
-_MOST_STORIES = 10**5
 
 
 def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterator[str]:
@@ -77,10 +75,10 @@ def _undecidable(
 
     for contrast in failing(0):
         test, size = min(sizes(contrast).items(), key=lambda pair: pair[1])
-        enough = fewest(lambda n: not failing(n), 2, _MOST_STORIES)
+        enough = fewest(lambda n: not failing(n), 2, MOST_STORIES)
         needs = "no change" if contrast.expect == "no_change" else "a rise or a fall"
         yield (
             f"The claim {name} cannot be supported at this size. Showing {needs} takes "
-            f"{f'at least {enough}' if enough else f'over {_MOST_STORIES}'} independent stories, "
+            f"{f'at least {enough}' if enough else f'over {MOST_STORIES}'} independent stories, "
             f"and {test} has {size}."
         )
