@@ -21,7 +21,7 @@ IDS = [str(number) for number in range(300)]
 LABELS = np.tile([0, 1], 150)
 
 
-def tables(planted):
+def tables(planted, as_good_by_control=()):
     """By arm, or None for the untrained model: its hidden states, and how many items it answers right."""
     labels = {arm: Label(model="m", arm=arm, stage="sft", seed=0) if arm else Label(model="m") for arm in planted}
     facts = BenchmarkFacts(name="b", source="b.csv", protocol="default", origin="b", breakdowns=[], modes=["choice"])
@@ -37,6 +37,8 @@ def tables(planted):
     outcomes, verdicts = {}, []
     for arm, (states, right) in planted.items():
         found = probe(states, list(map(str, LABELS)), IDS, ProbeSettings())
+        if arm in as_good_by_control:
+            found = found.with_columns(control_correct="correct", control_inner="inner")
         outcomes[labels[arm].name] = found.with_columns(
             item_id="cluster", task=pl.lit("t"), level=pl.lit(None, pl.String)
         )
@@ -65,6 +67,18 @@ def test_a_change_in_what_a_model_says_is_told_from_one_in_what_it_represents():
         "neither",
     ]
     assert found["representations"]["score"][0] == pytest.approx(130 / 300)
+
+
+@pytest.mark.parametrize("better", [None, "arm"])
+def test_a_probe_that_does_not_beat_its_control_shows_no_change_in_what_is_represented(better):
+    noise = np.random.default_rng(0).normal(size=(4, 300, 4))
+    knowing = noise.copy()
+    knowing[2, :, 0] += 6 * LABELS
+    planted = {None: (noise, 150), "arm": (noise, 150)} | {better: (knowing, 150)}
+    assert tables(planted)["representations"]["reading"].item() == "only what it represents"
+    found = tables(planted, as_good_by_control=[better])["representations"].row(0, named=True)
+    assert found["probe_p_adjusted"] < 0.001
+    assert found["reading"] == "unclear"
 
 
 def test_pure_noise_finds_nothing():

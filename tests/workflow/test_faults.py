@@ -61,6 +61,9 @@ def test_sigkill_in_sft_dpo_inference_and_judging(tmp_path):
             # The resumed job had other batches, which round the log-probabilities' last digits another way.
             first, second = (pl.read_csv(text.encode(), infer_schema_length=None) for text in (made, theirs[name]))
             assert_frame_equal(first, second, rel_tol=1e-4, abs_tol=1e-6)
+            # Only Holm's correction carries that over to other rows.
+            coarse = pl.exclude("^.*_adjusted$").filter(~pl.col("metric").str.contains("gold_share"))
+            assert_frame_equal(first.select(coarse), second.select(coarse), check_exact=True)
         else:
             assert made == theirs[name]
 

@@ -61,10 +61,15 @@ def probe_tables(evidence: Evidence, outcomes: Mapping[str, pl.DataFrame]) -> di
         fitted.append(real)
     layers = adjusted(chosen, _PROBES | columns(pl.Float64, "p_value") | columns(pl.Boolean, "ahead"))
     clear = pl.col("ahead") & (pl.col("p_adjusted") < evidence.stats.alpha)
+    layers = layers.with_columns(found=clear.fill_null(value=False)).drop("ahead")
+    working = {
+        (task, level, labels[name].condition)
+        for task, level, name in layers.filter("found").select("task", "level", "checkpoint").rows()
+    }
     return {
         "probes": pl.DataFrame(curves, schema=_PROBES),
-        "layers": layers.with_columns(found=clear.fill_null(value=False)).drop("ahead"),
-        "representations": _representations(evidence, pl.concat(fitted))
+        "layers": layers,
+        "representations": _representations(evidence, pl.concat(fitted), working)
         if fitted
         else pl.DataFrame(schema=_REPRESENTATIONS),
     }
@@ -89,8 +94,13 @@ def _accuracies(real: pl.DataFrame, control: pl.DataFrame, *, confidence: float)
     return asdict(own) | {"accuracy": own.value, "control_accuracy": chance.value} | bounds
 
 
-def _representations(evidence: Evidence, fitted: pl.DataFrame) -> pl.DataFrame:
-    """Each trained condition against the untrained model: in the probe, and in the score on the probed items."""
+def _representations(
+    evidence: Evidence, fitted: pl.DataFrame, working: set[tuple[str, str | None, str]]
+) -> pl.DataFrame:
+    """Each trained condition against the untrained model: in the probe, and in the score on the probed items.
+
+    `working` has the task, level and condition of each probe that beats its control.
+    """
     assert evidence.spec.probing
     scores, rows, effects = scores_by(fitted, "probe", "level", "condition"), list[Row](), []
     for (task, level, condition), after in scores.items():
@@ -108,6 +118,9 @@ def _representations(evidence: Evidence, fitted: pl.DataFrame) -> pl.DataFrame:
             row |= {side: effect.value, f"{side}_ci_low": low, f"{side}_ci_high": high, f"{side}_p_adjusted": p}
             row[f"{side}_verdict"] = _verdict(evidence, effect, p)
     for row in rows:
+        higher = row["condition"] if (row["probe"] or 0) > 0 else row["baseline"]
+        if row["probe_verdict"] == "changed" and (row["task"], row["level"], higher) not in working:
+            row["probe_verdict"] = "unclear"
         row["reading"] = _READINGS.get((row["probe_verdict"], row["score_verdict"]), "unclear")
     return pl.DataFrame(rows, schema=_REPRESENTATIONS)
 
