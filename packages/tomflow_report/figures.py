@@ -12,6 +12,8 @@ from tomflow_report.drawing import COLOURS, DASHES, GREY, Drawing, drawn, panels
 from tomflow_report.wording import BLIND_RULE
 
 _MOST_RANKED = 20
+_LONGEST_NAME = 24
+"""Longer names leave no room for three panels in a row."""
 _BLIND = (BLIND_RULE, "Most frequent", "Longest", "Reality", "First place", "Last place", "Copying")
 
 
@@ -28,7 +30,8 @@ class Board:
 def leaderboard(boards: list[Board]) -> Drawing:
     """A panel for each test, with the best checkpoint on top."""
     longest = min(_MOST_RANKED, max(len(board.scores) for board in boards))
-    figure, axes = panels(len(boards), height=0.95 + 0.2 * longest, share=False, margin=0.3)
+    crowded = any(len(name) > _LONGEST_NAME for board in boards for name in board.scores["checkpoint"])
+    figure, axes = panels(len(boards), 0.95 + 0.2 * longest, share=False, margin=0.3, in_a_row=2 if crowded else 3)
     keys = {}
     for panel, board in zip(axes, boards, strict=True):
         ranked = board.scores.sort("value", descending=not board.lower_is_better, maintain_order=True).head(

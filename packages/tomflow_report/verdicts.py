@@ -116,6 +116,12 @@ def _reason(row: Row) -> str:
         why = f". With so few stories the test cannot show that: it would need {row['n_clusters_needed']}."
     else:
         why = ". That is neither shown nor ruled out, after Holm's correction for the number of claims."
-        why += f" This test could detect {number(row['detectable'])}." if row["detectable"] else ""
+        why += f" {_reach(row)}" if row["detectable"] else ""
     logit = None if row.get("logit") is None else f"In log-odds it is {size_of(row, 'logit', 'logit_')}."
     return sentences(contrast(row), logit, f"The claim needs {needs}{why}")
+
+
+def _reach(row: Row) -> str:
+    if row["scale"] == "raw" and row["detectable"] > (2 if row["minus"] else 1):
+        return "With these seeds and stories, no possible change would be found reliably."
+    return f"This test could detect {number(row['detectable'])}."

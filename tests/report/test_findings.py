@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from tomflow_report.verdicts import floor_cautions
+from tomflow_report.verdicts import claim_findings, floor_cautions
 
 TEST = {"benchmark": "minds", "metric": "accuracy_likelihood"}
 CAUTION = "m.base is not clearly above chance on minds (0.400 against 0.250), so a lack of change there says little."
@@ -32,3 +32,23 @@ def test_for_regret_the_floor_is_above_chance(regret, warned):
     score = test | {"checkpoint": "m.base", "value": regret, "ci_low": regret - 0.05, "ci_high": regret + 0.05}
     found = floor_cautions(*(pl.DataFrame([row]) for row in (contrast, score, test | {"who": "Chance", "value": 0.4})))
     assert ["not clearly below chance" in caution for caution in found] == [True] * warned
+
+
+@pytest.mark.parametrize(
+    ("detectable", "scale", "minus", "possible"),
+    [(0.9, "raw", None, True), (1.2, "raw", None, False), (1.2, "raw", "b", True), (2.5, "standardised", None, True)],
+)
+def test_a_change_that_no_score_can_make_is_not_called_detectable(detectable, scale, minus, possible):
+    claim = TEST | {"claim": "c", "says": "It helps.", "model": "m", "condition": "m.tom.sft", "baseline": "m.base"}
+    claim |= dict.fromkeys(["verdict", "outcome"], "inconclusive") | {"expect": "increase", "margin": 0.05}
+    claim |= {"effect": 0.3, "ci_low": -0.1, "ci_high": 0.7, "p_value": 0.1, "n_seeds": 3, "withheld": False}
+    claim |= {"detectable": detectable, "scale": scale, "minus": minus}
+    tables = {
+        "claims": pl.DataFrame([claim]),
+        "scores": pl.DataFrame([TEST | {"checkpoint": "m.base", "value": 0.4, "ci_low": 0.3}]),
+        "references": pl.DataFrame([TEST | {"who": "Chance", "value": 0.25}]),
+        "formats": pl.DataFrame(schema=dict.fromkeys(["benchmark", "condition", "baseline", "reading"], pl.String)),
+        "beliefs": pl.DataFrame(),
+    }
+    [reason] = claim_findings(tables)[0].reasons
+    assert reason.endswith(f"detect {detectable:.3f}." if possible else "no possible change would be found reliably.")
