@@ -79,12 +79,14 @@ benchmarks:
   open: {source: tomstories_open, protocol: official, max_tokens: 1500}
   open_judged: {source: tomstories_open, protocol: official, max_tokens: 1500, grader: rating}
   # All 5,932 vignettes would take 16 GB of hidden states for each 70B model.
-  probed: {source: tomstories, stories: 1200}
+  probed: {source: tomstories, stories: 1200, shuffles: 1}
   held_out: {source: tomstories, where: {split: val}, stories: 200, shuffles: 4}
   # Does a model do better on stories from a writer like itself?
-  by_llama: {source: subtext, modes: [generate], max_tokens: 1500, written_by: {model: llama3.3-70b, triples: 200}}
-  by_qwen: {source: subtext, modes: [generate], max_tokens: 1500, written_by: {model: qwen2.5-72b, triples: 200}}
-  by_gemma: {source: subtext, modes: [generate], max_tokens: 1500, written_by: {model: gemma2-27b, triples: 200}}
+  by_llama:
+    <<: &written {source: subtext, modes: [generate], shuffles: 4, max_tokens: 1500}
+    written_by: {model: llama3.3-70b, triples: 200}
+  by_qwen: {<<: *written, written_by: {model: qwen2.5-72b, triples: 200}}
+  by_gemma: {<<: *written, written_by: {model: gemma2-27b, triples: 200}}
 
 inference:
   engine: vllm
