@@ -37,7 +37,7 @@ benchmarks:
         source: HuggingFaceTB/SmolLM2-135M-Instruct
         revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
         format: chat
-  mmtom_qa: {stories: 48, per_story: 1, inverse_planning: true}
+  mmtom_qa: {stories: 48, per_story: 1, shuffles: 2, inverse_planning: true}
   repeated_games: {sets: 24, rounds: 10}
 
 inference:
