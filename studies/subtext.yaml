@@ -21,7 +21,7 @@ benchmarks:
   # Models this small pick letters by habit, so options are scored by their text.
   subtext: {options: text}
   open: {source: subtext_open, max_tokens: 16}
-  lettered: {source: subtext}
+  lettered: {source: subtext, shuffles: 1}
   held_out: {source: subtext, where: {split: val, variant: implicit}, options: text}
   written:
     source: subtext
