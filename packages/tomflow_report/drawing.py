@@ -44,6 +44,7 @@ def panels(
     made = list(figure.subplots(rows, columns, sharex=share, sharey=share, squeeze=False).flat)
     for panel in made:
         panel.tick_params(labelbottom=True)
+        panel.title.set_wrap(True)
     for unused in made[count:]:
         unused.remove()
     return figure, made[:count]
