@@ -1,6 +1,7 @@
 """What all figures share. Series differ in shape or dash as well as in colour, so that they can be read in grey."""
 
 import io
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ MARKERS = "os^DvPX*"
 GREY = "#6b7280"
 PANELS_IN_A_ROW = 3
 WIDTH = 10.0
+_TITLE_LETTERS = 84
+"""What the titles of one row may hold in a line, together."""
 _STYLE: dict[Any, object] = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -44,15 +47,24 @@ def panels(
     made = list(figure.subplots(rows, columns, sharex=share, sharey=share, squeeze=False).flat)
     for panel in made:
         panel.tick_params(labelbottom=True)
-        panel.title.set_wrap(True)
     for unused in made[count:]:
         unused.remove()
     return figure, made[:count]
 
 
 def drawn(figure: Figure) -> Drawing:
+    _wrap_titles(figure)
     svg, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     figure.set_layout_engine("none")
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
     return Drawing(svg.getvalue(), pdf.getvalue())
+
+
+def _wrap_titles(figure: Figure) -> None:
+    """Matplotlib's own wrapping reads `$...$` as mathematics, whatever the style says."""
+    for panel in figure.axes:
+        grid = panel.get_gridspec()
+        width = _TITLE_LETTERS // (grid.ncols if grid else 1)
+        wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+        panel.title.set_text("\n".join(map(wrapper.fill, panel.get_title().splitlines())))

@@ -2,11 +2,11 @@ from tomflow_report.drawing import drawn, panels, styled
 
 
 @styled
-def test_a_long_title_stays_inside_the_figure():
+def test_a_long_title_stays_plain_text_inside_the_figure():
     figure, axes = panels(3, 2.0, share=False)
     for panel in axes:
         panel.set_yticks([0], ["smol.stories.grpo.seed0"])
-        panel.set(title="prose\ntemplate accuracy both right, likelihood")
+        panel.set(title="prose in $x^$\ntemplate accuracy both right, likelihood")
     drawn(figure)
     figure.draw_without_rendering()
     for panel in axes:
