@@ -10,7 +10,18 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, WIDTH, Drawing, drawn, panels, styled
+from tomflow_report.drawing import (
+    COLOURS,
+    DASHES,
+    GREY,
+    MARKERS,
+    PANELS_IN_A_ROW,
+    WIDTH,
+    Drawing,
+    drawn,
+    panels,
+    styled,
+)
 from tomflow_report.wording import lower_is_better, metric_name, number
 
 _STAGES = {"sft": "SFT", "dpo": "SFT, then DPO", "grpo": "Any SFT, then GRPO"}
@@ -23,7 +34,7 @@ def forest(effects: pl.DataFrame, margin: float) -> Drawing:
     tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
     stages = effects["stage"].unique(maintain_order=True).to_list()
     arms = effects.partition_by("arm", as_dict=True)
-    figure, axes = panels(len(arms), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=2 if len(arms) == 4 else 3)
+    figure, axes = panels(len(arms), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=_across(len(arms)))
     for panel, ((arm,), rows) in zip(axes, arms.items(), strict=True):
         _rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
         for side in (-margin, margin):
@@ -47,7 +58,7 @@ def parts(effects: pl.DataFrame) -> Drawing:
     """One model's effects as ability and habit: a panel for each condition, and a row for each test."""
     tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
     conditions = effects.partition_by("arm", "stage", as_dict=True)
-    across = 2 if len(conditions) == 4 else 3
+    across = _across(len(conditions))
     figure, axes = panels(len(conditions), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=across)
     for panel, ((arm, stage), rows) in zip(axes, conditions.items(), strict=True):
         _rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
@@ -139,7 +150,7 @@ def learning(curves: pl.DataFrame) -> Drawing:
     parts = followed.drop_nulls("effect").partition_by("stage", "benchmark", "metric", as_dict=True)
     arms = curves["arm"].unique(maintain_order=True).to_list()
     styles = dict(zip(arms, zip(cycle(COLOURS), cycle(DASHES), cycle(MARKERS)), strict=False))
-    figure, axes = panels(len(parts), 2.8, share=False, margin=0.3, in_a_row=2 if len(parts) == 4 else 3)
+    figure, axes = panels(len(parts), 2.8, share=False, margin=0.3, in_a_row=_across(len(parts)))
     for panel, ((stage, benchmark, metric), rows) in zip(axes, parts.items(), strict=True):
         panel.axhline(0, color=GREY, linewidth=0.8)
         for (arm,), points in rows.sort("steps_trained").partition_by("arm", as_dict=True).items():
@@ -205,3 +216,8 @@ def _point(panel: Axes, height: float, estimate: tuple[Any, ...], style: int, *,
 
 def _key(style: int, label: str) -> Line2D:
     return Line2D([], [], color=COLOURS[style], marker=MARKERS[style], linestyle="", label=label)
+
+
+def _across(count: int) -> int:
+    """How many panels a row takes. Four make a square."""
+    return 2 if count == 4 else PANELS_IN_A_ROW

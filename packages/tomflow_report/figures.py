@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from tomflow_report.content import TrainingRun
-from tomflow_report.drawing import COLOURS, DASHES, GREY, Drawing, drawn, panels, styled
+from tomflow_report.drawing import COLOURS, DASHES, GREY, PANELS_IN_A_ROW, Drawing, drawn, panels, styled
 from tomflow_report.wording import BLIND_RULE
 
 _MOST_RANKED = 20
@@ -31,7 +31,8 @@ def leaderboard(boards: list[Board]) -> Drawing:
     """A panel for each test, with the best checkpoint on top."""
     longest = min(_MOST_RANKED, max(len(board.scores) for board in boards))
     crowded = any(len(name) > _LONGEST_NAME for board in boards for name in board.scores["checkpoint"])
-    figure, axes = panels(len(boards), 0.95 + 0.2 * longest, share=False, margin=0.3, in_a_row=2 if crowded else 3)
+    across = 2 if crowded else PANELS_IN_A_ROW
+    figure, axes = panels(len(boards), 0.95 + 0.2 * longest, share=False, margin=0.3, in_a_row=across)
     keys = {}
     for panel, board in zip(axes, boards, strict=True):
         ranked = board.scores.sort("value", descending=not board.lower_is_better, maintain_order=True).head(
