@@ -37,6 +37,7 @@ stats:
     profile: {says: It helps more., contrasts: [{arm: habit, benchmark: minds, minus: words, expect: increase}]}
     old_place: {says: It tracks., contrasts: [{arm: habit, benchmark: false_only, expect: increase}]}
     both: {says: Both., contrasts: [{arm: able, benchmark: paired, metric: both_right_likelihood, expect: increase}]}
+    none: {says: None., contrasts: [{arm: habit, benchmark: paired, metric: both_right_likelihood, expect: increase}]}
     real: {says: It is real., contrasts: [{arm: able, benchmark: minds, expect: increase}]}
 """
 
@@ -123,6 +124,10 @@ def test_a_large_gain_by_habit_supports_no_claim_and_the_verdict_names_the_habit
         assert "gives the option that the story names first 100% of the time" in row["statement"]
     assert "tiny.habit.sft is not clearly above the blind rule on minds" in claim(results, "content")["statement"]
     assert "tiny.habit.sft is at the ceiling of false_only" in claim(results, "old_place")["statement"]
+
+
+def test_a_score_at_the_floor_is_named_beside_the_verdict(results):
+    assert "tiny.habit.sft is at the floor of paired (0.00)" in claim(results, "none")["statement"]
 
 
 def test_a_real_gain_is_supported_and_the_verdict_says_that_it_is_from_one_seed(results):
