@@ -7,7 +7,7 @@ from functools import cached_property
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.prompts import option_lines
-from tomflow_benchmarks.settings import Asking
+from tomflow_benchmarks.settings import Asking, MatchingRule
 from tomflow_benchmarks.trials import Trial, trials
 from tomflow_core.hashing import digest
 from tomflow_core.records import Grader, Item, Reply, reasoning_id
@@ -42,6 +42,7 @@ class Exam:
     items: list[Item]
     asking: Asking
     grader: Grader | None = None
+    matching: MatchingRule = "read"
 
     @cached_property
     def trials(self) -> list[Trial]:

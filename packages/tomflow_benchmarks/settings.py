@@ -10,6 +10,7 @@ from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 
 OptionStyle = Literal["letters", "text"]
 Protocol = Literal["default", "official"]
+MatchingRule = Literal["read", "exact"]
 SLOT = re.compile(r"\{(story|context|question|options)\}")
 
 
@@ -99,6 +100,8 @@ class Asking(Settings):
 class BenchmarkSettings(Selection, Asking):
     grader: Annotated[Grader | None, ADDED] = None
     """All but `rubric` have a judge score every generated reply. By default only a rubric needs one."""
+    matching: Annotated[MatchingRule, ADDED] = "read"
+    """For short free answers without a judge. `read` finds the answer in a sentence, and `exact` wants it alone."""
     breakdowns: Annotated[list[str] | None, ADDED] = None
     """The tags to report scores by. By default the benchmark's, and none for a private one."""
     send_to_hosted: Annotated[bool, NOT_HASHED] = False

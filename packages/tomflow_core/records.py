@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 Mode = Literal["choice", "generate"]
 Method = Literal["", "inverse_planning", "game"]
 Status = Literal["scored", "unparsed", "truncated", "unjudged"]
-Grader = Literal["rubric", "reference", "rating", "similarity"]
+Grader = Literal["rubric", "reference", "rating", "similarity", "entailment", "learned"]
 
 
 class Record(BaseModel):

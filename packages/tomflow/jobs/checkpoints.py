@@ -18,6 +18,7 @@ from tomflow_core.store import MANIFEST, read_intact, read_manifest
 from tomflow_core.tables import read_records, read_table, write_records
 from tomflow_models.cache import CachedEngine
 from tomflow_models.embedding import EmbeddingEngine
+from tomflow_models.entailing import EntailmentEngine
 from tomflow_models.folders import content_hash
 from tomflow_models.settings import Checkpoint, ModelSettings, Steering, Weights
 
@@ -80,9 +81,11 @@ def _local(task: Task, spec: EngineSpec, known: Iterable[Reply]) -> Iterator[Cac
     from tomflow_models.engine import LocalEngine
 
     checkpoint = checkpoint_of(task.plan, task.job)
-    local: LocalEngine | EmbeddingEngine
+    local: LocalEngine | EmbeddingEngine | EntailmentEngine
     if task.job.embeds:
         local = EmbeddingEngine(checkpoint.base)
+    elif task.job.entails:
+        local = EntailmentEngine(checkpoint.base)
     else:
         local = LocalEngine(checkpoint, spec.inference, str(ENGINE_VERSION))
     folder = layout.shared(layout.CACHE) / local.identity[:16]

@@ -15,7 +15,14 @@ from tomflow_core.tables import read_records
 def exams_of(plan: Plan, job: Job, specs: Mapping[str, ExamSpec]) -> list[Exam]:
     items = plan.inputs(job, "items")
     return [
-        Exam(name, rules_of(spec.source, spec.protocol), read_items(items[name].directory), spec.asking, spec.grader)
+        Exam(
+            name,
+            rules_of(spec.source, spec.protocol),
+            read_items(items[name].directory),
+            spec.asking,
+            spec.grader,
+            spec.matching,
+        )
         for name, spec in sorted(specs.items())
     ]
 

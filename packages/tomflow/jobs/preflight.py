@@ -40,7 +40,7 @@ def preflight(plan: Plan) -> None:
     for job in plan.pending():
         # Seeds and adapters make no difference to any check.
         key = (job.kind, *(source for role, source in job.inputs.items() if role.startswith(_DATA_ROLES)))
-        if job.kind in _CHECKS and key not in checked and not (job.hosted or job.embeds):
+        if job.kind in _CHECKS and key not in checked and not (job.hosted or job.embeds or job.entails):
             checked.add(key)
             try:
                 _CHECKS[job.kind](plan, job)

@@ -9,7 +9,7 @@ from tomflow.plan.infer import ENGINE_VERSION, EngineSpec, engine_settings
 from tomflow.plan.train import PlannedCheckpoint
 from tomflow.study import Study
 from tomflow_benchmarks.benchmark import Benchmark
-from tomflow_benchmarks.settings import Asking, Protocol
+from tomflow_benchmarks.settings import Asking, MatchingRule, Protocol
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Grader
 from tomflow_core.settings import Settings
@@ -24,6 +24,7 @@ class ExamSpec(Settings):
     protocol: Protocol
     asking: Asking
     grader: Grader | None
+    matching: MatchingRule = "read"
 
 
 class JudgmentsSpec(EngineSpec):
@@ -121,7 +122,9 @@ def _require_consent(study: Study) -> None:
 
 def _exam(entry: BenchmarkEntry, *, hosted: bool) -> ExamSpec:
     asking = entry.hosted_asking if hosted else entry.asking
-    return ExamSpec(source=entry.source, protocol=entry.protocol, asking=asking, grader=entry.grader)
+    return ExamSpec(
+        source=entry.source, protocol=entry.protocol, asking=asking, grader=entry.grader, matching=entry.matching
+    )
 
 
 def _plan_judgments(

@@ -85,8 +85,12 @@ class Job(Record):
         return self.settings.get("graders") == ["similarity"]
 
     @property
+    def entails(self) -> bool:
+        return self.settings.get("graders") == ["entailment"]
+
+    @property
     def uses_vllm(self) -> bool:
-        return self.settings.get("inference", {}).get("engine") == "vllm" and not self.embeds
+        return self.settings.get("inference", {}).get("engine") == "vllm" and not (self.embeds or self.entails)
 
     @property
     def id(self) -> str:
