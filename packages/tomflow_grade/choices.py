@@ -34,7 +34,7 @@ class _Mention:
     by_letter: bool
 
 
-def read_choice(reply: str, options: Sequence[str], *, lettered: bool) -> int | None:
+def read_choice(reply: str, options: Sequence[str], *, lettered: bool, cut_off: bool = False) -> int | None:
     """The index of the chosen option. `lettered` says that the prompt showed the options under A, B, ..."""
     text = plain(reply)
     names = [plain(option).rstrip(".!").lower() for option in options]
@@ -49,6 +49,8 @@ def read_choice(reply: str, options: Sequence[str], *, lettered: bool) -> int | 
         return _opening_choice(text, mentions)
     if sorted(names) == ["no", "yes"] and (said := read_yes_no(text)) is not None:
         return names.index("yes" if said else "no")
+    if cut_off and not _opens(text, mentions):
+        return None
     if sorted(names) == ["no", "yes"]:
         mentions = [mention for mention in mentions if mention.by_letter]
     named = {mention.option for mention in mentions}
