@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import field_validator, model_validator
 
+from tomflow_benchmarks.benchmark import BY_ANSWER
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.locating import asking_objection, built_in, objection, rules_of
 from tomflow_benchmarks.settings import BenchmarkSettings, Selection
@@ -97,6 +98,12 @@ class BenchmarkEntry(BenchmarkSettings):
     @property
     def takes_a_method(self) -> bool:
         return self.inverse_planning or rules_of(self.source, self.protocol).method == "game"
+
+    @property
+    def takes_a_reader(self) -> bool:
+        """Whether a model may read those of its replies that the rules cannot."""
+        rules = rules_of(self.source, self.protocol)
+        return bool(rules.options) and rules.takes_a_reader and (self.grader or rules.grader) not in BY_ANSWER
 
     @property
     def stays_local(self) -> bool:

@@ -8,18 +8,17 @@ from pydantic import Field, field_validator, model_validator
 from tomflow.arms import Arm, TrainingStage
 from tomflow.claims import Analysis
 from tomflow.entries import BenchmarkEntry, Writer
+from tomflow.grading import EMBEDDER, ENTAILER, JUDGE, LEARNED, Grading
 from tomflow.probing import Probing
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.locating import rules_of
 from tomflow_core.errors import suggest
 from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, DISTINCT, NOT_HASHED, Name, Settings
-from tomflow_data.tabular import is_file
-from tomflow_grade.settings import MAX_UNJUDGED, JudgeSettings
 from tomflow_models.settings import InferenceSettings, ModelSettings
 from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
 
-JUDGE, EMBEDDER = "grading.judge", "grading.embedder"
+_NLI = "facebook/bart-large-mnli"
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -67,62 +66,6 @@ class Training(Settings):
             "grpo": self.grpo if own.grpo != "none" else None,
         }
         return {stage: settings for stage, settings in given.items() if settings}
-
-
-class Calibration(Settings):
-    source: str = "mindca"
-    """Or a file of answers that people have scored."""
-    answers: int = Field(300, ge=1)
-    """The most to give to each judge."""
-    seed: int = 0
-
-    @field_validator("source")
-    @classmethod
-    def _is_known(cls, name: str) -> str:
-        if name != "mindca" and not is_file(name):
-            raise ValueError(f"is {name}, and must be mindca or a file.")
-        return name
-
-
-class Embedder(Settings):
-    source: str = Field(min_length=1)
-    revision: str = "main"
-
-
-class Grading(JudgeSettings):
-    judge: ModelSettings | None = None
-    panel: dict[Name, ModelSettings] = Field(default_factory=dict)
-    """Several judges, in the place of one."""
-    embedder: Embedder | None = None
-    max_unjudged: float = Field(MAX_UNJUDGED, ge=0, le=1)
-    """Grading fails if a larger share of a checkpoint's answers on a benchmark is unjudged."""
-    calibration: Calibration | None = None
-    ratings: list[str] = Field(default_factory=list)
-    """Sheets from `tomflow sheet` that people have filled in."""
-    min_agreement: float = Field(0.6, ge=-1, le=1)
-    """Nothing is concluded from a judge whose weighted kappa with people is lower."""
-
-    @model_validator(mode="after")
-    def _one_or_a_panel(self) -> Self:
-        if self.judge and self.panel:
-            raise ValueError("has both `judge` and `panel`. Put the judge in the panel.")
-        return self
-
-    def judges(self, *graders: Grader) -> dict[str, ModelSettings]:
-        """The models that some kinds of judging use, by where they stand in the file."""
-        models = (
-            {JUDGE: self.judge} if self.judge else {f"grading.panel.{name}": each for name, each in self.panel.items()}
-        )
-        embedder = {EMBEDDER: ModelSettings(**self.embedder.model_dump())} if self.embedder else {}
-        return (models if set(graders) - {"similarity"} else {}) | (embedder if "similarity" in graders else {})
-
-    @property
-    def judging(self) -> JudgeSettings:
-        return JudgeSettings(**self.model_dump(include=set(JudgeSettings.model_fields)))
-
-    @property
-    def models(self) -> dict[str, ModelSettings]:
-        return self.judges("rubric", "similarity")
 
 
 class Tracking(Settings):
@@ -228,9 +171,14 @@ class Study(Settings):
         if grader == "similarity" and not judges:
             usual = rules_of(entry.source, entry.protocol).embedder or "sentence-transformers/all-MiniLM-L6-v2"
             return f"benchmarks.{benchmark} is scored by similarity, so {EMBEDDER} must name a model, such as {usual}."
-        if grader and not judges:
+        if grader == "entailment" and not judges:
+            return f"benchmarks.{benchmark} is scored by entailment, so {ENTAILER} must name a model, such as {_NLI}."
+        if grader == "learned" and not self.grading.learned:
+            return f"benchmarks.{benchmark} is scored by the learned judge, so {LEARNED} must name its source."
+        if grader and grader != "learned" and not judges:
             return f"benchmarks.{benchmark} has answers to judge, so {JUDGE} must name a model."
-        hosted = [name for name, model in (*self.models.items(), *judges.items()) if model.api]
+        readers = self.grading.readers if entry.takes_a_reader else {}
+        hosted = [name for name, model in (*self.models.items(), *judges.items(), *readers.items()) if model.api]
         if hosted and entry.stays_local:
             why = "is private" if entry.private else "may not be sent to a service that trains on it"
             return (

@@ -62,8 +62,8 @@ class Average:
     """It is reported only if all of these were asked."""
 
 
-BY_ANSWER = ("reference", "rating", "similarity")
-"""The judges that need only an item's gold answer, and so can score any reply."""
+BY_ANSWER = ("reference", "rating", "similarity", "entailment", "learned")
+"""The judges that need no rubric, and so can score any reply."""
 
 Answers = Sequence[tuple[Item, Verdict]]
 
@@ -87,8 +87,8 @@ class Benchmark:
     """The metrics that its paper leads with."""
     judged: bool | tuple[str, str] = False
     """Whether it has items that a judge scores, or the tag and value of those that are."""
-    read: Callable[[Item, str], Reading | None] | None = None
-    """Scores a reply, or returns None if it holds no answer. By default an option is read from it."""
+    read: Callable[[Item, str, bool], Reading | None] | None = None
+    """Scores a reply, given whether it was cut off. None if it holds no answer. By default an option is read."""
     average: Average | None = None
     diagnose: Callable[[Answers], Iterable[Observation]] | None = None
     """Describes the errors in one trial's generated replies."""
@@ -131,6 +131,11 @@ class Benchmark:
     @property
     def name(self) -> str:
         return f"{self.source.name}_{self.variant}" if self.variant else self.source.name
+
+    @property
+    def takes_a_reader(self) -> bool:
+        """An official protocol keeps its own reader, and a game's replies are read as it is played."""
+        return not self.as_published and self.method != "game"
 
     def grader_of(self, item: Item, chosen: Grader | None) -> Grader | None:
         """The judge that scores a generated reply, if any does. `chosen` is the study's setting."""

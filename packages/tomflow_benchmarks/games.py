@@ -58,7 +58,7 @@ def _item(name: str, episode: Episode) -> Item:
     )
 
 
-def _read(item: Item, reply: str) -> Reading | None:
+def _read(item: Item, reply: str, cut_off: bool = False) -> Reading | None:
     episode = episode_of(item)
     if not (episode and (transcript := read_transcript(episode, reply))):
         return None

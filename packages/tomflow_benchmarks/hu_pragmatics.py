@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tomflow_benchmarks.benchmark import Benchmark, Reading, Reference
-from tomflow_benchmarks.scoring import choosing, read_answer
+from tomflow_benchmarks.scoring import choosing, read_option
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import sources
 
@@ -64,11 +64,11 @@ def _item(row: dict[str, str], phenomenon: str, order: str, official: bool) -> I
     )
 
 
-def _read_digit(item: Item, reply: str) -> Reading | None:
+def _read_digit(item: Item, reply: str, cut_off: bool = False) -> Reading | None:
     digit = re.match(r"\W*(\d)(?!\d|\W*(?:or\W*)?\d)", reply)
     if digit and digit[1] in item.labels:
         return choosing(item, item.labels.index(digit[1]))
-    return read_answer(item, reply, lettered=False)
+    return read_option(item, reply, lettered=False, cut_off=cut_off)
 
 
 def _benchmark(*, story: bool) -> Benchmark:

@@ -3,13 +3,15 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from tomflow_benchmarks.benchmark import Answers, Observation
 from tomflow_benchmarks.exam import QUESTION_PART, Answer, Exam
 from tomflow_benchmarks.gaps import gaps
-from tomflow_benchmarks.scoring import GENERIC, SUFFIXES, credit, gold_share, verdict
+from tomflow_benchmarks.scoring import EXACT, GENERIC, SUFFIXES, credit, gold_share, verdict
 from tomflow_benchmarks.trials import Trial
+from tomflow_benchmarks.unread import left_unread, name_of
 from tomflow_core.records import Judgment, Status, Verdict
 
 Marked = Sequence[tuple[Answer, Verdict]]
@@ -17,11 +19,17 @@ _UNQUOTED = {"request_id": "", "response": "", "reasoning": ""}
 _WORST_FIRST: tuple[Status, ...] = ("unjudged", "truncated", "unparsed", "scored")
 
 
-def mark(exam: Exam, answers: Sequence[Answer], judgments: Mapping[str, Judgment]) -> Marked:
-    """`judgments` are by the answer's id."""
-    return [
-        (answer, verdict(exam, answer, None if answer.text is None else judgments[answer.id])) for answer in answers
-    ]
+def mark(
+    exam: Exam, answers: Sequence[Answer], judgments: Mapping[str, Judgment], choices: Mapping[str, int] | None = None
+) -> Marked:
+    """`judgments` are by the answer's id, and `choices` are a model's readings of what the rules left unread."""
+
+    def marked(answer: Answer) -> Verdict:
+        unread = choices and left_unread(exam, answer)
+        chosen = choices.get(name_of(unread)) if choices and unread else None
+        return verdict(exam, answer, None if answer.text is None else judgments[answer.id], chosen)
+
+    return [(answer, marked(answer)) for answer in answers]
 
 
 def all_verdicts(exam: Exam, marked: Marked) -> list[Verdict]:
@@ -30,6 +38,10 @@ def all_verdicts(exam: Exam, marked: Marked) -> list[Verdict]:
         part = [(answer, row) for answer, row in marked if answer.trial.blind == blind]
         found = _voted(part) if votes else [row for _, row in part]
         found += [each for answer, row in part for each in _derived(exam, answer, row)]
+        if exam.matching == "read":
+            strict = replace(exam, matching="exact")
+            short = (answer for answer, _ in part if answer.trial.item.metric == EXACT and not answer.grader)
+            found += [verdict(strict, answer).model_copy(update=_UNQUOTED) for answer in short]
         found += [gold_share(answer, row) for answer, row in part if answer.reply.logprobs and _weighs(answer, row)]
         for trial, given in _by_trial(part):
             groups = _group_verdicts(exam, trial, given)
@@ -121,6 +133,7 @@ def _group_verdicts(exam: Exam, trial: Trial, answers: Answers) -> Iterator[Verd
                 response="",
                 cut_off=any(row.cut_off for row in members),
                 refused=any(row.refused for row in members),
+                read_by_model=any(row.read_by_model for row in members),
                 grader=max(row.grader for row in members),
                 descriptive=any(item.metric in exam.benchmark.doubtful for item in group.items if not item.units),
             )
@@ -135,7 +148,7 @@ def _derived(exam: Exam, answer: Answer, row: Verdict) -> Iterator[Verdict]:
         chosen = None if row.chosen is None else trial.item.options[trial.order.index(row.chosen)]
         values |= exam.benchmark.derive(trial.item, chosen)
     elif exam.benchmark.method == "game" and exam.benchmark.read:
-        reading = exam.benchmark.read(trial.item, answer.reply.text)
+        reading = exam.benchmark.read(trial.item, answer.reply.text, answer.reply.cut_off)
         values |= reading.further if reading else {}
     for metric, value in values.items():
         changes = {"metric": metric + SUFFIXES[trial.mode], "descriptive": metric in exam.benchmark.doubtful}

@@ -7,19 +7,22 @@ from tomflow_benchmarks.exam import Answer, Exam
 from tomflow_benchmarks.prompts import candidates, option_lines
 from tomflow_benchmarks.settings import Asking
 from tomflow_benchmarks.trials import Trial
-from tomflow_core.records import Grader, Item, Judgment, Mode, Status, Verdict
+from tomflow_core.records import Grader, Item, Judgment, Mode, Reply, Status, Verdict
 from tomflow_grade.choices import read_choice
 from tomflow_grade.matching import matches
+from tomflow_grade.short_answers import read_short
 from tomflow_grade.text import final_text
 
 SUFFIXES: dict[Mode, str] = {"choice": "_likelihood", "generate": "_generation"}
 GOLD_SHARE = "gold_share"
-GENERIC = ("accuracy", "exact_match")
+EXACT, READ = "exact_match", "answer_match"
+"""An item with a short free answer has the first as its metric. Unless the study says otherwise, the second leads."""
+GENERIC = ("accuracy", READ, EXACT)
 """Under a judge, these metrics take its name instead: `rubric_score`."""
 
 
-def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Verdict:
-    """`judgment` is needed for an answer that has a text for its grader."""
+def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None, chosen: int | None = None) -> Verdict:
+    """`judgment` is needed for an answer that has a text for its grader. `chosen` is a model's reading of the reply."""
     trial, reply, item = answer.trial, answer.reply, answer.trial.item
     status: Status = "scored"
     response, note, reading, best = reply.text, "", None, list[int]()
@@ -34,17 +37,17 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
     elif judgment:
         status, note = "unjudged" if judgment.score is None else "scored", judgment.note
         reading = None if judgment.score is None else Reading(credit(item, judgment.score, answer.grader))
+    elif chosen is not None:
+        reading, best, note = choosing(item, chosen), [chosen], "read by a model"
     elif not (answer.grader or reply.refused):
-        read = exam.benchmark.read
-        reading = read(item, reply.text) if read else read_answer(item, reply.text, exam.asking.options == "letters")
+        reading = _read(exam, item, reply)
         # An official scorer may say only whether a reply is right.
-        named = reading if not reading or reading.chosen is not None else read_answer(item, reply.text, lettered=True)
+        named = reading if not reading or reading.chosen is not None else read_option(item, reply.text, lettered=True)
         best = [] if not named or named.chosen is None else [named.chosen]
     if status == "scored" and not (reading and reading.whole):
         status = "truncated" if not reply.refused and (reply.cut_off or final_text(reply.text) is None) else "unparsed"
-    metric = (
-        f"{answer.grader}_score" if answer.grader and item.metric in GENERIC else item.metric + SUFFIXES[trial.mode]
-    )
+    measured = READ if item.metric == EXACT and exam.matching == "read" else item.metric
+    metric = f"{answer.grader}_score" if answer.grader and measured in GENERIC else measured + SUFFIXES[trial.mode]
     skipped = status == "unjudged" or exam.benchmark.skips_unread
     chooses = item.options and not answer.grader and exam.benchmark.method != "game"
     listed = chooses and not trial.planned and option_lines(item, exam.asking.options)
@@ -69,6 +72,7 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None) -> Ver
         rating=judgment.rating if judgment else None,
         picks=unshuffled(trial, [(n in best) / (len(best) or 1) for n in range(len(item.options))]) if chooses else [],
         order=list(trial.order) if listed else [],
+        read_by_model=chosen is not None,
     )
 
 
@@ -98,13 +102,23 @@ def credit(item: Item, score: int, grader: Grader | None = None) -> float:
     return score / 2 if item.metric in GENERIC and grader != "rating" else float(score == 2)
 
 
-def read_answer(item: Item, reply: str, lettered: bool) -> Reading | None:
-    """The option that a reply chooses or, without options, whether it is the gold answer."""
-    if not (text := final_text(reply)):
+def read_option(item: Item, reply: str, lettered: bool, cut_off: bool = False) -> Reading | None:
+    if not (item.options and (text := final_text(reply))):
         return None
-    if not item.options:
-        return Reading(float(matches(text, item.answer)))
-    return choosing(item, read_choice(text, item.options, lettered=lettered))
+    return choosing(item, read_choice(text, item.options, lettered=lettered, cut_off=cut_off))
+
+
+def _read(exam: Exam, item: Item, reply: Reply) -> Reading | None:
+    if exam.benchmark.read:
+        return exam.benchmark.read(item, reply.text, reply.cut_off)
+    if item.options:
+        return read_option(item, reply.text, exam.asking.options == "letters", reply.cut_off)
+    if not (text := final_text(reply.text)):
+        return None
+    if exam.matching == "exact":
+        return Reading(float(any(matches(text, gold) for gold in item.golds)))
+    right = read_short(text, item.golds, question=item.question, context=item.context, cut_off=reply.cut_off)
+    return None if right is None else Reading(float(right))
 
 
 def choosing(item: Item, index: int | None) -> Reading | None:

@@ -94,7 +94,7 @@ def _load_official(folder: Path, keys: tuple[str, str, str]) -> ItemSet:
     return ItemSet([item.model_copy(update={"wording": wording}) for item in load(folder, keys).items])
 
 
-def _read_official(item: Item, reply: str) -> Reading | None:
+def _read_official(item: Item, reply: str, cut_off: bool = False) -> Reading | None:
     """A letter in double brackets, in single ones, or the last capital from A to D. A reply with none counts as A."""
     marked = (letter for form in ("[[{}]]", "[{}]") for letter in "ABCD" if form.format(letter) in reply)
     letter = next(marked, None) or next((letter for letter in reversed(reply) if letter in "ABCD"), "A")

@@ -22,7 +22,7 @@ _REFERENCES = tuple(
 )
 
 
-def read_number(item: Item, reply: str) -> Reading | None:
+def read_number(item: Item, reply: str, cut_off: bool = False) -> Reading | None:
     """The first of the digits 1 to 4 in the first tags, or else the last in the final 30 characters."""
     digits = re.findall("[1-4]", tagged(reply) or "")[:1] or re.findall("[1-4]", reply[-30:])
     return choosing(item, int(digits[-1]) - 1 if digits else None)

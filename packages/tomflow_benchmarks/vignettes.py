@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tomflow_benchmarks.benchmark import Benchmark, Reading
-from tomflow_benchmarks.scoring import choosing, read_answer
+from tomflow_benchmarks.scoring import choosing, read_option
 from tomflow_core.records import Item, ItemSet
 from tomflow_core.vignettes import Vignette, stems_of
 from tomflow_data.sources import Source
@@ -76,11 +76,11 @@ def _item(vignette: Vignette, open_ended: bool) -> Item:
     )
 
 
-def _read(item: Item, reply: str) -> Reading | None:
+def _read(item: Item, reply: str, cut_off: bool = False) -> Reading | None:
     """Another tool may have numbered the options, as the paper does."""
     if tagged := set(re.findall(r"(?i)<answer>\W*([1-4])\W*</answer>", final_text(reply) or "")):
         return choosing(item, int(tagged.pop()) - 1 if len(tagged) == 1 else None)
-    return read_answer(item, reply, lettered=True)
+    return read_option(item, reply, lettered=True, cut_off=cut_off)
 
 
 def _stated(reply: str) -> str | None:

@@ -45,6 +45,11 @@ class Item(Record):
     details: dict[str, list[str]] = {}
     """What the benchmark's own reader of replies needs to know."""
 
+    @property
+    def golds(self) -> list[str]:
+        """A free answer may have several, each of which is right."""
+        return [self.answer, *self.details.get("other_answers", [])]
+
     @model_validator(mode="after")
     def _answer_is_an_option(self) -> Self:
         if self.options and self.answer not in self.options:
@@ -156,7 +161,7 @@ class Rating(Record):
 
 
 class ScoredAnswer(Record):
-    """An answer that people have scored, to calibrate a judge on."""
+    """An answer that people have scored, for a judge to be calibrated on or to learn from."""
 
     answer_id: str
     context: str
@@ -164,6 +169,10 @@ class ScoredAnswer(Record):
     reference: str
     rubric: str | None
     text: str
+    story: str = ""
+    """Its name in a published set."""
+    top_score: int = 2
+    """1 if people only marked it right or wrong."""
 
     @property
     def item(self) -> Item:
@@ -206,3 +215,5 @@ class Verdict(Record):
     not come from a choice."""
     order: list[int] = []
     """Where each option that was shown stands in the item. Empty if the prompt did not list them."""
+    read_by_model: bool = False
+    """The rules found no choice in the reply, and a model said which it made."""

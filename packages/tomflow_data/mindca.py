@@ -59,6 +59,7 @@ def load(folder: Path) -> list[Scored]:
         for number, (text, score) in enumerate(rows.iter_rows(), start=1):
             answer = ScoredAnswer(
                 answer_id=f"{name}/{number}",
+                story=name,
                 context=story,
                 question=question,
                 reference=full,

@@ -12,6 +12,22 @@ from tomflow_data.tabular import Row, cell_text, read_rows
 Scored = tuple[ScoredAnswer, int]
 
 
+def right_or_wrong(
+    *, answer_id: str, story: str, context: str, question: str, reference: str, text: str
+) -> ScoredAnswer:
+    """An answer of a set without rubrics. A rubric judge gets one that has no half marks."""
+    return ScoredAnswer(
+        answer_id=answer_id,
+        story=story,
+        context=context,
+        question=question,
+        reference=reference,
+        rubric=f"2: It gives this answer, in any words: {reference}\n0: It gives another answer, or none.",
+        text=text,
+        top_score=1,
+    )
+
+
 def read_ratings(paths: Sequence[Path]) -> list[Rating]:
     """A file is one rater, named after it, unless it has a column `rater`. A row without a score is skipped."""
     found: dict[tuple[str, str], Rating] = {}
@@ -29,10 +45,16 @@ def read_ratings(paths: Sequence[Path]) -> list[Rating]:
     return list(found.values())
 
 
-def read_scored(path: Path) -> list[Scored]:
-    """A user's own sample."""
+def read_scored(path: Path, top_score: int | None = None) -> list[Scored]:
+    """A user's own sample. Its scale is 0, 1, 2, unless `top_score` says that it ends at 1."""
+    rows = read_rows(path, ["question", "answer", "reply", "score"])
+    if not top_score and max(map(_score, rows), default=0) == 1:
+        raise TomflowError(
+            f"{path} has no score above 1, which may mean right or half right. Beside its `source`, set `top_score: 1` "
+            "if people marked right or wrong, and else `top_score: 2`."
+        )
     scored = []
-    for number, row in enumerate(read_rows(path, ["question", "answer", "reply", "score"]), start=1):
+    for number, row in enumerate(rows, start=1):
         cells = {name: cell_text(value) for name, value in row.values.items()}
         if empty := [name for name in ("question", "answer", "reply") if not cells.get(name)]:
             raise TomflowError(f"{row.place}: the {empty[0]} is empty.")
@@ -43,14 +65,16 @@ def read_scored(path: Path) -> list[Scored]:
             reference=cells["answer"],
             rubric=cells.get("rubric") or None,
             text=cells["reply"],
+            top_score=top_score or 2,
         )
-        scored.append((answer, _score(row)))
+        scored.append((answer, _score(row, answer.top_score)))
     return scored
 
 
-def _score(row: Row) -> int:
+def _score(row: Row, top_score: int = 2) -> int:
     text = cell_text(row.values.get("score"))
     with suppress(ValueError):
-        if (value := float(text.replace(",", "."))) in (0, 1, 2):
+        if (value := float(text.replace(",", "."))) in range(top_score + 1):
             return int(value)
-    raise TomflowError(f'{row.place}: the score is "{text[:40]}", and must be 0, 1 or 2.')
+    scale = "0 or 1" if top_score == 1 else "0, 1 or 2"
+    raise TomflowError(f'{row.place}: the score is "{text[:40]}", and must be {scale}.')

@@ -168,6 +168,20 @@ MINDCA = Source(
     repository="venelink/mindreading-coling",
     commit="4c06fa524e74e92cdb1c679cebee8a416b25d956",
 )
+TOMCHALLENGES = Source(
+    name="tomchallenges",
+    credit="ToMChallenges, Ma et al. (2023), marked by that study's graders",
+    terms="no licence is stated",
+    repository="xiaomeng-ma/ToMChallenges",
+    commit="6350d865ff891987ff07218b6694b9e551407055",
+)
+FAUXPAS_EAI = Source(
+    name="fauxpas_eai",
+    credit="FauxPas-EAI, Shapira et al. (2023), marked by a researcher and a clinical psychologist",
+    terms="CC BY-SA",
+    repository="natalieShapira/FauxPasEAI",
+    commit="5eb9e299cfbf04f67a7a6c4f961080fc9c9df567",
+)
 
 
 def generated(name: str) -> Source:

@@ -5,6 +5,7 @@ from statistics import median_low
 
 from tomflow_core.protocols import Engine, Judge
 from tomflow_core.records import Grader, Item, Judgment
+from tomflow_grade.entailment import EntailmentJudge
 from tomflow_grade.model_judge import ModelJudge
 from tomflow_grade.settings import JudgeSettings
 from tomflow_grade.similarity import SimilarityJudge
@@ -13,8 +14,11 @@ _CONTROL_ITEMS = 60
 
 
 def make_judge(grader: Grader, engine: Engine, settings: JudgeSettings, *, hosted: bool) -> Judge:
+    """Any but the learned judge, which has no engine."""
     if grader == "similarity":
         return SimilarityJudge(engine, settings)
+    if grader == "entailment":
+        return EntailmentJudge(engine, settings)
     return ModelJudge(engine, settings, grader, written=hosted)
 
 
@@ -28,6 +32,11 @@ def panel_judgment(members: Mapping[str, Judgment]) -> Judgment:
     notes = (f"{name}: {'no score' if j.score is None else j.score} ({j.note})" for name, j in members.items())
     ratings = [judgment.rating for judgment in members.values() if judgment.rating is not None]
     return Judgment(score=median_low(scores), note="\n".join(notes), rating=median_low(ratings) if ratings else None)
+
+
+def on_scale(score: int, top_score: int) -> int:
+    """A judge's 0, 1 or 2 on people's scale. Where they marked only right or wrong, half right is wrong."""
+    return score * top_score // 2
 
 
 def control_scores(judge: Judge, items: Sequence[Item]) -> dict[str, float]:

@@ -31,9 +31,10 @@ class Labels:
 
     def stated(self, reply: Reply) -> str | None:
         """A written verdict counts only if it is exactly one label."""
-        text, label = plain(final_text(reply.text) or "").lower(), f"({'|'.join(self.names)})"
+        names = {name.lower(): name for name in self.names}
+        text, label = plain(final_text(reply.text) or "").lower(), f"({'|'.join(names)})"
         clauses = re.findall(rf"{self.opening.lower()} ?(.*)", text) or [text]
         # The label must end its clause. "1 or 2", "1.5" and "no idea" are no verdicts.
         ending = rf"{label}(?:/{self.names[-1]})?(?:$|\n|\.(?!\d)| - | \()"
-        found = {match and match[1] for match in (re.match(ending, clause) for clause in clauses)}
+        found = {match and names[match[1]] for match in (re.match(ending, clause) for clause in clauses)}
         return None if reply.refused or len(found) > 1 else found.pop()

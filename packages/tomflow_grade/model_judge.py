@@ -123,5 +123,8 @@ def judge_request(
     request_id: str, item: Item, text: str, grader: Grader = "rubric", *, written: bool = False
 ) -> Request:
     form, reply = _FORMS[grader], escape(text, quote=False)
-    prompt = form.prompt.format(reply=reply, **item.model_dump(include={"context", "question", "rubric", "answer"}))
+    answer = "\nAlso right: ".join(item.golds)
+    prompt = form.prompt.format(
+        reply=reply, answer=answer, **item.model_dump(include={"context", "question", "rubric"})
+    )
     return form.labels.request(request_id, prompt, written=written)

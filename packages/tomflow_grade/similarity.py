@@ -19,13 +19,14 @@ class SimilarityJudge:
 
     def judge(self, answers: Sequence[tuple[Item, str]]) -> list[Judgment]:
         requests = [
-            Request(request_id=str(number), mode="choice", prompt=text, candidates=[item.answer, *_wrong(item)])
+            Request(request_id=str(number), mode="choice", prompt=text, candidates=[*item.golds, *_wrong(item)])
             for number, (item, text) in enumerate(answers)
         ]
         cosines = {reply.request_id: reply.logprobs for reply in self._embedder.answer(requests)}
-        return [self._read(*cosines[request.request_id]) for request in requests]
+        return [self._read(item, cosines[str(number)]) for number, (item, _) in enumerate(answers)]
 
-    def _read(self, gold: float, *wrong: float) -> Judgment:
+    def _read(self, item: Item, cosines: list[float]) -> Judgment:
+        gold, wrong = max(cosines[: len(item.golds)]), cosines[len(item.golds) :]
         right = gold > max(wrong) if wrong else gold >= self._settings.min_similarity
         note = f"cosine {gold:.2f} with the gold" + (f", {max(wrong):.2f} with a wrong answer" if wrong else "")
         return Judgment(score=2 * right, note=note)

@@ -23,7 +23,7 @@ class EntailmentEngine:
         return digest([self.identity, request.prompt, request.candidates])
 
     def answer(self, requests: Sequence[Request]) -> Iterator[Reply]:
-        """A request that is too long for the classifier gets no log-probabilities: cut short, it could say otherwise."""
+        """A request too long for the classifier gets no log-probabilities: cut short, it could say otherwise."""
         model = self._load()
         for first in range(0, len(requests), _CHUNK):
             chunk = requests[first : first + _CHUNK]

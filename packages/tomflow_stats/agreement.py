@@ -1,4 +1,4 @@
-"""How far two scorers of the same answers agree, on the scale 0, 1, 2."""
+"""How far two scorers of the same answers agree, on the scale 0, 1, 2 or the scale 0, 1."""
 
 import numpy as np
 import polars as pl
@@ -11,12 +11,13 @@ COLUMNS = {
     **dict.fromkeys(["n_answers", *(f"n_{first}{second}" for first in "012" for second in "012")], pl.Int64),
     **{f"bias_{length}{part}": pl.Float64 for length in LENGTHS for part in ("", "_ci_low", "_ci_high")},
 }
-_COSTS = np.subtract.outer(np.arange(3), np.arange(3)) ** 2
 _DRAWS = 10_000
 
 
-def agreement(first: ArrayLike, second: ArrayLike, confidence: float) -> dict[str, float | None]:
+def agreement(first: ArrayLike, second: ArrayLike, confidence: float, top_score: int = 2) -> dict[str, float | None]:
     """Cohen's (1968) kappa with quadratic weights, and the counts `n_XY` of `first` giving X where `second` gives Y.
+
+    With two scores, that is his plain kappa.
 
     The interval is a Bayesian bootstrap's over answers, with one answer's worth of prior spread over the table. So it
     has a width also when the two always agree.
@@ -28,7 +29,8 @@ def agreement(first: ArrayLike, second: ArrayLike, confidence: float) -> dict[st
     if counts.sum() == counts.diagonal().max():  # Both gave one score throughout, or there is nothing.
         return cells
     value = float(_kappa(counts / counts.sum()))
-    draws = np.random.default_rng(0).dirichlet(counts.ravel() + 1 / 9, _DRAWS).reshape(-1, 3, 3)
+    used = counts[: top_score + 1, : top_score + 1]
+    draws = np.random.default_rng(0).dirichlet(used.ravel() + 1 / used.size, _DRAWS).reshape(-1, *used.shape)
     low, high = np.quantile(_kappa(draws), [(1 - confidence) / 2, (1 + confidence) / 2]).tolist()
     return cells | {"kappa": value, "ci_low": min(low, value), "ci_high": max(high, value)}
 
@@ -50,4 +52,5 @@ def bias_by_length(differences: ArrayLike, words: ArrayLike, confidence: float) 
 
 def _kappa(shares: np.ndarray) -> np.ndarray:
     by_chance = shares.sum(axis=-1, keepdims=True) * shares.sum(axis=-2, keepdims=True)
-    return np.asarray(1 - (_COSTS * shares).sum(axis=(-2, -1)) / (_COSTS * by_chance).sum(axis=(-2, -1)))
+    costs = np.subtract.outer(np.arange(shares.shape[-1]), np.arange(shares.shape[-1])) ** 2
+    return np.asarray(1 - (costs * shares).sum(axis=(-2, -1)) / (costs * by_chance).sum(axis=(-2, -1)))

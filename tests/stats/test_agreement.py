@@ -48,3 +48,11 @@ def test_the_interval_of_a_mean_over_unequal_tasks_covers():
         covered.append(found.ci_low <= 0.55 <= found.ci_high)
     assert found.value == pytest.approx((scores[:32].mean() + scores[32:].mean()) / 2)
     assert 0.91 <= np.mean(covered) <= 0.995
+
+
+def test_on_a_scale_of_right_and_wrong_it_is_cohens_kappa():
+    ours, theirs = [1] * 50 + [0] * 50, [1] * 45 + [0] * 40 + [1] * 15
+    found = agreement(ours, theirs, 0.95, top_score=1)
+    assert (found["kappa"], found["n_11"], found["n_01"]) == (pytest.approx(0.6), 45, 15)
+    # The large-sample standard error of Fleiss, Cohen and Everitt (1969) is 0.078 here.
+    assert (found["ci_high"] - found["ci_low"]) / 3.92 == pytest.approx(0.078, abs=0.005)

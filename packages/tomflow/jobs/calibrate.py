@@ -11,16 +11,15 @@ import polars as pl
 
 from tomflow.jobs.data import require_unchanged
 from tomflow.jobs.grade import by_answer, ratings_in
+from tomflow.jobs.samples import read_sample
 from tomflow.jobs.task import Task
-from tomflow.plan.data import RatingsSpec, SampleSpec, file_checksums
+from tomflow.plan.data import RatingsSpec, file_checksums
 from tomflow.plan.grade import AgreementSpec
 from tomflow_core.errors import TomflowError
-from tomflow_core.hashing import digest
-from tomflow_core.records import Rating, ScoredAnswer
+from tomflow_core.records import Rating
 from tomflow_core.tables import read_records, write_records, write_table
-from tomflow_data import mindca
-from tomflow_data.ratings import read_ratings, read_scored
-from tomflow_grade.judges import panel_judgment
+from tomflow_data.ratings import read_ratings
+from tomflow_grade.judges import on_scale, panel_judgment
 from tomflow_report.wording import interval, number
 from tomflow_stats import agreement as measures
 
@@ -29,21 +28,8 @@ AGREEMENT = {
     "decides": pl.Boolean,
     **measures.COLUMNS,
     "n_unjudged": pl.Int64,
+    "top_score": pl.Int64,
 }
-
-
-def sample(task: Task) -> None:
-    spec = task.spec(SampleSpec)
-    if task.job.needs:
-        scored = mindca.load(task.downloaded)
-    else:
-        scored = read_scored(Path(spec.source).expanduser())
-        require_unchanged(spec.source, file_checksums([spec.source]), spec.checksums)
-    chosen = sorted(scored, key=lambda pair: digest([spec.seed, pair[0].answer_id]))[: spec.answers]
-    write_records(task.out / "answers.parquet", ScoredAnswer, [answer for answer, _ in chosen])
-    scores = [Rating(answer_id=answer.answer_id, rater="people", score=score) for answer, score in chosen]
-    write_records(task.out / "ratings.parquet", Rating, scores)
-    task.facts.update(rows=len(chosen), stories=len({(answer.context, answer.question) for answer, _ in chosen}))
 
 
 def ratings(task: Task) -> None:
@@ -72,6 +58,8 @@ def agreement(task: Task) -> None:
 def _judges_against_people(task: Task, confidence: float) -> Iterator[dict[str, Any]]:
     """Against the raters' median. A panel's own row, or the one judge's, is the one that `decides` on its scores."""
     people = {name: median_low(scores) for name, scores in ratings_in([task.input("ratings")]).items()}
+    sampled = task.plan.jobs[task.job.inputs["ratings"]].kind == "sample"
+    top = read_sample(task.input("ratings"))[0][0].top_score if sampled else 2
     given = defaultdict[tuple[str, str, str, bool], dict[str, tuple[int | None, int]]](dict)
     for key, members in by_answer(task.inputs("judgments").values()).items():
         if key.answer_id in people:
@@ -80,14 +68,15 @@ def _judges_against_people(task: Task, confidence: float) -> Iterator[dict[str, 
             for name, decides, judgment in judges:
                 given[key.benchmark, key.grader, name, decides][key.answer_id] = judgment.score, key.words
     for (benchmark, grader, name, decides), answers in given.items():
-        kept = [(score, people[key], words) for key, (score, words) in answers.items() if score is not None]
+        kept = [(on_scale(ours, top), people[key], words) for key, (ours, words) in answers.items() if ours is not None]
         yield {
             "benchmark": benchmark or None,
             "grader": grader,
             "judge": name,
             "decides": decides,
             "n_unjudged": len(answers) - len(kept),
-            **measures.agreement([ours for ours, _, _ in kept], [theirs for _, theirs, _ in kept], confidence),
+            "top_score": top,
+            **measures.agreement([ours for ours, _, _ in kept], [theirs for _, theirs, _ in kept], confidence, top),
             **measures.bias_by_length([a - b for a, b, _ in kept], [words for *_, words in kept], confidence),
         }
 
@@ -99,4 +88,4 @@ def _raters_against_each_other(task: Task, confidence: float) -> Iterator[dict[s
     for (first, ours), (second, theirs) in combinations(scores.items(), 2):
         if both := sorted(ours.keys() & theirs.keys()):
             found = measures.agreement([ours[key] for key in both], [theirs[key] for key in both], confidence)
-            yield {"grader": "people", "judge": f"{first} and {second}", "decides": False, **found}
+            yield {"grader": "people", "judge": f"{first} and {second}", "decides": False, "top_score": 2, **found}

@@ -1,19 +1,25 @@
 """The judges' scores, and the verdicts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tomflow.jobs.checkpoints import open_engine
 from tomflow.jobs.exams import answers_to, exams_of, read_replies
+from tomflow.jobs.readings import choices_in
+from tomflow.jobs.samples import draw
 from tomflow.jobs.task import Task
-from tomflow.plan.grade import JudgmentsSpec, VerdictsSpec
+from tomflow.plan.grade import JudgingSpec, JudgmentsSpec, LearnedSpec, VerdictsSpec, exams_in
 from tomflow_benchmarks.exam import Exam
 from tomflow_benchmarks.marking import all_verdicts, mark, official_report, people_verdicts
 from tomflow_core.errors import TomflowError
+from tomflow_core.protocols import Judge
 from tomflow_core.records import Grader, Item, Judgment, Rating, Record, ScoredAnswer, Verdict
 from tomflow_core.tables import read_records, write_records
+from tomflow_data.ratings import Scored
 from tomflow_grade.judges import control_scores, make_judge, panel_judgment
+from tomflow_grade.learned import LearnedJudge
 
 
 class Judged(Record):
@@ -30,12 +36,10 @@ class JudgmentRow(Judged, Judgment):
 
 
 def judgments(task: Task) -> None:
-    spec, rows = task.spec(JudgmentsSpec), []
-    exams = exams_of(task.plan, task.job, spec.exams)
-    answers = _study_answers(task, exams) if exams else _sample_answers(task, spec)
-    with open_engine(task, spec) as engine:
-        for grader in spec.graders:
-            judge = make_judge(grader, engine, spec.judging, hosted=task.job.hosted)
+    exams, rows = exams_of(task.plan, task.job, exams_in(task.job)), []
+    with _open_judges(task, exams) as (spec, judges):
+        answers = _study_answers(task, exams) if exams else _sample_answers(task, spec)
+        for grader, judge in judges.items():
             own = {key: answer for key, answer in answers.items() if key.grader == grader}
             for key, judgment in zip(own, judge.judge(list(own.values())), strict=True):
                 rows.append(JudgmentRow(**key.model_dump(), **judgment.model_dump(), judge=spec.judge))
@@ -46,15 +50,35 @@ def judgments(task: Task) -> None:
     task.facts["unjudged"] = sum(row.score is None for row in rows)
 
 
+def learned_judge(lessons: list[Scored], exams: list[Exam]) -> LearnedJudge:
+    """It refuses an exam that has a question which it has not learned."""
+    judge = LearnedJudge(lessons)
+    for exam in exams:
+        judge.require_learned(exam.name, [item for item in exam.items if exam.benchmark.grader_of(item, exam.grader)])
+    return judge
+
+
+@contextmanager
+def _open_judges(task: Task, exams: list[Exam]) -> Iterator[tuple[JudgingSpec, dict[Grader, Judge]]]:
+    if "model" not in task.job.inputs:
+        taught = task.spec(LearnedSpec)
+        yield taught, {"learned": learned_judge(draw(taught.lessons, task.downloaded), exams)}
+        return
+    spec = task.spec(JudgmentsSpec)
+    with open_engine(task, spec) as engine:
+        yield spec, {each: make_judge(each, engine, spec.judging, hosted=task.job.hosted) for each in spec.graders}
+
+
 def verdicts(task: Task) -> None:
     spec, replies = task.spec(VerdictsSpec), read_replies(task.input("replies"))
     judged: defaultdict[str, dict[str, Judgment]] = defaultdict(dict)
     for key, members in by_answer(task.inputs("judgments").values()).items():
         judged[key.benchmark][key.answer_id] = panel_judgment(members)
     ratings = ratings_in(task.inputs("ratings").values())
+    choices = choices_in(task.inputs("readings").values())
     rows, reports, count = [], {}, 0
     for exam in exams_of(task.plan, task.job, spec.exams):
-        marked = mark(exam, exam.answers(replies), judged[exam.name])
+        marked = mark(exam, exam.answers(replies), judged[exam.name], choices)
         own = all_verdicts(exam, marked)
         _require_judged(spec, exam.name, [row for row in own if row.grader])
         rows += own + people_verdicts(exam, marked, ratings, spec.max_unjudged)
@@ -94,7 +118,7 @@ def _study_answers(task: Task, exams: list[Exam]) -> dict[Judged, tuple[Item, st
     return found
 
 
-def _sample_answers(task: Task, spec: JudgmentsSpec) -> dict[Judged, tuple[Item, str]]:
+def _sample_answers(task: Task, spec: JudgingSpec) -> dict[Judged, tuple[Item, str]]:
     sample = read_records(task.input("sample") / "answers.parquet", ScoredAnswer)
     if "rubric" in spec.graders and (bare := next((answer for answer in sample if not answer.rubric), None)):
         raise TomflowError(f"The study's judge scores by rubric, and answer {bare.answer_id} of the sample has none.")

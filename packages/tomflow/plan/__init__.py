@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tomflow import layout
+from tomflow.grading import JUDGE
 from tomflow.plan import (
     data,
     design,
@@ -23,7 +24,7 @@ from tomflow.plan import (
 from tomflow.plan.graph import Graph, Plan
 from tomflow.settings_file import load_settings
 from tomflow.site import Site
-from tomflow.study import JUDGE, Study
+from tomflow.study import Study
 from tomflow_benchmarks.locating import benchmark_of
 from tomflow_core.errors import TomflowError, suggest
 

@@ -5,15 +5,17 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from tomflow import layout
+from tomflow.grading import Calibration, Lessons, ScoredSource
 from tomflow.plan.graph import Graph, Job, source_version
-from tomflow.study import Calibration, Study
+from tomflow.study import Study
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.locating import checksums, local_files
 from tomflow_benchmarks.settings import Selection
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest, file_digest
-from tomflow_core.settings import NOT_HASHED, Settings
-from tomflow_data.sources import MINDCA, PinnedFile, Source, pinned_files
+from tomflow_core.settings import ADDED, NOT_HASHED, Settings
+from tomflow_data.scored_sets import SCORED_SETS
+from tomflow_data.sources import PinnedFile, Source, pinned_files
 from tomflow_data.tabular import require_readable
 from tomflow_models.folders import content_hash, model_files
 from tomflow_models.settings import TINY, ModelSettings
@@ -39,7 +41,9 @@ class ItemsSpec(Selection):
     checksums: dict[str, str]
 
 
-class SampleSpec(Calibration):
+class SampleSpec(ScoredSource):
+    answers: int | None = None
+    per_question: Annotated[int | None, ADDED] = None
     checksums: dict[str, str]
     private: bool
 
@@ -84,13 +88,15 @@ def plan_items(graph: Graph, study: Study, benchmarks: dict[str, Benchmark], wri
     return jobs
 
 
-def plan_sample(graph: Graph, calibration: Calibration, *, private: bool) -> Job:
+def plan_sample(graph: Graph, name: str, wanted: Calibration | Lessons, *, private: bool) -> Job:
     """In a study with a private test, a user's own sample may quote it."""
-    own = calibration.source != MINDCA.name
-    hashes = file_checksums([calibration.source]) if own else {file.path: file.sha256 for file in pinned_files(MINDCA)}
-    spec = SampleSpec(**calibration.model_dump(), checksums=hashes, private=private and own)
-    version = source_version("tomflow_data", "tomflow/jobs/calibrate.py")
-    return graph.add("sample", "calibration", version, spec, needs=[] if own else plan_download(graph, MINDCA))
+    if published := SCORED_SETS.get(wanted.source):
+        hashes = {file.path: file.sha256 for file in pinned_files(published.source)}
+    else:
+        hashes = file_checksums([wanted.source])
+    spec = SampleSpec(**wanted.model_dump(), checksums=hashes, private=private and not published)
+    version = source_version("tomflow_data", "tomflow/jobs/samples.py")
+    return graph.add("sample", name, version, spec, needs=plan_download(graph, published.source) if published else [])
 
 
 def plan_ratings(graph: Graph, files: list[str]) -> Job:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from tomflow.arms import Materials
 from tomflow.claims import SFT, UNTRAINED, Contrast
+from tomflow.grading import EMBEDDER, JUDGE
 from tomflow.plan.graph import Plan
-from tomflow.study import EMBEDDER, JUDGE, Study
+from tomflow.study import Study
 from tomflow_benchmarks.locating import rules_of
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_data.item_file import is_unfilled

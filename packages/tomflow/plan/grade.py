@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from tomflow.entries import BenchmarkEntry
-from tomflow.plan.data import plan_model, plan_ratings, plan_sample
+from tomflow.grading import LEARNED, READER
+from tomflow.plan.data import SampleSpec, plan_model, plan_ratings, plan_sample
 from tomflow.plan.graph import Graph, Job, by_privacy, source_version
 from tomflow.plan.infer import ENGINE_VERSION, EngineSpec, engine_settings
 from tomflow.plan.train import PlannedCheckpoint
@@ -16,7 +17,7 @@ from tomflow_core.settings import Settings
 from tomflow_grade.settings import JudgeSettings
 
 _SOURCE = ("tomflow_grade", "tomflow_benchmarks", "tomflow_agents", "tomflow/jobs/grade.py", "tomflow/jobs/exams.py")
-_MARKING = ("tomflow_data/mentions.py", "tomflow_synth/belief_basics.py")
+_MARKING = ("tomflow/jobs/readings.py", "tomflow_data/mentions.py", "tomflow_synth/belief_basics.py")
 
 
 class ExamSpec(Settings):
@@ -27,12 +28,24 @@ class ExamSpec(Settings):
     matching: MatchingRule = "read"
 
 
-class JudgmentsSpec(EngineSpec):
+class JudgingSpec(Settings):
     judge: str
-    judging: JudgeSettings
     graders: list[Grader]
     exams: dict[str, ExamSpec]
-    """Empty for the calibration sample."""
+    """Empty for a sample that people have scored."""
+
+
+class JudgmentsSpec(EngineSpec, JudgingSpec):
+    judging: JudgeSettings
+
+
+class LearnedSpec(JudgingSpec):
+    lessons: SampleSpec
+    """The job draws them itself. As an input they might be private, and its scores on public tests then would be."""
+
+
+class ReadingsSpec(EngineSpec):
+    exams: dict[str, ExamSpec]
 
 
 class VerdictsSpec(Settings):
@@ -55,6 +68,10 @@ class Grades:
     agreement: dict[str, Job] = field(default_factory=dict)
 
 
+def exams_in(job: Job) -> dict[str, ExamSpec]:
+    return {name: ExamSpec.model_validate(exam) for name, exam in job.settings["exams"].items()}
+
+
 def plan_grades(
     graph: Graph,
     study: Study,
@@ -65,6 +82,9 @@ def plan_grades(
 ) -> Grades:
     graders, grading, grades = _graders(study, benchmarks), study.grading, Grades()
     ratings = plan_ratings(graph, grading.ratings) if grading.ratings else None
+    private = any(job.private for job in items.values())
+    taught = grading.learned if "learned" in graders.values() else None
+    lessons = taught and plan_sample(graph, "learned", taught, private=private)
     for model, subject in study.models.items():
         family = [checkpoint.label.name for checkpoint in checkpoints if checkpoint.label.model == model]
         for name, tested in by_privacy(model, items).items():
@@ -74,6 +94,10 @@ def plan_grades(
             }
             judged = {key: graders[key] for key in tested if key in graders}
             judgments = _plan_judgments(graph, study, name, judged, exams, items=tested, replies=answered)
+            if lessons and (learned := {key: exams[key] for key in judged if judged[key] == "learned"}):
+                own = {key: tested[key] for key in learned}
+                judgments[LEARNED] = _plan_learned(graph, name, lessons, learned, items=own, replies=answered)
+            readings = _plan_readings(graph, study, name, exams, tested, answered)
             grades.judgments.update({job.name: job for job in judgments.values()})
             for checkpoint, job in answered.items():
                 taken = {key: exams[key] for key in job.of_role("requests")}
@@ -86,14 +110,19 @@ def plan_grades(
                     items={key: tested[key] for key in taken},
                     replies=job,
                     judgments=judgments,
+                    readings=readings,
                     ratings=ratings,
                 )
-    if calibration := grading.calibration:
-        sample = plan_sample(graph, calibration, private=any(job.private for job in items.values()))
+    if (calibration := grading.calibration) and grading.judges(*graders.values()):
+        sample = plan_sample(graph, "calibration", calibration, private=private)
         if sample.private and any(judge.api for judge in grading.judges(*graders.values()).values()):
             _require_consent(study)
         judgments = _plan_judgments(graph, study, "calibration", graders, None, sample=sample)
         grades.agreement["sample"] = _plan_agreement(graph, study, "sample", calibration.source, judgments, sample)
+    if taught and lessons:
+        # It knows no other questions than those of its lessons, on which it is cross-validated.
+        checked = {LEARNED: _plan_learned(graph, "calibration", lessons, {}, sample=lessons)}
+        grades.agreement["learned"] = _plan_agreement(graph, study, "learned", taught.source, checked, lessons)
     if ratings:
         grades.agreement["raters"] = _plan_agreement(graph, study, "raters", "raters", grades.judgments, ratings)
     return grades
@@ -161,6 +190,38 @@ def _plan_judgments(
             sample=sample,
         )
     return jobs
+
+
+def _plan_learned(
+    graph: Graph, name: str, lessons: Job, exams: dict[str, ExamSpec], **inputs: Job | dict[str, Job]
+) -> Job:
+    drawn = SampleSpec.model_validate(lessons.settings)
+    spec = LearnedSpec(judge="learned", graders=["learned"], exams=exams, lessons=drawn)
+    version = f"{lessons.version}.{source_version(*_SOURCE)}"
+    needs = [graph.jobs[download] for download in lessons.needs]
+    return graph.add("judgments", f"{name}.learned", version, spec, needs=needs, **inputs)
+
+
+def _plan_readings(
+    graph: Graph, study: Study, name: str, exams: dict[str, ExamSpec], items: dict[str, Job], replies: dict[str, Job]
+) -> Job | None:
+    """One job for all of a model's checkpoints."""
+    written = {
+        key: exam
+        for key, exam in exams.items()
+        if "generate" in exam.asking.modes and study.benchmarks[key].takes_a_reader
+    }
+    if not (written and (reader := study.grading.reader)):
+        return None
+    return graph.add(
+        "readings",
+        name,
+        f"{ENGINE_VERSION}.{source_version(*_SOURCE, 'tomflow/jobs/readings.py')}",
+        ReadingsSpec(**engine_settings(study, reader), exams=written),
+        model=plan_model(graph, READER, reader),
+        items={key: items[key] for key in written},
+        replies=replies,
+    )
 
 
 def _plan_agreement(

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from tomflow.grading import EMBEDDER
 from tomflow.plan.data import plan_download, plan_model
 from tomflow.plan.graph import Graph, Job, source_version
 from tomflow.plan.infer import ENGINE_VERSION, EngineSpec, engine_settings
@@ -9,7 +10,7 @@ from tomflow.plan.probe import examined
 from tomflow.plan.train import Label, Loading, PlannedCheckpoint, loading
 from tomflow.plan.vignettes import writer_of
 from tomflow.probing import Indicators
-from tomflow.study import EMBEDDER, Study
+from tomflow.study import Study
 from tomflow_benchmarks.locating import rules_of
 from tomflow_benchmarks.subtext import PHRASES
 from tomflow_core.errors import TomflowError

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from tomflow_benchmarks.benchmark import Answers, Observation, Reading
-from tomflow_benchmarks.scoring import choosing, read_answer
-from tomflow_core.records import Item
+from tomflow_benchmarks.scoring import choosing, read_option
+from tomflow_core.records import Item, Verdict
 from tomflow_grade.matching import token_f1, words
 from tomflow_grade.names import read_knows, read_names
 from tomflow_grade.text import final_text
 
 
-def read(item: Item, reply: str) -> Reading | None:
+def read(item: Item, reply: str, cut_off: bool = False) -> Reading | None:
     kind = item.tags["kind"]
     person = kind.endswith("_binary") and re.search(r"Does (\S+) know", item.question.rpartition("\n")[2])
     if person and (knows := read_knows(final_text(reply) or "", person[1])) is not None:
         return choosing(item, item.options.index("yes" if knows else "no"))
     if item.options:
-        return read_answer(item, reply, lettered=kind == "belief_choice" or not item.labels)
+        return read_option(item, reply, lettered=kind == "belief_choice" or not item.labels, cut_off=cut_off)
     if not (text := final_text(reply)):
         return None
     if kind == "fact":
@@ -34,7 +34,7 @@ def diagnose(answers: Answers) -> Iterator[Observation]:
     for item, verdict in answers:
         if "all" in item.units:
             sets[f"all:{item.units['all']}"].append((item, verdict))
-            claims = _claims(item, verdict.response)
+            claims = _claims(item, verdict)
             for metric, knowing in (("over_attribution", False), ("under_reporting", True)):
                 if errors := [said != knows for knows, said in claims if knows == knowing]:
                     yield Observation(metric, item.item_id, item.cluster, fmean(errors))
@@ -50,11 +50,14 @@ def diagnose(answers: Answers) -> Iterator[Observation]:
             yield Observation("format_gap", name, cluster, fmean(choices) - fmean(lists), grader)
 
 
-def _claims(item: Item, reply: str) -> list[tuple[bool, bool]]:
+def _claims(item: Item, verdict: Verdict) -> list[tuple[bool, bool]]:
     """For each person whom a readable reply passes on: whether they know, and whether it says so."""
-    if item.tags["kind"].endswith("_binary") and (reading := read(item, reply)) and reading.chosen is not None:
-        return [(item.answer == "yes", item.options[reading.chosen] == "yes")]
-    if item.details and (named := _named(item, final_text(reply) or "")) is not None:
+    if item.tags["kind"].endswith("_binary"):
+        if verdict.read_by_model:
+            return [(item.answer == "yes", (item.answer == "yes") == bool(verdict.score))]
+        if (reading := read(item, verdict.response, verdict.cut_off)) and reading.chosen is not None:
+            return [(item.answer == "yes", item.options[reading.chosen] == "yes")]
+    if item.details and (named := _named(item, final_text(verdict.response) or "")) is not None:
         return [(group == "aware", name in named) for group, names in item.details.items() for name in names]
     return []
 

@@ -21,7 +21,7 @@ def trim(reply: str) -> str:
     return reply.rpartition(cue)[2].strip() if cue else reply
 
 
-def read(item: Item, reply: str) -> Reading | None:
+def read(item: Item, reply: str, cut_off: bool = False) -> Reading | None:
     kind, text = item.tags["kind"], trim(reply).lower()
     if kind == "fact":
         return Reading(token_f1(text.split(), item.answer.lower().split()))
