@@ -1,7 +1,8 @@
-"""Finding results that are damaged, or that were made from inputs which have since been made again differently."""
+"""Finding results that are damaged or outdated, or whose inputs have since been made again differently."""
 
 from pathlib import Path
 
+from tomflow.outdated import Outdated
 from tomflow.plan.graph import Job, Plan
 from tomflow_core.errors import TomflowError
 from tomflow_core.store import Manifest, NewerFormatError, read_intact
@@ -11,6 +12,7 @@ def find_faults(plan: Plan) -> dict[str, str]:
     """Why each of the plan's finished results cannot be trusted, by job id. What descends from a fault is one too."""
     faults: dict[str, str] = {}
     manifests: dict[Path, Manifest] = {}
+    outdated = Outdated(plan)
     for job in plan.jobs.values():
         if not job.manifest.exists():
             continue
@@ -21,7 +23,7 @@ def find_faults(plan: Plan) -> dict[str, str]:
         except TomflowError as error:
             faults[job.id] = str(error).partition(" Run `")[0]
             continue
-        if reason := _stale(plan, job, manifests, faults):
+        if reason := _stale(plan, job, manifests, faults) or outdated.reason(job):
             faults[job.id] = reason
     return faults
 

@@ -1,4 +1,4 @@
-"""Text to token ids. Training, inference and probing all get their ids here."""
+"""Text to token ids, and back. Training, inference and probing all get their ids here."""
 
 import json
 import re
@@ -12,10 +12,12 @@ from transformers import AutoTokenizer
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Request
+from tomflow_models.folders import listed_ends
 from tomflow_models.settings import PromptFormat
 from tomflow_models.trees import common_length
+from tomflow_models.turns import END_THINK, THINK, Turn, read_turn
 
-_SLOT = "TOMFLOWSLOT"
+_SLOT, _ANSWER_SLOT = "TOMFLOWSLOT", "TOMFLOWANSWER"
 # Some chat templates write today's date, which would make each day's prompts differ.
 _TEMPLATE_DATE = date(2024, 7, 26)
 _TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
@@ -29,6 +31,11 @@ class Span:
     start: int
 
 
+def may_think(request: Request) -> bool:
+    """In a chain of thought, the model has done its reasoning by the time that it reads `then`."""
+    return not request.then
+
+
 class Encoder:
     def __init__(self, folder: Path, prompt_format: PromptFormat) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -36,10 +43,12 @@ class Encoder:
         self._chat = prompt_format == "chat"
         if self._chat and not self.tokenizer.chat_template:
             raise TomflowError(f"The model in {folder} has no chat template. Set `format: plain` for it.")
-        self._special = [token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special]
+        added = self.tokenizer.added_tokens_decoder
+        self._special = {number: token.content for number, token in added.items() if token.special}
 
-    def prompt(self, text: str) -> list[int]:
-        return self._encode(text, "")
+    def prompt(self, text: str, *, thinking: bool = False) -> list[int]:
+        """Up to the answer. With `thinking`, only as far as the template itself goes, so that a model may reason."""
+        return self._encode(text, self.turn.opening if thinking else self.turn.answering, "")
 
     def spans(self, prompt: str, continuations: Sequence[str]) -> list[Span]:
         """Encode each continuation together with the prompt, as the model would have read them in one text.
@@ -49,15 +58,15 @@ class Encoder:
         """
         if not all(text.strip() for text in continuations):
             raise TomflowError(f"An option or answer is empty, after the prompt ending {prompt[-60:]!r}.")
-        alone = self.prompt(prompt)
-        wholes = [self._encode(prompt, text) for text in continuations]
+        alone = self.prompt(prompt, thinking=any(map(self.turn.holds_thought, continuations)))
+        wholes = [self._answered(prompt, text) for text in continuations]
         start = min(min(common_length(alone, whole), len(whole) - 1) for whole in wholes)
         if start == 0:
             raise TomflowError(f"The prompt {prompt!r} is too short to condition on.")
         return [Span(whole, start) for whole in wholes]
 
     def candidates(self, request: Request) -> list[Span]:
-        if not request.apart:
+        if not request.apart or self.turn.space:  # After a space, a candidate is a word of its own anyway.
             return self.spans(request.prompt, request.candidates)
         prompt = self.prompt(request.prompt)
         return [Span(prompt + self._ids(text, markup=False), len(prompt)) for text in request.candidates]
@@ -70,7 +79,22 @@ class Encoder:
         """How much of the model's context a request can take."""
         if request.mode == "choice":
             return max(len(span.ids) for span in self.candidates(request))
-        return len(self.prompt(request.prompt)) + request.max_tokens
+        return len(self.prompt(request.prompt, thinking=may_think(request))) + request.max_tokens
+
+    def read(self, ids: Sequence[int], stops: Sequence[str], *, thinking: bool) -> tuple[str, bool]:
+        """A reply's text, and whether it came to a stop. No string of `stops` ends a thought."""
+        ended = bool(ids) and ids[-1] in self.stop_ids
+        written = ids[:-1] if ended else ids
+        thought, text = self._parted(written) if thinking and self.turn.thought else ("", self.decode(written))
+        # A base model often opens with a line break. To stop there would blame it for an empty reply.
+        answer = text.lstrip()
+        found = [answer.index(stop) for stop in stops if stop in answer]
+        end = len(text) - len(answer) + min(found, default=len(answer))
+        return (thought + text[:end]).strip(), ended or bool(found)
+
+    def is_over(self, ids: Sequence[int], stops: Sequence[str], *, thinking: bool) -> bool:
+        """As `read`, but it is asked at every token, and decodes a long thought only if it must."""
+        return self.read(ids if stops else ids[-1:], stops, thinking=thinking)[1]
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self.tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
@@ -78,18 +102,35 @@ class Encoder:
     @cached_property
     def stop_id(self) -> int:
         """The token that ends a reply: the template's end of turn in chat, else the model's own EOS."""
-        if self._chat:
-            turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": _SLOT}]
-            after = self._ids(self._render(turns, opening=False).partition(_SLOT)[2].strip(), markup=True)
-            if after and self.tokenizer.convert_ids_to_tokens(after[0]) in self._special:
-                return after[0]
+        if self._end_of_turn in {*self._special, *self._listed_ends}:
+            return int(self._end_of_turn)
         if self.tokenizer.eos_token_id is None:
             raise TomflowError(f"The tokenizer in {self._folder} has no EOS token. Set `eos_token` in its config.")
         return int(self.tokenizer.eos_token_id)
 
     @cached_property
     def stop_ids(self) -> frozenset[int]:
-        return frozenset({self.stop_id, self.tokenizer.eos_token_id} - {None})
+        """Any of them ends a reply."""
+        return self._usual_ends | self._listed_ends
+
+    @cached_property
+    def needs_listed_ends(self) -> bool:
+        """Whether only generation_config.json says how a turn ends. GLM's ends where the user's next begins."""
+        unmarked = self._chat and self._end_of_turn not in self._special
+        return unmarked and bool(self._listed_ends - {self.tokenizer.eos_token_id})
+
+    @cached_property
+    def keyed_ends(self) -> list[int]:
+        """For a cache key. It leaves out a model's spare end tokens, which the hash of its files covers."""
+        return sorted(self.stop_ids if self.needs_listed_ends else self._usual_ends)
+
+    @cached_property
+    def turn(self) -> Turn:
+        if not self._chat:
+            return Turn()
+        opening = self._render([{"role": "user", "content": _SLOT}]).partition(_SLOT)[2]
+        answered = self._exchange.partition(_SLOT)[2].partition(_ANSWER_SLOT)[0]
+        return read_turn(opening, answered, self._template, self._special.values())
 
     @cached_property
     def context_length(self) -> int | None:
@@ -105,16 +146,67 @@ class Encoder:
         config = config.get("text_config", config)
         return next((int(config[key]) for key in keys if config.get(key)), None)
 
-    def _encode(self, prompt: str, continuation: str) -> list[int]:
+    @cached_property
+    def _exchange(self) -> str:
+        turns = [{"role": "user", "content": _SLOT}, {"role": "assistant", "content": _ANSWER_SLOT}]
+        return self._render(turns, opening=False)
+
+    @cached_property
+    def _end_of_turn(self) -> int:
+        """The first token that the template writes after a reply, or -1."""
+        after = self._exchange.partition(_ANSWER_SLOT)[2].strip() if self._chat else ""
+        return next(iter(self._ids(after, markup=True)), -1)
+
+    @cached_property
+    def _usual_ends(self) -> frozenset[int]:
+        return frozenset({self.stop_id, self.tokenizer.eos_token_id} - {None})
+
+    @cached_property
+    def _listed_ends(self) -> frozenset[int]:
+        return listed_ends(self._folder)
+
+    def _answered(self, prompt: str, answer: str) -> list[int]:
         if not self._chat:
-            return self._bos + self._ids(prompt + continuation, markup=False)
-        # The template writes BOS itself, and the assistant's turn opens without a space.
-        reply = continuation.lstrip(" ")
-        if not any(token in prompt or token in reply for token in self._special):
-            return self._ids(self._render([{"role": "user", "content": prompt}]) + reply, markup=True)
-        before, _, after = self._render([{"role": "user", "content": _SLOT}]).partition(_SLOT)
-        pieces = [(before, True), (prompt, False), (after, True), (reply, False)]
-        return [token for text, markup in pieces for token in self._ids(text, markup=markup)]
+            return self._encode(prompt, "", answer)
+        if not self.turn.holds_thought(answer):
+            return self._encode(prompt, self.turn.answering, self.turn.space + answer.lstrip(" "))
+        return self._encode(prompt, *self.turn.with_thought(answer))
+
+    def _encode(self, prompt: str, *following: str) -> list[int]:
+        """`following` are by turns the template's markup and the reply's text."""
+        if not self._chat:
+            return self._bos + self._ids(prompt + "".join(following), markup=False)
+        # The template writes BOS itself.
+        if not any(token in text for text in (prompt, *following[1::2]) for token in self._special.values()):
+            asked = self._render([{"role": "user", "content": prompt}])
+            # Some templates take a switch such as /no_think from the prompt, and then open the turn otherwise.
+            opened = (
+                asked.removesuffix(self.turn.opening) + following[0] if asked.endswith(self.turn.opening) else asked
+            )
+            return self._ids(opened + "".join(following[1:]), markup=True)
+        before = self._render([{"role": "user", "content": _SLOT}]).partition(_SLOT)[0]
+        pieces = enumerate([before, prompt, *following])
+        return [token for place, text in pieces for token in self._ids(text, markup=place % 2 == 0)]
+
+    def _parted(self, ids: Sequence[int]) -> tuple[str, str]:
+        """The thought between the marks that replies are stored with, and what follows. Unclosed, it is all thought."""
+        marks, special = self.turn.thought, {self._special[token] for token in ids if token in self._special}
+        assert marks
+
+        def shown(text: str) -> str:
+            for token in special:
+                text = text.replace(token, "")
+            return text
+
+        whole = str(self.tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
+        thought, closer, answer = whole.partition(marks.closer)
+        closing = END_THINK if closer else ""
+        if not marks.implied:
+            if not (closer or marks.opener in thought):
+                return "", shown(whole)
+            return shown(thought.replace(marks.opener, _SLOT)).replace(_SLOT, THINK) + closing, shown(answer)
+        thought = shown(thought.lstrip().removeprefix(marks.opener).removesuffix(self.turn.opening))
+        return (THINK + thought + closing if thought.strip() or not closer else ""), shown(answer)
 
     @cached_property
     def _bos(self) -> list[int]:

@@ -1,5 +1,6 @@
 """The engine for local checkpoints, on either backend."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -9,9 +10,12 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.records import Reply, Request
 from tomflow_models.backend import Backend, Prompt
-from tomflow_models.encoding import Encoder
+from tomflow_models.encoding import Encoder, may_think
 from tomflow_models.settings import Checkpoint, InferenceSettings, Steering
 from tomflow_models.trees import common_length
+from tomflow_models.turns import END_THINK, THINK
+
+logger = logging.getLogger(__name__)
 
 
 class LocalEngine:
@@ -26,6 +30,7 @@ class LocalEngine:
         self._encoder = Encoder(checkpoint.base.path, checkpoint.format)
         self._backend: Backend | None = None
         self._capacity = 0
+        self._warned = False
         self._measured: dict[str, tuple[str, int]] = {}
         self.facts: dict[str, object] = {}
         """How the backend ran, if it had to."""
@@ -92,13 +97,19 @@ class LocalEngine:
                 tokens: object = [[span.ids, span.start] for span in spans]
                 length = max(len(span.ids) for span in spans)
             else:
-                ids = self._encoder.prompt(request.prompt)
-                tokens, length = [ids, sorted(self._encoder.stop_ids)], len(ids) + request.max_tokens
+                ids = self._encoder.prompt(request.prompt, thinking=may_think(request))
+                tokens = [ids, self._encoder.keyed_ends, *self._thought_marks(request)]
+                length = len(ids) + request.max_tokens
             sampling = {"temperature", "sample"} if request.temperature and request.mode == "generate" else set()
             averaging = {"per_token"} if request.per_token else set()
             rest = request.model_dump(include={"mode", "max_tokens", "stop", *sampling, *averaging})
             self._measured[text] = digest([self.identity, tokens, rest]), length
         return self._measured[text]
+
+    def _thought_marks(self, request: Request) -> list[str]:
+        """They are part of a key where they change a reply's text, or where it stops."""
+        thought = self._encoder.turn.thought if may_think(request) else None
+        return [thought.opener, thought.closer] if thought and (thought.needs_marks or request.stop) else []
 
     def _choose(self, backend: Backend, requests: list[Request]) -> Iterator[Reply]:
         spans = [span for request in requests for span in self._encoder.candidates(request)]
@@ -120,25 +131,25 @@ class LocalEngine:
         prompts = [self._prompt(request) for request in requests]
         for index, ids in backend.generate(prompts):
             request = requests[index]
-            text, stopped = self._read(request, ids)
+            text, stopped = self._encoder.read(ids, request.stop, thinking=may_think(request))
+            if not (stopped or self._warned) and THINK in text.rpartition(END_THINK)[2]:
+                logger.warning(
+                    "%s: the model was still thinking after %d tokens. Raise `max_tokens`, or `reasoning_tokens`.",
+                    request.request_id,
+                    request.max_tokens,
+                )
+                self._warned = True
             yield Reply(request_id=request.request_id, key=self.key(request), text=text, cut_off=not stopped)
 
     def _prompt(self, request: Request) -> Prompt:
         # The same seed for every checkpoint, so that chance differs less between them.
         seed = int(digest([request.prompt, request.sample])[:12], 16)
-        ids, finished = self._encoder.prompt(request.prompt), partial(self._finished, request)
+        ids = self._encoder.prompt(request.prompt, thinking=may_think(request))
+        finished = partial(self._finished, request)
         return Prompt(ids, request.max_tokens, request.stop, finished, request.temperature, seed)
 
     def _finished(self, request: Request, ids: list[int]) -> bool:
-        return len(ids) >= request.max_tokens or self._read(request, ids)[1]
-
-    def _read(self, request: Request, ids: list[int]) -> tuple[str, bool]:
-        """The reply's text, and whether it came to a stop."""
-        ended = bool(ids) and ids[-1] in self._encoder.stop_ids
-        # A base model often opens with a line break. To stop there would blame it for an empty reply.
-        text = self._encoder.decode(ids[:-1] if ended else ids).lstrip()
-        stops = [text.index(stop) for stop in request.stop if stop in text]
-        return text[: min(stops, default=len(text))].rstrip(), ended or bool(stops)
+        return len(ids) >= request.max_tokens or self._encoder.is_over(ids, request.stop, thinking=may_think(request))
 
 
 def story_chunks(requests: Sequence[Request], size: int) -> Iterator[list[Request]]:

@@ -1,24 +1,33 @@
 """The files that make up a model, and the hash of their content."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import BaseModel, ValidationError
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
 from tomflow_core.hashing import digest, file_digest
 
-PATTERNS = ["*.json", "*.safetensors", "*.jinja", "*.model", "merges.txt", "vocab.txt"]
+DESCRIPTION = ["*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt"]
+"""All of a model but its weights."""
+INDEX = "model.safetensors.index.json"
+ADAPTER = "adapter_model.safetensors"
+"""transformers applies an adapter that lies beside the weights."""
 
 
 def model_files(folder: Path, label: str) -> list[Path]:
     """The weights, configuration and tokenizer in a folder; an error if some are missing."""
     if not folder.is_dir():
         raise TomflowError(f"The model folder {label} does not exist. Correct `source` in params.yaml.")
-    files = sorted({path for pattern in PATTERNS for path in folder.glob(pattern) if path.is_file()})
+    files = sorted(
+        {path for pattern in (*DESCRIPTION, "*.safetensors") for path in folder.glob(pattern) if path.is_file()}
+    )
     names = {path.name for path in files}
-    index = folder / "model.safetensors.index.json"
-    weights = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
-    missing = sorted(({"config.json"} | weights) - names)
+    missing = sorted(({"config.json"} | weight_names(folder)) - names)
     if not names & {"tokenizer.json", "tokenizer.model", "vocab.json"}:
         missing.append("tokenizer.json")
     if missing:
@@ -27,6 +36,40 @@ def model_files(folder: Path, label: str) -> list[Path]:
             "Use a whole model with safetensors weights, saved with its tokenizer by `save_pretrained`."
         )
     return files
+
+
+def weight_names(folder: Path) -> set[str]:
+    """The one copy of the weights that is loaded: that in Hugging Face's format."""
+    index = folder / INDEX
+    return set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
+
+
+@contextmanager
+def with_one_copy(folder: Path) -> Iterator[Path]:
+    """The folder or, if it holds other weights too, a folder of links to all its files but those."""
+    unused = {path.name for path in folder.glob("*.safetensors")} - weight_names(folder) - {ADAPTER}
+    if not unused:
+        yield folder
+        return
+    with TemporaryDirectory() as links:
+        for path in folder.iterdir():
+            if path.is_file() and path.name not in unused:
+                (Path(links) / path.name).symlink_to(path.absolute())
+        yield Path(links)
+
+
+def listed_ends(folder: Path) -> frozenset[int]:
+    """The tokens that end a reply according to generation_config.json."""
+    path = folder / "generation_config.json"
+    try:
+        ends = _Generation.model_validate_json(path.read_bytes()).eos_token_id if path.exists() else None
+    except ValidationError:
+        raise TomflowError(f"{path} must be JSON, with a number or a list of numbers as `eos_token_id`.") from None
+    return frozenset([ends] if isinstance(ends, int) else ends or [])
+
+
+class _Generation(BaseModel, defer_build=True):
+    eos_token_id: int | list[int] | None = None
 
 
 def content_hash(folder: Path, memo: Path) -> str:

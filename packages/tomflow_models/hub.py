@@ -13,16 +13,17 @@ from huggingface_hub.errors import (
     HfHubHTTPError,
     HFValidationError,
     LocalEntryNotFoundError,
+    RemoteEntryNotFoundError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
 
 from tomflow_core.errors import TomflowError
-from tomflow_models.folders import PATTERNS, model_files
+from tomflow_models.folders import ADAPTER, DESCRIPTION, INDEX, model_files, weight_names
 
 MIRRORED = "models"
 """The folder of a mirror that holds models, laid out as the Hub's cache."""
-_FILES: dict[str, Any] = {"allow_patterns": PATTERNS, "ignore_patterns": "[!0-9]*/*"}
+_IGNORED = "[!0-9]*/*"
 """Of the folders in a repository, only an embedder's numbered ones, such as 1_Pooling, are needed."""
 
 
@@ -31,7 +32,7 @@ def download(source: str, revision: str, cache: Path | None = None) -> Path:
     if not cache and (mirrored := _find(source, revision, _mirror())):
         return mirrored
     with _explaining(source, revision):
-        folder = Path(snapshot_download(source, revision=revision, cache_dir=cache, **_FILES))
+        folder = _snapshot(source, revision, cache_dir=cache)
     model_files(folder, source)
     return folder
 
@@ -47,8 +48,32 @@ def preview(source: str, revision: str) -> tuple[dict[str, Any], int]:
         return json.loads((folder / "config.json").read_bytes()), 0
     with _explaining(source, revision):
         config = Path(hf_hub_download(source, "config.json", revision=revision))
-        files = snapshot_download(source, revision=revision, dry_run=True, **_FILES)
+        with suppress(RemoteEntryNotFoundError):
+            hf_hub_download(source, INDEX, revision=revision)
+        files = snapshot_download(source, revision=revision, dry_run=True, **_patterns(_weights(config.parent)))
     return json.loads(config.read_bytes()), sum(file.file_size for file in files if file.will_download)
+
+
+def described(source: str, commit: str) -> Path:
+    """A folder with the model's configuration and tokenizer. No weights are fetched."""
+    if folder := _at_hand(source, commit):
+        return folder
+    with _explaining(source, commit):
+        return Path(snapshot_download(source, revision=commit, **_patterns([])))
+
+
+def _snapshot(source: str, revision: str, **options: Any) -> Path:
+    """The index comes first, since it says which of a repository's copies of the weights is the one to fetch."""
+    folder = Path(snapshot_download(source, revision=revision, **_patterns([]), **options))
+    return Path(snapshot_download(source, revision=folder.name, **_patterns(_weights(folder)), **options))
+
+
+def _weights(folder: Path) -> list[str]:
+    return [*sorted(weight_names(folder)), ADAPTER, "[0-9]*/*.safetensors"]
+
+
+def _patterns(weights: list[str]) -> dict[str, Any]:
+    return {"allow_patterns": [*DESCRIPTION, *weights], "ignore_patterns": _IGNORED}
 
 
 def _at_hand(source: str, revision: str) -> Path | None:
@@ -63,9 +88,7 @@ def _mirror() -> Path | None:
 def _find(source: str, revision: str, cache: Path | None) -> Path | None:
     if cache and cache.is_dir():
         with suppress(LocalEntryNotFoundError, HFValidationError, TomflowError):
-            folder = Path(
-                snapshot_download(source, revision=revision, cache_dir=cache, local_files_only=True, **_FILES)
-            )
+            folder = _snapshot(source, revision, cache_dir=cache, local_files_only=True)
             model_files(folder, source)
             return folder
     return None

@@ -33,7 +33,8 @@ def _reasoning(request: Request) -> Request:
 
 
 def _after(request: Request, reasoning: str) -> Request:
+    """It keeps `then`, by which an engine knows not to open another thought."""
     if not request.reasoning_tokens:
         return request
     prompt = f"{request.prompt} {reasoning}{request.then}"
-    return request.model_copy(update={"prompt": prompt, "reasoning_tokens": 0, "reasoning_stop": [], "then": ""})
+    return request.model_copy(update={"prompt": prompt, "reasoning_tokens": 0, "reasoning_stop": []})

@@ -14,7 +14,7 @@ from tomflow_models.encoding import Encoder, Span
 from tomflow_models.exactness import Guard
 from tomflow_models.loading import load_base
 from tomflow_models.residuals import residuals, steered
-from tomflow_models.settings import Checkpoint, Steering
+from tomflow_models.settings import ENCODING, Checkpoint, Steering
 
 
 class TransformersBackend:
@@ -44,7 +44,7 @@ class TransformersBackend:
 
     @property
     def facts(self) -> dict[str, object]:
-        return {"sharing": self._guard.verdict, "batch_tokens": self._budget.tokens}
+        return {"sharing": self._guard.verdict, "batch_tokens": self._budget.tokens, **ENCODING}
 
     @torch.inference_mode()
     def score(self, spans: Sequence[Span]) -> Iterator[tuple[int, float]]:

@@ -6,13 +6,14 @@ import os
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from tomflow_core.errors import TomflowError
 from tomflow_models.backend import Prompt, canary_scores, require_effect
 from tomflow_models.encoding import Encoder, Span
+from tomflow_models.folders import with_one_copy
 from tomflow_models.settings import Checkpoint, Weights
 from tomflow_models.vllm_environment import vllm_python
 
@@ -29,6 +30,7 @@ class VllmBackend:
     def __init__(self, checkpoint: Checkpoint, encoder: Encoder, longest: int, gpu_memory: float | None) -> None:
         self._encoder = encoder
         self._adapter: dict[str, object] | None = None
+        self._links = ExitStack()
         python = vllm_python()
         search_path = f"{python.parent}{os.pathsep}{os.environ.get('PATH', '')}"
         self._worker = subprocess.Popen(
@@ -40,7 +42,9 @@ class VllmBackend:
         )
         try:
             share = {"gpu_memory_utilization": gpu_memory} if gpu_memory else {}
-            version = self._exchange(engine_arguments(checkpoint, encoder, longest) | share)
+            # Where no index names the weights, vLLM reads every safetensors file in the folder.
+            folder = self._links.enter_context(with_one_copy(checkpoint.base.path))
+            version = self._exchange(engine_arguments(checkpoint, encoder, longest) | share | {"model": str(folder)})
             self.facts: dict[str, object] = {"vllm": version}
             logger.info("vLLM %s has started.", version)
             if checkpoint.adapter:
@@ -91,6 +95,7 @@ class VllmBackend:
             self._worker.communicate(timeout=30)
         self._worker.kill()
         self._worker.wait()
+        self._links.close()
 
     def _sampling(self, prompt: Prompt, done: int) -> dict[str, object]:
         return {
@@ -118,6 +123,9 @@ def engine_arguments(checkpoint: Checkpoint, encoder: Encoder, longest: int) -> 
     """The arguments of `vllm.LLM`, for requests of up to `longest` tokens."""
     arguments: dict[str, object] = {
         "model": str(checkpoint.base.path),
+        # It would prefer Mistral's own files, consolidated.safetensors and params.json.
+        "config_format": "hf",
+        "load_format": "hf",
         "dtype": checkpoint.dtype,
         "max_model_len": min(max(longest + 1, 256), encoder.context_length or 2**30),
         "tensor_parallel_size": checkpoint.gpus,

@@ -30,11 +30,16 @@ class Replies:
 
     def read(self, ids: list[int]) -> tuple[str, bool]:
         """A reply's text, and whether it was cut off."""
-        ended = bool(ids) and ids[-1] in self.encoder.stop_ids
-        text = self.encoder.decode(ids[:-1] if ended else ids).lstrip()
-        if self.plain and "\n" in text:
-            text, ended = text.partition("\n")[0], True
-        return text.rstrip(), not ended
+        text, stopped = self.encoder.read(ids, self._stops, thinking=self._thinking)
+        return text, not stopped
+
+    @property
+    def _stops(self) -> list[str]:
+        return ["\n"] if self.plain else []
+
+    @property
+    def _thinking(self) -> bool:
+        return self.settings.format == "reasoning"
 
     def _over(self, ids: list[int]) -> bool:
-        return len(ids) >= self.settings.max_tokens or not self.read(ids)[1]
+        return len(ids) >= self.settings.max_tokens or self.encoder.is_over(ids, self._stops, thinking=self._thinking)

@@ -59,7 +59,7 @@ def encode_prompts(examples: Sequence[Example], encoder: Encoder, settings: Grpo
     instruction = REASONING_INSTRUCTION if settings.format == "reasoning" else ""
     limit, rows = _limit(encoder, settings.max_length), []
     for example in examples:
-        prompt = encoder.prompt(instruction + example.prompt)
+        prompt = encoder.prompt(instruction + example.prompt, thinking=settings.format == "reasoning")
         if len(prompt) + settings.max_tokens <= limit:
             _require_winnable(example, encoder, settings)
             rows.append(Row(example.cluster, prompt, [], example.chosen.strip()))

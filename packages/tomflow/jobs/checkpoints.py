@@ -20,7 +20,7 @@ from tomflow_models.cache import CachedEngine
 from tomflow_models.embedding import EmbeddingEngine
 from tomflow_models.entailing import EntailmentEngine
 from tomflow_models.folders import content_hash
-from tomflow_models.settings import Checkpoint, ModelSettings, Steering, Weights
+from tomflow_models.settings import ENCODING, Checkpoint, ModelSettings, Steering, Weights
 
 
 def checkpoint_of(plan: Plan, job: Job) -> Checkpoint:
@@ -91,7 +91,7 @@ def _local(task: Task, spec: EngineSpec, known: Iterable[Reply]) -> Iterator[Cac
     folder = layout.shared(layout.CACHE) / local.identity[:16]
     with closing(CachedEngine(local, folder, known, task.progress)) as engine:
         yield engine
-    task.facts.update(local.facts)
+    task.facts.update(local.facts, **ENCODING)
 
 
 @contextmanager

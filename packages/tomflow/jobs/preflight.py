@@ -8,6 +8,7 @@ from tomflow.jobs.examples import examples_of
 from tomflow.jobs.exams import exams_of, read_items
 from tomflow.jobs.probe import probed, shown_items
 from tomflow.methods import foreseen
+from tomflow.outdated import Outdated
 from tomflow.plan.grade import JudgmentsSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.probe import ProbesSpec
@@ -34,6 +35,7 @@ _cached_encoder = cache(Encoder)
 
 
 def preflight(plan: Plan) -> None:
+    Outdated(plan).require_none()
     if plan.needs_vllm():
         vllm_python()
     checked = set()

@@ -21,7 +21,7 @@ from tomflow_core.vignettes import naming
 from tomflow_data.lexicon import BUILT_IN, read_lexicon
 from tomflow_grade.coherence import coherence as judge_coherence
 from tomflow_grade.text import final_text
-from tomflow_models.settings import Steering
+from tomflow_models.settings import ENCODING, Steering
 from tomflow_probe.directions import Pair, Shifts, consistency, measure_shifts, unit_directions
 from tomflow_probe.layers import layer_of
 from tomflow_probe.strength import PROMPTS, Strength, scramble, search
@@ -78,6 +78,7 @@ def shifts(task: Task) -> None:
             task.progress(done, len(items))
 
     measure_shifts(pairs(), lambda prompt: backend.residuals(encoder.prompt(prompt))).save(task.out / "shifts")
+    task.facts.update(ENCODING)
     masked = sum(contrasts.masked(explicit) != explicit for _, explicit in items)
     write_table(task.out / "pairs.parquet", pl.DataFrame({"n_pairs": [len(items)], "n_masked": [masked]}))
 

@@ -1,5 +1,6 @@
 """SFT, DPO and GRPO."""
 
+import shutil
 import uuid
 from collections.abc import Callable
 from functools import partial
@@ -9,16 +10,21 @@ from tomflow.jobs.checkpoints import checkpoint_of
 from tomflow.jobs.examples import examples_of
 from tomflow.jobs.task import Task
 from tomflow.jobs.trainer_state import TRAINING_ID, state_of
+from tomflow.outdated import is_corrected
 from tomflow.plan.train import DpoSpec, GrpoSpec, SftSpec, TrainingSpec
 from tomflow_core.files import write_atomically
 from tomflow_core.tables import write_table
 from tomflow_grade.reward import reward
 from tomflow_models.encoding import Encoder
+from tomflow_models.settings import ENCODING
 from tomflow_train.grpo import grpo_trainer
 from tomflow_train.processes import train_on
 from tomflow_train.rows import encode_prompts, encode_rows
 from tomflow_train.settings import GrpoSettings, StageSettings
 from tomflow_train.trainers import Setup, dpo_trainer, sft_trainer
+
+_ENCODED = f"encoding{ENCODING['encoding']}"
+"""A file in a trainer's state, so that training never resumes on other tokens than it began with."""
 
 
 def sft(task: Task) -> None:
@@ -53,6 +59,9 @@ def _train(task: Task, spec: TrainingSpec, settings: StageSettings, trainer: Cal
     task.facts.update(given=len(examples), trained=len(rows), repeated=repeated, held_out=len(held_out))
 
     state = state_of(task.plan, task.job)
+    if state.exists() and not (state / _ENCODED).exists() and is_corrected(task.job.kind, encoder):
+        shutil.rmtree(state)
+    write_atomically(state / _ENCODED, "")
     if not (state / TRAINING_ID).exists():
         write_atomically(state / TRAINING_ID, uuid.uuid4().hex[:16])
     task.leftovers.append(state)
@@ -66,5 +75,5 @@ def _train(task: Task, spec: TrainingSpec, settings: StageSettings, trainer: Cal
     else:
         answers = sum(len(answer) for row in rows for answer in row.answers)
         tokens = sum(row.tokens for row in rows)
-    task.facts.update(tokens=tokens, answer_tokens=answers)
+    task.facts.update(ENCODING, tokens=tokens, answer_tokens=answers)
     task.facts.update(steps=len(curves), kept=kept, sharing=sharing, training_id=(state / TRAINING_ID).read_text())
