@@ -13,7 +13,6 @@ from huggingface_hub.errors import (
     HfHubHTTPError,
     HFValidationError,
     LocalEntryNotFoundError,
-    RemoteEntryNotFoundError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
@@ -48,7 +47,8 @@ def preview(source: str, revision: str) -> tuple[dict[str, Any], int]:
         return json.loads((folder / "config.json").read_bytes()), 0
     with _explaining(source, revision):
         config = Path(hf_hub_download(source, "config.json", revision=revision))
-        with suppress(RemoteEntryNotFoundError):
+        listed = snapshot_download(source, revision=revision, dry_run=True, allow_patterns=["config.json", INDEX])
+        if any(file.filename == INDEX for file in listed):
             hf_hub_download(source, INDEX, revision=revision)
         files = snapshot_download(source, revision=revision, dry_run=True, **_patterns(_weights(config.parent)))
     return json.loads(config.read_bytes()), sum(file.file_size for file in files if file.will_download)

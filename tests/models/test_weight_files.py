@@ -43,8 +43,8 @@ class Hub(BaseHTTPRequestHandler):
         else:
             body = json.dumps({"id": "lab/model", "sha": COMMIT}).encode()
         self.send_response(200 if body else 404)
-        headers = {"ETag": hashlib.sha1(body).hexdigest()} if body else {"X-Error-Code": "EntryNotFound"}
-        for name, value in (headers | {"X-Repo-Commit": COMMIT, "Content-Length": len(body or b"")}).items():
+        headers = {"ETag": hashlib.sha1(body).hexdigest(), "X-Repo-Commit": COMMIT} if body else {}
+        for name, value in (headers | {"Content-Length": len(body or b"")}).items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body if body and self.command == "GET" else b"")

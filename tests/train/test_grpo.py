@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -156,8 +157,9 @@ def test_the_stop_token_is_learned_although_it_is_also_the_padding(guessing, enc
 def test_a_reply_is_read_as_in_a_test(tiny, encoder, plain, text):
     ids = encoder.tokenizer(text, add_special_tokens=False)["input_ids"]
     request = Request(request_id="", mode="generate", prompt="", stop=["\n"] if plain else [])
-    expected, stopped = LocalEngine(tiny, InferenceSettings())._read(request, ids)
-    assert Replies(encoder, GrpoSettings(examples=1), plain, True).read(ids) == (expected, not stopped)
+    backend = SimpleNamespace(generate=lambda _: [(0, ids)])
+    (reply,) = LocalEngine(tiny, InferenceSettings())._generate(backend, [request])
+    assert Replies(encoder, GrpoSettings(examples=1), plain, True).read(ids) == (reply.text, reply.cut_off)
 
 
 def test_only_the_seed_changes_the_result(tiny, tmp_path):
