@@ -17,6 +17,10 @@ class Labels:
     names: Sequence[str]
     """None may be the beginning of another, whose probability it would hold."""
 
+    @property
+    def capitalised(self) -> "Labels":
+        return Labels(self.opening, [name.capitalize() for name in self.names])
+
     def request(self, request_id: str, prompt: str, *, written: bool) -> Request:
         """A hosted model gives no probabilities, so its verdict is `written`."""
         if written:

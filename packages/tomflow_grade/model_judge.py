@@ -97,13 +97,27 @@ class ModelJudge:
             for number, (item, text) in enumerate(answers)
             if not _ADDRESSES_JUDGE.search(" ".join(text.split()))
         }
-        replies = {reply.request_id: reply for reply in self._engine.answer(list(requests.values()))}
-        read = self._read_text if self._written else self._read_probabilities
+        asked = list(requests.values())
+        if self._written:
+            given = {reply.request_id: self._read_text(reply) for reply in self._engine.answer(asked)}
+        else:
+            given = {name: self._read_probabilities(each) for name, each in self._probabilities(asked).items()}
         refused = Judgment(score=None, note="the reply addresses the judge")
-        return [read(replies[requests[n].request_id]) if n in requests else refused for n in range(len(answers))]
+        return [given[requests[n].request_id] if n in requests else refused for n in range(len(answers))]
 
-    def _read_probabilities(self, reply: Reply) -> Judgment:
-        probabilities = self._form.labels.probabilities(reply)
+    def _probabilities(self, asked: list[Request]) -> dict[str, list[float]]:
+        """Many models write "Yes" for "yes". Where the labels are too unlikely, that spelling is counted too."""
+        labels, least = self._form.labels, self._settings.min_label_probability
+        found = {reply.request_id: labels.probabilities(reply) for reply in self._engine.answer(asked)}
+        if (capitals := labels.capitalised) != labels:
+            short = [each for each in asked if sum(found[each.request_id]) < least]
+            again = [capitals.request(each.request_id, each.prompt, written=False) for each in short]
+            for reply in self._engine.answer(again):
+                spellings = zip(found[reply.request_id], capitals.probabilities(reply), strict=True)
+                found[reply.request_id] = [small + capital for small, capital in spellings]
+        return found
+
+    def _read_probabilities(self, probabilities: list[float]) -> Judgment:
         if sum(probabilities) < self._settings.min_label_probability:
             return Judgment(score=None, probabilities=probabilities, note=_NO_LABEL)
         given = dict(zip(self._form.scores, probabilities, strict=True))

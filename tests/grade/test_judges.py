@@ -87,6 +87,17 @@ def test_the_reference_judge_sees_the_gold_and_gives_all_or_nothing():
     assert (scores, "Reference answer: sly" in engines[0].prompts[0]) == ([2, 0], True)
 
 
+def test_a_judge_that_writes_its_label_with_a_capital_is_heard():
+    class Capital:
+        def answer(self, requests):
+            chances = {" Match:": 1, " Match: no": 0.1, " Match: yes": 0.05, " Match: No": 0.2, " Match: Yes": 0.6}
+            logprobs = [[math.log(chances[text]) for text in request.candidates] for request in requests]
+            return [Reply(request_id=r.request_id, key="", logprobs=p) for r, p in zip(requests, logprobs, strict=True)]
+
+    (judgment,) = ModelJudge(Capital(), JudgeSettings(), "reference").judge([(ITEM, "crafty")])
+    assert (judgment.score, judgment.probabilities) == (2, pytest.approx([0.3, 0.65]))
+
+
 @pytest.mark.parametrize(
     ("grader", "text", "score"),
     [

@@ -6,10 +6,12 @@ from functools import cache
 from tomflow.jobs.checkpoints import base_weights
 from tomflow.jobs.examples import examples_of
 from tomflow.jobs.exams import exams_of, read_items
+from tomflow.jobs.grade import learned_judge
 from tomflow.jobs.probe import probed, shown_items
+from tomflow.jobs.samples import read_sample
 from tomflow.methods import foreseen
 from tomflow.outdated import Outdated
-from tomflow.plan.grade import JudgmentsSpec
+from tomflow.plan.grade import exams_in
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.probe import ProbesSpec
 from tomflow.plan.train import DpoSpec, GrpoSpec, SftSpec
@@ -87,8 +89,12 @@ def _replies(plan: Plan, job: Job) -> None:
 
 
 def _judgments(plan: Plan, job: Job) -> None:
+    exams = exams_of(plan, job, exams_in(job))
+    if "model" not in job.inputs:
+        learned_judge(read_sample(plan.jobs["learned.sample"].directory), exams)
+        return
     encoder = _encoder(plan, job)
-    for exam in exams_of(plan, job, JudgmentsSpec.model_validate(job.settings).exams):
+    for exam in exams:
         # The replies do not exist yet. One word for each token that they may have stands in for them.
         reply = " ".join(["the"] * exam.asking.max_tokens)
         asked = [
@@ -97,6 +103,10 @@ def _judgments(plan: Plan, job: Job) -> None:
             if (grader := exam.benchmark.grader_of(item, exam.grader))
         ]
         longest_request(encoder, asked)
+
+
+def _readings(plan: Plan, job: Job) -> None:
+    _encoder(plan, job)
 
 
 def _probes(plan: Plan, job: Job) -> None:
@@ -176,5 +186,6 @@ _CHECKS: dict[str, Callable[[Plan, Job], object]] = {
     "clusters": lambda plan, job: base_weights(plan.jobs[job.inputs["model"]]),
     "replies": _replies,
     "judgments": _judgments,
+    "readings": _readings,
     "estimates": _estimates,
 }
