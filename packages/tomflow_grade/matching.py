@@ -3,18 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from decimal import Decimal
 
+from tomflow_grade.numerals import IN_DIGITS, from_digits
 from tomflow_grade.text import declarations, plain
 
-_WORD = re.compile(r"(?<!\w)-?\d+(?:\.\d+)?(?!\w)|\w+")
+_WORD = re.compile(rf"(?<!\w)({IN_DIGITS})(?!\w)|(\w+)")
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
 def words(text: str) -> list[str]:
     """In lower case and without punctuation, with each number in one spelling."""
-    found = _WORD.findall(plain(text).casefold())
-    return [f"{Decimal(word).normalize():f}" if re.fullmatch(r"-?\d+\.\d+", word) else word for word in found]
+    return [word or from_digits(number) for number, word in _WORD.findall(plain(text).casefold())]
 
 
 def matches(reply: str, gold: str) -> bool:

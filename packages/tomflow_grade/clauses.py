@@ -1,0 +1,97 @@
+"""A reply cut into clauses, each with the part that it plays: a statement, a reason, a condition or a conclusion."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+_JOINT = re.compile(
+    r"""(?P<stop>\n|[。!?]|\.(?=["')\]]{0,3}(?:\s|$)))"""
+    r"|(?P<comma>[,;\u2014]|:(?![0-9])| [-\u2013] |(?<!\()\)(?<!\0\)))"
+    r"|(?P<concession>\b(?:although|though|while|whereas|anche se|sebbene|bench[ée]|mentre)\b|虽然|尽管)"
+    r"|(?P<reason>\b(?:because|since|despite|given that|assuming|due to|after|before|when|until|once"
+    r"|(?:even|see|check|asks?|know|wonders?|as) if|if (?:I|we) (?:had|have|must|were)|if asked|whether|unaware|without"
+    r"|as(?= (?:he|she|it|they|that|this|there|no|(?-i:[A-Z][a-z])))|(?<=, )as(?! well| a result)|(?<![^\n])as(?! a result)"
+    r"|(?<=, )for(?= (?:he|she|they|that|(?-i:[A-Z][a-z])))"
+    r"|perch[ée]|poich[ée]|siccome|(?:dato|visto) che|quando)\b|因为|由于)"
+    r"|(?P<relative>\b(?:where|which|who|that|dove)\b|\((?=\w{1,20} ))"
+    r"|(?P<condition>\b(?:if|unless|suppose|supposing|provided that|depending on|otherwise|se)\b|如果|假如|除非)"
+    r"|(?P<conclusion>\b(?:so(?! that| far)|therefore|thus|hence|consequently|as a result|in (?:conclusion|summary|short)"
+    r"|overall|that leaves|quindi|dunque|perciò|pertanto)\b|因此|所以|综上)"
+    r"|(?P<but>\b(?:but|however|yet|ma|però|bensì)\b|但是?|而是?)"
+    r"|(?P<and>\b(?:and|e)\b)",
+    re.IGNORECASE,
+)
+_MIND = re.compile(
+    r"(?<!\bI )(?<!\bwe )(?:\b(?:think|thought|believ|belief|expect|assum|look(?!s like|ing at)|search|checks|suppos|imagin"
+    r"|remember|guess|goes|heads|(?:her|his) mind|as far as|cerc[ah]|pens[ae]|cred[ei]|guarder|andrà)"
+    r"|(?:\bwill|'ll|\bwould|'d|\bgoing to) (?!(?:\w{1,12} )?(?:be|find|discover|reali[sz]e)\b))|认为|以为|相信|找|会去",
+    re.IGNORECASE,
+)
+_NOW = re.compile(r"\b(?:now|currently|ora|adesso)\b|现在", re.IGNORECASE)
+_EVENT = re.compile(
+    r"\b(?:(?:mov|plac|relocat|stor|us)e[sd]|move|moving|puts?|hid(?:es?|den)?|left|leaves|took|takes|taken|went|saw|sees"
+    r"|found|finds|transfer(?:s|red)|(?:switch|swapp|shift)ed|sposta\w{0,2}|mess[oa])\b|移|放",
+    re.IGNORECASE,
+)
+_PAST = re.compile(r"\b(?:was|were|had|did|(?:initial|original|previous)ly|at (?:first|the (?:start|beginning)))\b", re.I)
+
+
+class Topic(Enum):
+    MIND = "what someone thinks or will do"
+    EVENT = "what happened"
+    PAST = "how things were"
+    PRESENT = "how things are"
+
+
+@dataclass
+class Clause:
+    start: int
+    end: int
+    sentence: int
+    aside: bool = False
+    """A reason, a concession or a relative clause."""
+    concedes: bool = False
+    supposed: bool = False
+    """Part of a condition, of what hangs on one, or of a question."""
+    concludes: bool = False
+
+
+def topic(text: str) -> Topic:
+    for pattern, found in ((_MIND, Topic.MIND), (_NOW, Topic.PRESENT), (_EVENT, Topic.EVENT), (_PAST, Topic.PAST)):
+        if pattern.search(text):
+            return found
+    return Topic.PRESENT
+
+
+def clauses(masked: str) -> list[Clause]:
+    """`masked` has null characters in the place of the options, whose own words must not cut it."""
+    return [clause for sentence in _sentences(masked) for clause in sentence]
+
+
+def _sentences(masked: str) -> Iterator[list[Clause]]:
+    sentence = [Clause(0, len(masked), 0)]
+    for joint in _JOINT.finditer(masked):
+        last, kind = sentence[-1], joint.lastgroup
+        # "The place where she looks is the box" is one statement. "The box where she left it" ends at "box".
+        if kind == "relative" and not masked[max(0, joint.start() - 3) : joint.start()].rstrip(" ,)").endswith("\0"):
+            continue
+        last.end = joint.start()
+        following = Clause(joint.end(), len(masked), last.sentence + (kind == "stop"))
+        if kind == "stop":
+            for clause in sentence:
+                clause.supposed |= joint[0] == "?"
+            yield sentence
+            sentence = [following]
+            continue
+        # In "B, if she saw it" the condition reaches back over the comma.
+        prior = sentence[-2] if len(sentence) > 1 and last.end - last.start < 2 else last
+        prior.supposed |= kind == "condition" and not prior.aside and not last.aside
+        if last.aside and (kind == "and" or (kind == "comma" and last.end - last.start < 2)):
+            following.aside, following.concedes = True, last.concedes
+        else:
+            following.aside, following.concedes = kind in ("reason", "concession", "relative"), kind == "concession"
+        following.supposed = kind == "condition" or (last.supposed and kind != "but" and joint[0] != ";")
+        following.concludes = kind == "conclusion" or last.concludes
+        sentence.append(following)
+    yield sentence
