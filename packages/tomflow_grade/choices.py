@@ -7,7 +7,7 @@ from tomflow_grade.claims import passage
 from tomflow_grade.mentions import OTHER, bare, mentions, options_of, readable
 from tomflow_grade.rules import decide
 
-_ONE_LETTER = re.compile(r"[(\[]?([a-z])[)\]?]?")
+_LABEL = re.compile(r"[(\[]?([a-z])(?:[)\]?]?$|[.)\]:] (?s:(.+)))")
 
 
 def read_choice(
@@ -19,8 +19,10 @@ def read_choice(
     """
     text, known = readable(reply), options_of(tuple(options))
     whole = bare(text)
-    if lettered and (letter := _ONE_LETTER.fullmatch(whole)) and (index := ord(letter[1]) - ord("a")) < len(options):
-        return index
+    if lettered and (label := _LABEL.match(whole)):
+        index = ord(label[1]) - ord("a")
+        if index < len(options) and label[2] in (None, known.texts[index]):
+            return index
     if whole and whole in known.texts:
         return known.texts.index(whole)
     chosen = decide(passage(text, mentions(text, known, lettered=lettered), question, cut_off))

@@ -4,28 +4,36 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
+from tomflow_grade.text import NOT_IN_A_WORD
+
+_NAME = "(?-i:[A-Z][a-z]{1,20})"
+_JOINTS = {
+    "stop": r"""\n|[。!?]|\.(?=["')\]]{0,3}(?:\s|$))""",
+    "comma": r"[,;\u2014]|:(?![0-9])| [-\u2013] |(?<![(\0])\)"
+    rf"|(?<=\0) (?=(?:he|she|they|{_NAME}) (?:will|would)\b)",
+    "concession": r"\b(?:although|though|while|whereas|anche se|sebbene|bench[ée]|mentre)\b|虽然|尽管",
+    "reason": r"\b(?:because|since|despite|given that|assuming|due to|after|before|when|until|once|unaware|without"
+    r"|(?:even|see|check|asks?|know|wonders?|as) if|if (?:I|we) (?:had|have|must|were)|if asked|whether"
+    rf"|as(?= (?:he|she|it|they|that|this|there|no|{_NAME})\b)|(?:(?<=, )as|(?-i:As))(?! well| a result)"
+    rf"|(?<=, )for(?= (?:he|she|they|that|{_NAME})\b)|perch[ée]|poich[ée]|siccome|(?:dato|visto) che|quando)\b|因为|由于",
+    "condition": r"\b(?:if|unless|suppose|supposing|provided that|depending on|otherwise|(?-i:Had)|se)\b|如果|假如|除非",
+    "conclusion": r"\b(?:so(?! that| far)|therefore|thus|hence|consequently|as a result|in (?:conclusion|summary|short)"
+    r"|overall|(?:that|which) leaves|quindi|dunque|perciò|pertanto)\b|因此|所以|综上",
+    "relative": r"\b(?:where|which|who|that|dove)\b|\((?=\w{1,20} )",
+    "but": r"\b(?:but|however|yet|ma|però|bensì)\b|但是?|而是?",
+    "and": r"\b(?:and|e)\b",
+}
 _JOINT = re.compile(
-    r"""(?P<stop>\n|[。!?]|\.(?=["')\]]{0,3}(?:\s|$)))"""
-    r"|(?P<comma>[,;\u2014]|:(?![0-9])| [-\u2013] |(?<!\()\)(?<!\0\)))"
-    r"|(?P<concession>\b(?:although|though|while|whereas|anche se|sebbene|bench[ée]|mentre)\b|虽然|尽管)"
-    r"|(?P<reason>\b(?:because|since|despite|given that|assuming|due to|after|before|when|until|once"
-    r"|(?:even|see|check|asks?|know|wonders?|as) if|if (?:I|we) (?:had|have|must|were)|if asked|whether|unaware|without"
-    r"|as(?= (?:he|she|it|they|that|this|there|no|(?-i:[A-Z][a-z])))|(?<=, )as(?! well| a result)|(?<![^\n])as(?! a result)"
-    r"|(?<=, )for(?= (?:he|she|they|that|(?-i:[A-Z][a-z])))"
-    r"|perch[ée]|poich[ée]|siccome|(?:dato|visto) che|quando)\b|因为|由于)"
-    r"|(?P<relative>\b(?:where|which|who|that|dove)\b|\((?=\w{1,20} ))"
-    r"|(?P<condition>\b(?:if|unless|suppose|supposing|provided that|depending on|otherwise|se)\b|如果|假如|除非)"
-    r"|(?P<conclusion>\b(?:so(?! that| far)|therefore|thus|hence|consequently|as a result|in (?:conclusion|summary|short)"
-    r"|overall|that leaves|quindi|dunque|perciò|pertanto)\b|因此|所以|综上)"
-    r"|(?P<but>\b(?:but|however|yet|ma|però|bensì)\b|但是?|而是?)"
-    r"|(?P<and>\b(?:and|e)\b)",
-    re.IGNORECASE,
+    f"{NOT_IN_A_WORD}(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _JOINTS.items())})", re.IGNORECASE
 )
+
 _MIND = re.compile(
-    r"(?<!\bI )(?<!\bwe )(?:\b(?:think|thought|believ|belief|expect|assum|look(?!s like|ing at)|search|checks|suppos|imagin"
-    r"|remember|guess|goes|heads|(?:her|his) mind|as far as|cerc[ah]|pens[ae]|cred[ei]|guarder|andrà)"
-    r"|(?:\bwill|'ll|\bwould|'d|\bgoing to) (?!(?:\w{1,12} )?(?:be|find|discover|reali[sz]e)\b))|认为|以为|相信|找|会去",
+    r"\b(?<!\bI )(?<!\bwe )(?:think(?! about| through)|thought|believ|belief|expect|assum|suppos|imagin|remember|guess"
+    r"|look(?!s like|(?:ing)? at)|search|checks|goes|heads|(?:her|his) mind|point of view|perspective|as far as"
+    r"|(?:will|(?<!I)'ll|would|(?<!I)'d|going to) (?!(?:\w{1,12} )?(?:be|find|discover|reali[sz]e)\b)"
+    r"|cerc[ah]|pens[ae]|cred[ei]|guarder|andrà)|认为|以为|相信|找|会去",
     re.IGNORECASE,
 )
 _NOW = re.compile(r"\b(?:now|currently|ora|adesso)\b|现在", re.IGNORECASE)
@@ -34,7 +42,9 @@ _EVENT = re.compile(
     r"|found|finds|transfer(?:s|red)|(?:switch|swapp|shift)ed|sposta\w{0,2}|mess[oa])\b|移|放",
     re.IGNORECASE,
 )
-_PAST = re.compile(r"\b(?:was|were|had|did|(?:initial|original|previous)ly|at (?:first|the (?:start|beginning)))\b", re.I)
+_PAST = re.compile(
+    r"\b(?:was|were|had|did|(?:initial|original|previous)ly|at (?:first|the (?:start|beginning)))\b", re.IGNORECASE
+)
 
 
 class Topic(Enum):
@@ -64,13 +74,19 @@ def topic(text: str) -> Topic:
     return Topic.PRESENT
 
 
+@lru_cache(maxsize=4096)
+def topic_asked(question: str) -> Topic:
+    """That of its last sentence. A question that is not known is taken to be about someone's mind."""
+    return topic(question[: question.rfind("?") + 1 or None].rpartition(". ")[2]) if question else Topic.MIND
+
+
 def clauses(masked: str) -> list[Clause]:
     """`masked` has null characters in the place of the options, whose own words must not cut it."""
     return [clause for sentence in _sentences(masked) for clause in sentence]
 
 
 def _sentences(masked: str) -> Iterator[list[Clause]]:
-    sentence = [Clause(0, len(masked), 0)]
+    sentence, previous = [Clause(0, len(masked), 0)], None
     for joint in _JOINT.finditer(masked):
         last, kind = sentence[-1], joint.lastgroup
         # "The place where she looks is the box" is one statement. "The box where she left it" ends at "box".
@@ -84,9 +100,10 @@ def _sentences(masked: str) -> Iterator[list[Clause]]:
             yield sentence
             sentence = [following]
             continue
-        # In "B, if she saw it" the condition reaches back over the comma.
-        prior = sentence[-2] if len(sentence) > 1 and last.end - last.start < 2 else last
-        prior.supposed |= kind == "condition" and not prior.aside and not last.aside
+        if kind == "condition" and not last.aside:
+            # In "B, if she saw it" the condition reaches back over the comma.
+            after_comma = previous == "comma" and len(sentence) > 1 and last.end - last.start < 2
+            sentence[-2 if after_comma else -1].supposed = True
         if last.aside and (kind == "and" or (kind == "comma" and last.end - last.start < 2)):
             following.aside, following.concedes = True, last.concedes
         else:
@@ -94,4 +111,5 @@ def _sentences(masked: str) -> Iterator[list[Clause]]:
         following.supposed = kind == "condition" or (last.supposed and kind != "but" and joint[0] != ";")
         following.concludes = kind == "conclusion" or last.concludes
         sentence.append(following)
+        previous = kind
     yield sentence

@@ -1,7 +1,7 @@
 """Where a reply names an option, by its text or by its letter."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,38 +15,36 @@ OTHER = -1
 _LATEX = re.compile(r"\\(?:math(?:rm|bf|it|sf)|textit)\{([^{}]{0,200})\}|\\(?:[()\[\],;! ]|left\b|right\b|quad\b)")
 _DEGREES = re.compile(r"\^\{?\\circ\}?| degrees\b")
 _SPACES = re.compile(" +")
+# A Chinese character and a punctuation mark are one token each.
 _TOKEN = re.compile(
     rf"""(?P<digits>{IN_DIGITS})|(?P<words>{IN_WORDS})|[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+|[^\w {{}}\\"]""",
     re.IGNORECASE,
 )
-_LEADING = re.compile(r"(?:(?:in|at|on|inside) )?(?:the|an?) (?=\w)", re.IGNORECASE)
+_LEADING = re.compile(r"(?:(?:in|at|on|inside) )?(?:the|an?|il|l[aoe]|gli|nel(?:l[ao])?) (?=\w)", re.IGNORECASE)
 _SYNONYMS = {"yeah": "yes", "yep": "yes", "true": "yes", "nope": "no", "false": "no"}
 
-_LETTER = re.compile(r"(?<![\w'\\^-])(?<![A-Za-z][.(])[A-Za-z](?![\w'(]|-\w|\.\w\.)")
-_CALLED_OPTION = re.compile(r"(?:\b(?:option|choice|letter|answer|opzione|risposta|lettera)s?|选项) $", re.I)
+_LETTER = re.compile(r"(?<![\w\\^-])(?<![A-Za-z][.('])(?<!\w/(?=[a-z]))[A-Za-z](?![\w(]|[-']\w|\.\w\.)")
+_CALLED_OPTION = re.compile(r"(?:\b(?:option|choice|letter|answer|opzione|risposta|lettera)s?|选项) $", re.IGNORECASE)
 _STARTS = re.compile(r"(?:^|[\n.:;!?。])[-#>\u2022\"'(\[{ ]{0,9}$")
 # After any other word, a letter names a thing: box A, point B.
 _BEFORE_LABEL = re.compile(
     r"(?:^|[^\w ∠△=+]|[\u4e00-\u9fff]|'s|\b(?:is|be|was|to|in|at|with|for|so|but|not|or|and|nor|than|of|then|say|choose"
-    r"|chooses|pick|select|think|guess|leaves|therefore|thus|hence|either|neither|both|maybe|perhaps|\w{2,12}ly|è|la|o|e|ma)) ?$",
+    r"|chooses|pick|select|think|guess|leaves|therefore|thus|hence|either|neither|both|maybe|perhaps"
+    r"|\w{2,12}ly|è|la|o|e|ma|direi|scelgo)) ?$",
     re.IGNORECASE,
 )
 # Before any other word, "A", "I" and a small letter are ordinary words.
-_AFTER_LABEL = re.compile(r"""(?! ["']?[A-Za-z0-9])| (?:is|was|seems|fits|would be|because|since|as|and|or|nor|but)\b""")
-_OPERATOR = re.compile(r"[°%]? ?(?:[=+^>\u00d7÷≈]|<(?!/)|[-/:] ?[0-9(]|\\(?:times|cdot|div|approx))")
+_AFTER_LABEL = re.compile(
+    r"""(?! ["']?[A-Za-z0-9])| (?:is|was|seems|fits|would be|because|since|as|and|or|nor|but)\b"""
+)
+_OPERATOR = re.compile(r"[°%]? ?(?:[=+^>\u00d7÷≈]|<(?!/)|[-/:] ?[0-9(\\]|\\(?:times|cdot|div|approx))")
 _OPERAND = re.compile(r"(?:[+^*\u00d7÷√∠]|[0-9)°] ?[-/]|[0-9]:|\\(?:times|cdot|div|sqrt|[dt]?frac)|\})[ {(]{0,2}$")
 _WORD_END = re.compile(r"(?![A-Za-z0-9]|[.,][0-9])")
 _NUMBERING = re.compile(r"[.)] \S")
 _AFTER_LETTER = re.compile(r"""[-\u2013\u2014.:)\]}("' ]{1,6}""")
-# "No" is also a determiner ("no one knows"), so as an answer it must end its clause or come before a new one.
-_AFTER_NO = re.compile(r"(?! ?\w|-\w)| (?:because|since|as|but|and|or|he|she|they|it|I|we|you|is the)\b", re.IGNORECASE)
-
-
-class Token(NamedTuple):
-    word: str
-    start: int
-    end: int
-    number: bool
+_ENDS_CLAUSE = re.compile(
+    r"(?! ?\w|-\w)| (?:because|since|as|but|and|or|he|she|they|it|I|we|you|is the)\b", re.IGNORECASE
+)
 
 
 class Mention(NamedTuple):
@@ -77,32 +75,32 @@ def bare(text: str) -> str:
     return text.rstrip(".!。").lower()
 
 
-def tokens(text: str) -> list[Token]:
-    """In lower case, with each number in one spelling. A Chinese character and a punctuation mark are one each."""
-    found = []
-    for match in _TOKEN.finditer(text):
-        kind = match.lastgroup
-        word = from_digits(match[0]) if kind == "digits" else from_words(match[0]) if kind else match[0].lower()
-        found.append(Token(word, match.start(), match.end(), bool(kind)))
-    return found
+def _spelled(token: re.Match[str]) -> str:
+    """In lower case, and a number in one spelling."""
+    if not token.lastgroup:
+        return token[0].lower()
+    return from_digits(token[0]) if token.lastgroup == "digits" else from_words(token[0])
 
 
 @lru_cache(maxsize=4096)
-def options_of(options: tuple[str, ...]) -> Options:
-    """The option "in the box" is also named by "box", if that still tells the options apart."""
+def options_of(options: tuple[str, ...], *, alike: bool = False) -> Options:
+    """`alike` says that they are all spellings of one answer, whose index is 0."""
     texts = tuple(bare(readable(option)) for option in options)
+    # "In the box" is also named by "box", if that still tells the options apart.
     cores = [text[lead.end() :] if (lead := _LEADING.match(text)) else text for text in texts]
-    spelled = [tokens(text) for text in (cores if len(set(cores)) == len(set(texts)) else texts)]
+    spelled = [
+        list(_TOKEN.finditer(text)) for text in (cores if alike or len(set(cores)) == len(set(texts)) else texts)
+    ]
     named: dict[tuple[str, ...], int] = {}
     for option, phrase in enumerate(spelled):
-        first = named.setdefault(key := tuple(token.word for token in phrase), option)
-        named[key] = first if first != OTHER and texts[first] == texts[option] else OTHER
+        first = named.setdefault(key := tuple(map(_spelled, phrase)), 0 if alike else option)
+        named[key] = first if alike or (first != OTHER and texts[first] == texts[option]) else OTHER
     if set(named) == {("yes",), ("no",)}:
         named |= {(word,): named[meaning,] for word, meaning in _SYNONYMS.items()}
     phrases: dict[str, list[tuple[list[str], int]]] = {}
     for key in sorted(filter(None, named), key=len, reverse=True):
         phrases.setdefault(key[0], []).append((list(key), named[key]))
-    return Options(texts, phrases, numeric=all(phrase and phrase[0].number for phrase in spelled))
+    return Options(texts, phrases, numeric=all(phrase and phrase[0].lastgroup for phrase in spelled))
 
 
 def mentions(text: str, options: Options, *, lettered: bool) -> list[Mention]:
@@ -119,34 +117,34 @@ def mentions(text: str, options: Options, *, lettered: bool) -> list[Mention]:
 
 def _by_text(text: str, options: Options) -> Iterator[Mention]:
     """Among options that are numbers, any other number is a mention of OTHER."""
-    found = tokens(text)
-    words, free = [token.word for token in found], 0
-    for at, token in enumerate(found):
-        if at < free:
+    tokens = list(_TOKEN.finditer(text))
+    words, free = list(map(_spelled, tokens)), 0
+    for at, token in enumerate(tokens):
+        is_number = options.numeric and token.lastgroup
+        if at < free or not (is_number or words[at] in options.phrases):
             continue
-        phrases = options.phrases.get(token.word, ())
+        phrases = options.phrases.get(words[at], ())
         size, option = next(((len(p), n) for p, n in phrases if words[at : at + len(p)] == p), (0, OTHER))
-        if size or (token.number and options.numeric):
-            end = found[at + (size or 1) - 1].end
-            if _can_answer(text, token, end):
-                free = at + size
-                yield Mention(token.start, end, option)
+        if (size or is_number) and _can_answer(text, token, end := tokens[at + max(size - 1, 0)].end()):
+            free = at + size
+            yield Mention(token.start(), end, option)
 
 
-def _can_answer(text: str, first: Token, end: int) -> bool:
+def _can_answer(text: str, first: re.Match[str], end: int) -> bool:
     """Some options are spelled like what any text is full of: a number in a sum, "no", "a", "是"."""
-    lead = before(text, first.start)
-    if first.number:
-        numbering = lead[-1:] in ("", "\n") and first.end == end and _NUMBERING.match(text, end) and "\n" in text
-        return not (numbering or _OPERATOR.match(text, end) or _OPERAND.search(lead))
-    if end > first.end:
+    lead, word = before(text, first.start()), first[0].lower()
+    if first.lastgroup:
+        numbering = lead[-1:] in ("", "\n") and first.end() == end and _NUMBERING.match(text, end) and "\n" in text
+        on_the_way = lead.rstrip().endswith("=") and text.find("=", end) > 0
+        return not (numbering or on_the_way or _OPERATOR.match(text, end) or _OPERAND.search(lead))
+    if end > first.end():
         return True
-    if first.word in ("true", "false"):
-        return bool(_AFTER_NO.match(text, end)) and bool(_BEFORE_LABEL.search(lead))
-    if first.word in ("no", "是"):
-        return bool(_AFTER_NO.match(text, end))
-    if len(first.word) == 1 and first.word.isascii():
-        return bool(_LETTER.match(text, first.start)) and not _is_a_word(text, first.start)
+    if word in ("true", "false"):
+        return bool(_ENDS_CLAUSE.match(text, end) and _BEFORE_LABEL.search(lead))
+    if word in ("no", "是"):
+        return bool(_ENDS_CLAUSE.match(text, end))
+    if len(word) == 1 and word.isascii() and word.isalpha():
+        return bool(_LETTER.match(text, first.start())) and not _is_a_word(text, first.start())
     return True
 
 
@@ -177,8 +175,8 @@ def _with_its_text(text: str, letter: Mention, options: Options, texts: dict[int
         return letter._replace(end=end)
     if named and named.option == letter.option:
         return letter._replace(end=named.end)
-    # In "B. The drawer is empty" a sentence begins, and in "A or B" or "A) B)" a list goes on.
-    if named and named.option != OTHER and named.end - named.start > 1 and _AFTER_NO.match(text, named.end):
+    # In "B. The drawer is empty" a sentence begins, and in "A. B." a list goes on.
+    if named and named.option != OTHER and named.end - named.start > 1 and _ENDS_CLAUSE.match(text, named.end):
         return Mention(letter.start, named.end, OTHER, by_letter=True)
     return letter
 

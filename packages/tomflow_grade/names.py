@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tomflow_grade.text import HEDGE, declarations, plain
+from tomflow_grade.text import HEDGE, before, declarations, plain
 
 _REASON = re.compile(r"\b(?:because|since|as(?! well)|when|after|before|until)\b[^,.;\n]*", re.IGNORECASE)
-_DENIAL = r"\b(?:not|never|cannot|neither|unaware|except|excluding|no idea)\b|n't\b|:\s*no\b"
-_CLAIM = r"\b(?:knows?|knew|aware|heard|(?:is|are|was|were) (?:there|present))\b|:\s*yes\b"
+_DENIAL = r"\b(?:not|never|cannot|neither|unaware|except|excluding|no idea)\b|n't\b|:\s{0,9}no\b"
+_CLAIM = r"\b(?:knows?|knew|aware|heard|(?:is|are|was|were) (?:there|present))\b|:\s{0,9}yes\b"
 _ALL = (
     r"\b(?:everyone|everybody|all of them|all (?:of )?(?:the )?(?:characters|participants|speakers))\b"
     r"(?! (?:who|that)\b)"
 )
-_NOBODY = re.compile(r"\W*(?:nobody|no one|none)\b(?!.*\b(?:but|except|other than)\b)", re.IGNORECASE)
+_NOBODY = re.compile(r"\W{0,20}(?:nobody|no one|none)\b(?!.{0,300}\b(?:but|except|other than)\b)", re.IGNORECASE)
 _ONLY = re.compile(r"\b(?:nobody|no one|none) (?:but|except|other than)\b", re.IGNORECASE)
 _DOUBT = re.compile(
     rf"{_DENIAL}|\b(?:no|away|left|absent|gone|late|later|after|joined|arrived|missed|maybe|might|may|only)\b",
@@ -43,7 +43,7 @@ def read_knows(reply: str, name: str) -> bool | None:
     """For a reply to "Does NAME know?" that is one sentence saying so, without a yes or no."""
     said = re.fullmatch(
         rf"{re.escape(name)} (?:(knows|is aware)|does not know|doesn't know|is unaware|is not aware)"
-        r"(?: (?:about|of))?(?: (?:it|this|that|the))?(?: (?:precise|correct|answer|information))*\.?",
+        r"(?: (?:about|of))?(?: (?:it|this|that|the))?(?: (?:precise|correct|answer|information)){0,9}\.?",
         plain(reply),
     )
     return bool(said[1]) if said else None
@@ -51,7 +51,7 @@ def read_knows(reply: str, name: str) -> bool | None:
 
 def _without_glosses(text: str, name: str) -> str:
     """In a list, "2. Bob - he was listening" names Bob, unless the gloss casts doubt on him."""
-    entry = rf"(?m)^(?:[-\u2022]|\d+[.)])? ?({name}) ?(?:[\u2013\u2014:(]|- )(.*)$"
+    entry = rf"(?m)^(?:[-\u2022]|\d{1, 3}[.)])? ?({name}) ?(?:[\u2013\u2014:(]|- )(.*)"
     return re.sub(entry, lambda line: line[0] if _DOUBT.search(line[2]) or re.search(name, line[2]) else line[1], text)
 
 
@@ -66,7 +66,7 @@ def _claims(text: str, name: str) -> Iterator[tuple[str, bool]]:
         for match in token.finditer(clause):
             if match["name"] or match["all"]:
                 # After "Ann knows", a name starts a new claim only behind a comma or "and".
-                if subjects or not decided or re.search(r"(?:,|\band) $", clause[: match.start()]):
+                if subjects or not decided or re.search(r"(?:,|\band) $", before(clause, match.start())):
                     subjects.append(match["name"] or "")
             elif subjects and lead is None:
                 yield from ((who, bool(match["claim"])) for who in subjects)

@@ -15,7 +15,8 @@ IN_DIGITS = (
 )
 # The "one" of "no one" and "one of them" counts nothing.
 IN_WORDS = (
-    r"\b(?!(?:(?<=no )|(?<=the )|(?<=this )|(?<=that )|(?<=which ))one\b|one (?:of|who|might|could|would|can)\b)"
+    rf"\b(?=minus|negative|{_PART})"
+    r"(?!(?:(?<=no )|(?<=the )|(?<=this )|(?<=that )|(?<=which ))one\b|one (?:of|who|might|could|would|can)\b)"
     rf"(?:(?:minus|negative) )?(?:{_PART})\b(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_PART})\b){{0,9}}"
 )
 

@@ -3,67 +3,56 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from string import ascii_uppercase
+from string import ascii_lowercase
 
 from tomflow_grade.choices import read_choice
 from tomflow_grade.claims import passage
-from tomflow_grade.matching import words
-from tomflow_grade.mentions import OTHER, Mention, bare, mentions, options_of, readable
+from tomflow_grade.matching import matches, words
+from tomflow_grade.mentions import OTHER, bare, mentions, options_of, readable
+from tomflow_grade.rivals import with_rivals
 from tomflow_grade.rules import decide
-from tomflow_grade.text import before
+from tomflow_grade.yes_no import read_yes_no
 
 _WRITTEN_OPTION = re.compile(r"(?<!\S)[(\[]?([A-Za-z])[).\]:] ")
-_GOLD_LETTER = re.compile(r"[(\[]?([A-Za-z])(?:[).\]:]{0,2}$|[).\]:] )")
+_GOLD_LETTER = re.compile(r"[(\[]?([a-z])(?:[)\]]?$|[).\]:] )")
 _SENTENCE = re.compile(r"[^.!?\n。]+")
-_WORD = re.compile(r"[^\W\d]+")
-_NO_ANSWERS = frozenset(
-    """a an the this that these those his her its their my your our i you he she it we they him them there here
-    is are was were be been has have had do does did will would can could may might must should s t ll d not no yes
-    in on at to of for from with by into inside under over and or nor but so because since as if then than though although
-    when where which who what while after before until instead rather either neither both also too still just only again
-    first now well sure ok okay hmm right correct maybe perhaps however therefore thus hence indeed course according
-    answer question story text context passage scenario information fact reason reasoning explanation step
-    nothing else end beginning start time moment move same last original final""".split()
-)
-_DETERMINER = re.compile(r"\b(?:the|an?|his|her|their|some)(?: (?:same|last|original|first))? $|'s $", re.IGNORECASE)
-_ITEM_START = re.compile(r"(?:^|[\n,;/&:]|\b(?:and|or))[-\u2022\"'\[ ]{0,3}(?:[0-9][.)] )?$", re.IGNORECASE)
-_ITEM_END = re.compile(r"[\"'\] ]{0,2}(?:$|[\n,;/&.?]|(?:and|or)\b)", re.IGNORECASE)
-_BEFORE_OR = re.compile(r" ?(?:/|or\b)", re.IGNORECASE)
-_SETS_THE_SCENE = re.compile(r", (?!(?:but|because|since|as|although|though|where|which|not|and|or|the|in)\b)\w{1,20} \w")
+_AND = re.compile(r",? and |, ")
 
 
 def read_short(reply: str, golds: Sequence[str], *, question: str, context: str, cut_off: bool = False) -> bool | None:
     """True if the reply gives one of the golds, False if something else, None if it was cut off before an answer."""
-    text = readable(reply)
-    if any(bare(text) == bare(readable(gold)) for gold in golds):
+    text, wanted = readable(reply), [bare(readable(gold)) for gold in golds]
+    if any(sorted(_AND.split(bare(text))) == sorted(_AND.split(gold)) for gold in wanted):
         return True
-    options, right, lettered = _as_choice(golds, question)
-    if right:
-        chosen = read_choice(reply, options, lettered=lettered, cut_off=cut_off, question=question)
+    given: bool | None
+    if choice := _as_choice(wanted, question):
+        options, right = choice
+        chosen = read_choice(reply, options, lettered=True, cut_off=cut_off, question=question)
         given = None if chosen is None else chosen in right
+    elif set(wanted) <= {"yes", "true"} or set(wanted) <= {"no", "false"}:
+        said = read_yes_no(reply, cut_off=cut_off)
+        given = None if said is None else ("yes" if said else "no") in wanted or str(said).lower() in wanted
     else:
-        given = _gives_gold(_without_story(text, context), golds, question, context, cut_off)
+        given = _gives_gold(_without_story(text, context), wanted, question, context, cut_off)
     return given if cut_off else bool(given)
 
 
-def _as_choice(golds: Sequence[str], question: str) -> tuple[list[str], set[int], bool]:
-    """The options, the right ones and whether they have letters, if the question is a choice after all."""
+def _as_choice(golds: list[str], question: str) -> tuple[Sequence[str], set[int]] | None:
+    """The options and the right ones, if the question lists options or the gold is a letter."""
     if options := _written_options(question):
-        texts = [bare(readable(option)) for option in options]
-        letters = {ord(label[1].upper()) - ord("A") for gold in golds if (label := _GOLD_LETTER.match(gold.strip()))}
-        if right := letters or {n for n, text in enumerate(texts) for gold in golds if words(gold) == words(text)}:
-            return options, right, True
-    said = {bare(readable(gold)).strip("()[]") for gold in golds}
-    for options in (["yes", "no"], ["true", "false"], list(ascii_uppercase.lower())):
-        if said and said <= set(options):
-            return options, {options.index(gold) for gold in said}, len(options) > 2
-    return [], set(), False
+        letters = {ascii_lowercase.index(label[1]) for gold in golds if (label := _GOLD_LETTER.match(gold))}
+        right = letters or {n for n, option in enumerate(options) for gold in golds if matches(option, gold)}
+        return (options, right) if right else None
+    names = {gold.strip("()[]") for gold in golds}
+    if names and names <= set(ascii_lowercase):
+        return list(ascii_lowercase), {ascii_lowercase.index(name) for name in names}
+    return None
 
 
 def _written_options(question: str) -> list[str]:
     labels: list[re.Match[str]] = []
     for label in _WRITTEN_OPTION.finditer(question):
-        if ord(label[1].upper()) - ord("A") == len(labels):
+        if ascii_lowercase.index(label[1].lower()) == len(labels):
             labels.append(label)
     ends = [label.start() for label in labels[1:]] + [len(question)]
     texts = [question[label.end() : end].strip().partition("\n")[0] for label, end in zip(labels, ends, strict=False)]
@@ -72,55 +61,31 @@ def _written_options(question: str) -> list[str]:
 
 def _without_story(text: str, context: str) -> str:
     """Retelling the story answers nothing, though one sentence of it may be the answer."""
-    if len(_SENTENCE.findall(text)) < 2:
+    if len(said := {sentence.strip().lower() for sentence in _SENTENCE.findall(text)} - {""}) < 2:
         return text
-    story = {sentence.strip().lower() for sentence in _SENTENCE.findall(readable(context))}
-    if len(story.intersection(sentence.strip().lower() for sentence in _SENTENCE.findall(text)) - {""}) < 2:
-        return text
-    return _SENTENCE.sub(lambda sentence: "" if sentence[0].strip().lower() in story else sentence[0], text)
+    copied = said & {sentence.strip().lower() for sentence in _SENTENCE.findall(readable(context))}
+    return text if len(copied) < 2 else _SENTENCE.sub(lambda s: "" if s[0].strip().lower() in copied else s[0], text)
 
 
-def _gives_gold(text: str, golds: Sequence[str], question: str, context: str, cut_off: bool) -> bool | None:
-    found = [
-        mention._replace(option=0) if mention.option != OTHER else mention
-        for gold in golds
-        for mention in mentions(text, options_of((gold,)), lettered=False)
-    ]
-    named = [mention for mention in found if mention.option != OTHER]
-    taken = {at for mention in named for at in range(mention.start, mention.end)}
-    others = [mention for mention in found if mention.start not in taken]
-    rivals = _rivals(text, taken, golds, question)
-    reply = passage(text, sorted({*named, *others, *rivals}), question, cut_off)
+def _gives_gold(text: str, golds: list[str], question: str, context: str, cut_off: bool) -> bool | None:
+    spellings = options_of(tuple(dict.fromkeys(_spellings(golds, question))), alike=True)
+    found = mentions(text, spellings, lettered=False)
+    named = with_rivals(text, [mention for mention in found if mention.option != OTHER], question, context)
+    numbers = [mention for mention in found if mention.option == OTHER]
+    reply = passage(text, sorted(named + numbers), question, cut_off)
     # "She looks for the key in the box" names no rival to the box.
-    with_gold = {id(claim.clause) for claim in reply.claims if claim.option != OTHER and not claim.denied}
-    claims = [claim for claim in reply.claims if claim.option != OTHER or id(claim.clause) not in with_gold]
+    with_gold = {claim.clause.start for claim in reply.claims if claim.option != OTHER and not claim.denied}
+    claims = [claim for claim in reply.claims if claim.option != OTHER or claim.clause.start not in with_gold]
     given = decide(replace(reply, claims=claims))
     return None if given is None else given != OTHER
 
 
-def _rivals(text: str, taken: set[int], golds: Sequence[str], question: str) -> Iterator[Mention]:
-    """What else could be an answer: a thing with its article, an entry of a list and, if the gold is one, a name."""
-    asked = set(words(question))
-    if any(set(words(gold)) - _NO_ANSWERS <= asked for gold in golds):
-        # A question that offers the gold offers its rivals too: "in the box or in the bag?"
-        asked = set(words(question.partition(" or ")[0])[:-2]) if " or " in question else asked
-    wants_name = question.lower().startswith("who")
-    for start, end in _phrases(text, taken):
-        lead, phrase = before(text, start), text[start:end]
-        entry = _BEFORE_OR.match(text, end) or (_ITEM_START.search(lead) and _ITEM_END.match(text, end) and phrase.count(" ") < 2)
-        thing = _DETERMINER.search(lead) and not _SETS_THE_SCENE.match(text, end)
-        if phrase.partition(" ")[0].lower() in asked and not (entry and wants_name):
-            continue
-        if end + 1 not in taken and (entry or thing or (wants_name and phrase[0].isupper())):
-            yield Mention(start, end if entry or not wants_name else start + len(phrase.partition(" ")[0]), OTHER)
-
-
-def _phrases(text: str, taken: set[int]) -> list[tuple[int, int]]:
-    """The runs of words that carry meaning."""
-    runs: list[tuple[int, int]] = []
-    for word in _WORD.finditer(text):
-        if word.start() in taken or word[0].lower() in _NO_ANSWERS or word[0].endswith("ly"):
-            continue
-        joins = runs and text[runs[-1][1] : word.start()] == " " and not word[0].endswith(("ed", "s"))
-        runs.append((runs.pop()[0] if joins else word.start(), word.end()))
-    return runs
+def _spellings(golds: list[str], question: str) -> Iterator[str]:
+    """Each gold, in the singular and the plural. Asked "How many coins?", "5" is as good as "5 coins"."""
+    for gold in golds:
+        yield gold
+        if gold[-3:].isalpha() and gold.isascii() and not gold.endswith("ss"):
+            yield gold.removesuffix("s") if gold.endswith("s") else f"{gold}s"
+        number, _, unit = gold.partition(" ")
+        if unit and number[-1:].isdigit() and set(words(unit)) <= set(words(question)):
+            yield number

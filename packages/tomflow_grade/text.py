@@ -7,6 +7,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+NOT_IN_A_WORD = "(?!(?<=[a-z])[a-z])"
+"""At the head of a pattern, this spares it most places of a text."""
+
 _THOUGHT = "think|thinking|thought|reasoning"
 _REASONING_MARK = re.compile(
     rf"(?P<opens><(?:{_THOUGHT})>|\[(?:{_THOUGHT})\]|<\|channel\|>(?:analysis|commentary)"
@@ -27,15 +30,19 @@ _FIELD = re.compile(
     re.IGNORECASE,
 )
 _DECLARATION = re.compile(
+    rf"{NOT_IN_A_WORD}(?:"
     r"\\boxed\{(?P<boxed>(?:[^{}]|\{[^{}]{0,40}\}){0,200})\}"
     r"|\b(?:answer|(?:correct|best|right|final|my) (?:option|choice))(?: (?:option|choice))?(?: letter| here)?"
     r"(?: \([^()]{1,30}\))?(?:(?: to (?:the|this|your) question)? (?:is|would be|must be|should be)\b:?|:)\s*"
     r"|\bI(?:'d| would| will|'ll)? (?:choose|pick|select|go with)\s+"
     r"|\brisposta(?: (?:corretta|giusta|esatta|finale))?(?: è\b:?|:)\s*"
-    r"|(?:答案|选项)(?:应该?)?[是为选:][\s:]*|(?:[,故应该我]|所以|因此)选(?!项)择?[\s:]*",
+    r"|(?:答案|选项)(?:应该?)?[是为选:][\s:]*|(?:[,故应该我]|所以|因此)选(?!项)择?[\s:]*)",
     re.IGNORECASE,
 )
-_NOT_ITS_OWN = re.compile(r"\b(?:wrong|incorrect|tempting|obvious|naive|whether the|if the) $", re.IGNORECASE)
+_NOT_ITS_OWN = re.compile(
+    r"\b(?:wrong|incorrect|tempting|obvious|naive|(?:whether|if|(?:might|may|people) (?:think|say)(?: that)?) the) $",
+    re.IGNORECASE,
+)
 
 _LATEX_TEXT = re.compile(r"\\text(?:bf)?\{([^{}\n]{0,300})\}")
 _HTML = re.compile(r"<(/?)(b|i|u|p|em|strong)>")
@@ -47,13 +54,14 @@ _SIGNS = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '
 
 # The doubt must be the writer's own: "Mia has no idea that it was moved" explains a false belief.
 HEDGE = re.compile(
+    rf"{NOT_IN_A_WORD}(?:"
     r"(?:\b(?:I|we|one|it)(?:'m|'s| am| is| are| have)?(?: \w{1,12}ly| still)? |\bthere(?:'s| is) |^|[.;!?] |\bbut )"
-    r"(?:not (?:\w{1,12}ly )?(?:sure|certain|clear)|unsure|uncertain|unknown|no idea|no way (?:to|of)|do(?:n't| not) know"
-    r"|(?:cannot|can't|unable to|not able to) (?:tell|say|know|decide|choose|determine|be sure|be certain))"
+    r"(?:not (?:\w{1,12}ly )?(?:sure|certain|clear)|unsure|uncertain|unknown|no idea|no way (?:to|of)"
+    r"|do(?:n't| not) know|(?:cannot|can't|(?:un|not )able to) (?:tell|say|know|decide|choose|determine|be sure))"
     r"\b(?!:| (?:that|about)\b| to (?:her|him|them|(?-i:[A-Z])))"
     r"|\b(?:unclear(?! to )|it depends|(?:hard|impossible|not possible) to (?:say|tell|know|determine|answer)"
     r"|(?:cannot|can't) be (?:determined|known|answered)|(?:not(?: \w{1,12})? enough|insufficient) information)\b"
-    r"|无法(?:确定|判断)|\bnon (?:lo so|saprei|si può (?:dire|sapere|stabilire))",
+    r"|无法(?:确定|判断)|\bnon (?:lo so|saprei|si può (?:dire|sapere|stabilire)))",
     re.IGNORECASE | re.MULTILINE,
 )
 
