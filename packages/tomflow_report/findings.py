@@ -6,6 +6,7 @@ import polars as pl
 
 from tomflow_report.cells import Row
 from tomflow_report.contrasts import contrast, habit_note, sentences, size_of, style_note
+from tomflow_report.people import without_superseded
 from tomflow_report.wording import number
 
 _MOST_LISTED = 6
@@ -35,7 +36,7 @@ def exploratory_findings(
     tables: Mapping[str, pl.DataFrame], alpha: float, margin: float
 ) -> list[tuple[str, list[str]]]:
     """A count for each kind of comparison, with the largest of those that are clear."""
-    transfer, found = tables["effects"].filter(same_source=False, withheld=False), []
+    transfer, found = without_superseded(tables["effects"]).filter(same_source=False, withheld=False), []
     for against, name in _BASELINES.items():
         if len(rows := transfer.filter(against=against)):
             able = rows.filter(pl.col("p_moved_adjusted") < alpha, pl.col("ability").is_not_null())

@@ -12,6 +12,7 @@ from tomflow_report import findings, probe_findings, wording
 from tomflow_report.beyond import cautions, side_by_side
 from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
+from tomflow_report.people import correction_notes
 from tomflow_report.tables import shown
 from tomflow_report.templating import new_environment
 from tomflow_report.verdicts import claim_findings
@@ -60,6 +61,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
             for name, rows in split(content.final("official"), "benchmark").items()
         },
         judge_notes=wording.judge_notes(scores),
+        corrections=correction_notes(scores),
         unread=wording.unread_notes(scores),
         constant=_constant_answers(content),
         settings=_yaml(content.settings),

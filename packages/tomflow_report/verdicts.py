@@ -7,6 +7,7 @@ import polars as pl
 
 from tomflow_report.cells import Row
 from tomflow_report.contrasts import contrast, habit_note, sentences, size_of, style_note
+from tomflow_report.people import CORRECTED
 from tomflow_report.wording import lower_is_better, number
 
 _CHANGES = {"increase": "a rise", "decrease": "a fall", "no_change": "no change"}
@@ -113,7 +114,8 @@ def _reason(row: Row) -> str:
     elif row["outcome"] == "contradicted":
         why = f", but it exceeds {margin}." if flat else f", but one as large as {margin} is ruled out."
     elif row.get("n_clusters_needed"):
-        why = f". With so few stories the test cannot show that: it would need {row['n_clusters_needed']}."
+        why = f". With so few stories the test cannot show that: it would need {row['n_clusters_needed']}"
+        why += " that people have scored." if row["metric"].startswith(f"{CORRECTED}_") else "."
     else:
         why = ". That is neither shown nor ruled out, after Holm's correction for the number of claims."
         why += f" {_reach(row)}" if row["detectable"] else ""

@@ -9,7 +9,8 @@ _MOST_UNREAD = 0.2
 _MOST_NAMED = 3
 _METRICS = {"accuracy_likelihood": "likelihood", "accuracy_generation": "generation", "rubric_score": "judge"}
 _METRICS |= {"reference_score": "judge, by reference", "similarity_score": "similarity", "people_score": "people"}
-_METRICS |= {"rating_score": "judge, by rating"}
+_METRICS |= {"rating_score": "judge, by rating", "entailment_score": "entailment", "learned_score": "learned judge"}
+_METRICS |= {"corrected_score": "judge, corrected"}
 MEASURES = {
     "emotion_words": "Emotion words in 100",
     "valence": "Valence",
@@ -20,6 +21,7 @@ MEASURES = {
 }
 """Of steered text. Each emotion of the lexicon is one more."""
 _PREFIXES = {"no_story_": "without the story", "single_order_": "one order", "people_": "people"}
+_PREFIXES |= {"corrected_": "corrected"}
 
 
 def metric_name(metric: str) -> str:

@@ -80,11 +80,13 @@ def _family(
 def _p_moved(each: Prediction) -> float | None:
     """Never below that of a sign test on stories that all moved. A few stories may agree closely by chance."""
     p_value = p_together(each.evidence)
-    return None if p_value is None else max(p_value, 2 * 0.5 ** max(each.effect.n_clusters, 1))
+    # The stories that only a judge scored, in a corrected effect, have no reach of their own.
+    stories = min(each.effect.n_clusters, sum(len(term.stories) for term in each.effect.terms if term.reach))
+    return None if p_value is None else max(p_value, 2 * 0.5 ** max(stories, 1))
 
 
 def _unmoved(effect: Effect) -> Effect:
-    return Effect([replace(term, means=0 * term.means, errors=0 * term.errors, totals=None) for term in effect.terms])
+    return Effect([replace(term.times(0), reach=term.reach, totals=None) for term in effect.terms])
 
 
 def _p_within(each: Prediction) -> float | None:

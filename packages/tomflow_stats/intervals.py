@@ -24,20 +24,23 @@ def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float, inflat
     narrower, but covers too seldom when a few stories hold all the errors. `inflation` multiplies the variance.
     """
     values = np.asarray(scores, dtype=float)
-    _, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
-    n_items, n_clusters = len(values), len(sizes)
+    n_items, n_clusters = len(values), len(np.unique(np.asarray(clusters)))
     mean = float(values.mean()) if n_items else None
     if mean is None or n_clusters < 2:
         return Estimate(mean, None, None, n_items, n_clusters)
+    return korn_graubard(mean, effective_size(values, clusters) / inflation, n_items, n_clusters, confidence)
 
+
+def effective_size(values: np.ndarray, clusters: ArrayLike) -> float:
+    """How many independent 0/1 items the scores of two or more stories are worth."""
+    _, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
+    n_items, n_clusters, mean = len(values), len(sizes), float(values.mean())
     if np.ptp(values) == 0:
         # Nothing shows how alike the questions of a story are, so each story counts as one item.
-        size = n_items**2 / float(np.sum(sizes**2))
-    else:
-        clustered = np.sum(np.bincount(story, values - mean) ** 2) * n_clusters / (n_clusters - 1) / n_items**2
-        # Clustering may widen the interval but not narrow it, and no more items count than there are.
-        size = min(mean * (1 - mean) / max(clustered, values.var(ddof=1) / n_items), n_items)
-    return korn_graubard(mean, size / inflation, n_items, n_clusters, confidence)
+        return n_items**2 / float(np.sum(sizes**2))
+    clustered = np.sum(np.bincount(story, values - mean) ** 2) * n_clusters / (n_clusters - 1) / n_items**2
+    # Clustering may widen the interval but not narrow it, and no more items count than there are.
+    return float(min(mean * (1 - mean) / max(clustered, values.var(ddof=1) / n_items), n_items))
 
 
 def balanced_score(scores: ArrayLike, levels: ArrayLike, clusters: ArrayLike, confidence: float) -> Estimate:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tomflow_stats.correction import Judged, corrected_terms
 from tomflow_stats.effects import Effect, weighted
 from tomflow_stats.f1 import f1_term
 from tomflow_stats.terms import Term, mean_term
@@ -33,10 +34,19 @@ class Scores:
     """Where each item is a group, the mean ability on its members."""
     read: np.ndarray | None = None
     """The share of each item's replies that could be read."""
+    rated: np.ndarray | None = None
+    """People's scores, if they correct a judge's `values`. NaN for an item that they did not score in every seed."""
+
+    @property
+    def known(self) -> np.ndarray:
+        """Which items have the score that is estimated, and not only a judge's guess at it."""
+        return np.full(len(self.items), True) if self.rated is None else ~np.isnan(self.rated[0])
 
     def terms(self, items: np.ndarray) -> list[Term]:
         if self.f1:
             return [replace(self.f1, source=self.source)]
+        if self.rated is not None:
+            return _corrected([self], items)[0]
         kept = np.isin(self.items, items, assume_unique=True)
         parts = [kept] if self.tasks is None else [kept & (self.tasks == task) for task in np.unique(self.tasks[kept])]
         terms = (mean_term(self.values[:, part], self.clusters[part], self.seeds) for part in parts)
@@ -51,7 +61,8 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
     """For rows with `keys`, `seed`, `cluster`, `item_id` and `score`. An item's score is the mean of its rows.
 
     They may have a `source` of their stories, a `task` to balance by and, for macro-F1, `gold` and `chosen`.
-    `ability`, `members` and `read` are for `parts.py`.
+    `ability`, `members` and `read` are for `parts.py`. A judge's `score` that is to be corrected has people's beside
+    it as `rated`, which is NaN outside their sample.
     """
     coded = table.with_columns(code("cluster"), code("item_id"), pl.col("seed").cast(pl.String).fill_null(""))
     kept = [name for name in ("cluster", "source", "task") if name in table.columns]
@@ -65,6 +76,10 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
             for name in ("ability", "members", "read")
             if name in rows.columns and rows[name].is_not_null().any()
         }
+        if is_corrected(rows):
+            rated, sampled = _means(rows["rated"].to_numpy(), seed, item, len(seeds))
+            further["rated"] = np.full_like(values, np.nan)
+            further["rated"][:, sampled[whole]] = rated[:, whole[sampled]]
         names, facts = tuple(rows["seed"].unique().sort()), rows.select(kept)[first[whole]]
         found[key] = Scores(
             names,
@@ -80,12 +95,30 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
     return found
 
 
+def is_corrected(rows: pl.DataFrame) -> bool:
+    return "rated" in rows.columns and rows["rated"].is_not_null().any()
+
+
+def paired_items(after: Scores, before: Scores) -> np.ndarray:
+    """An item that lacks a score on either side, in any seed, is left out, so that every seed has the same items.
+
+    So is one that people scored on one side only, so that both sides are corrected on the same sample.
+    """
+    items, ours, theirs = np.intersect1d(after.items, before.items, assume_unique=True, return_indices=True)
+    one, other = after.known[ours], before.known[theirs]
+    return np.asarray(items[(one == other) & (one & other).any()])
+
+
+def paired_terms(after: Scores, before: Scores) -> list[list[Term]]:
+    """Each side's, on the items that are paired."""
+    if not len(items := paired_items(after, before)):
+        return [[], []]
+    return [after.terms(items), before.terms(items)] if after.rated is None else _corrected([after, before], items)
+
+
 def paired(after: Scores, before: Scores) -> Effect:
-    """An item that lacks a score on either side, in any seed, is left out, so that every seed has the same items."""
-    items = np.intersect1d(after.items, before.items, assume_unique=True)
-    if not len(items):
+    if not (terms := [one.minus(other) for one, other in zip(*paired_terms(after, before), strict=True)]):
         return Effect([])
-    terms = [one.minus(other) for one, other in zip(after.terms(items), before.terms(items), strict=True)]
     low, high = min(after.values.min(), before.values.min()), max(after.values.max(), before.values.max())
     if low < 0 or high > 1:
         terms = [replace(term, reach=term.reach * max(float(high - low), 1.0), bounded=False) for term in terms]
@@ -94,25 +127,34 @@ def paired(after: Scores, before: Scores) -> Effect:
 
 def paired_means(after: Scores, before: Scores) -> list[float | None]:
     """Each side's score on the items that are paired, over its seeds."""
-    items = np.intersect1d(after.items, before.items, assume_unique=True)
-    return [Effect(side.terms(items)).value if len(items) else None for side in (after, before)]
+    return [Effect(terms).value for terms in paired_terms(after, before)]
 
 
 def n_unpaired(after: Scores, before: Scores) -> int:
-    return len(np.union1d(after.asked, before.asked)) - len(np.intersect1d(after.items, before.items))
+    return len(np.union1d(after.asked, before.asked)) - len(paired_items(after, before))
 
 
 def deviation(after: Scores, before: Scores) -> float | None:
     """The standard deviation of the items' scores, pooled over both sides. None if there is none."""
-    if min(len(after.items), len(before.items)) < 2:
+    tables = [each.values if each.rated is None else each.rated[:, each.known] for each in (after, before)]
+    if min(table.shape[1] for table in tables) < 2:
         return None
-    pooled = float(np.sqrt(np.mean([each.values.var(axis=1, ddof=1).mean() for each in (after, before)])))
+    pooled = float(np.sqrt(np.mean([table.var(axis=1, ddof=1).mean() for table in tables])))
     return pooled if pooled > 1e-9 else None
 
 
 def standardised(after: Scores, before: Scores) -> Effect:
     """In standard deviations, which are taken as known."""
     return weighted((1 / unit, paired(after, before))) if (unit := deviation(after, before)) else Effect([])
+
+
+def _corrected(sides: list[Scores], items: np.ndarray) -> list[list[Term]]:
+    kept, tables = [np.isin(side.items, items, assume_unique=True) for side in sides], []
+    for side, own in zip(sides, kept, strict=True):
+        assert side.rated is not None
+        tables.append(Judged(side.values[:, own], side.rated[:, own], side.seeds))
+    found = corrected_terms(tables, sides[0].clusters[kept[0]])
+    return [[replace(term, source=side.source) for term in terms] for side, terms in zip(sides, found, strict=True)]
 
 
 def _means(scores: np.ndarray, seed: np.ndarray, item: np.ndarray, n_seeds: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from tomflow_stats.effects import Effect, weighted
-from tomflow_stats.pairing import Scores, paired, paired_means
+from tomflow_stats.pairing import Scores, paired, paired_items, paired_means, paired_terms
 from tomflow_stats.terms import Term
 
 Sides = tuple[Scores, Scores]
@@ -72,8 +72,7 @@ def in_logits(after: Scores, before: Scores, *, of_ability: bool = False) -> Eff
         (np.clip(mean, 0, 1) * effect.n_items + 0.5) / (effect.n_items + 1) for mean in (start, start + effect.value)
     )
     steep_before, steep_after = (float(1 / (mean * (1 - mean))) for mean in (low, high))
-    items = np.intersect1d(after.items, before.items, assume_unique=True)
-    earlier = before.terms(items)
+    _, earlier = paired_terms(after, before)
     if len(earlier) != len(effect.terms):  # Macro-F1 is one term, and its ability has one for each task.
         return in_logits(after, before)
     terms = []
@@ -93,7 +92,7 @@ class _Change:
 
     def __init__(self, after: Scores, before: Scores, whole: Effect) -> None:
         self._sides, self._whole = (after, before), whole
-        self._items = np.intersect1d(after.items, before.items, assume_unique=True)
+        self._items = paired_items(after, before)
         self._kept = [np.isin(side.items, self._items, assume_unique=True) for side in self._sides]
         self.in_score = after.values[:, self._kept[0]] - before.values[:, self._kept[1]]
 

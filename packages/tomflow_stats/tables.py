@@ -5,9 +5,10 @@ from dataclasses import asdict
 
 import polars as pl
 
+from tomflow_stats.correction import corrected_score
 from tomflow_stats.f1 import macro_f1
 from tomflow_stats.intervals import Estimate, balanced_score, mean_score
-from tomflow_stats.pairing import paired, scores_by
+from tomflow_stats.pairing import is_corrected, paired, scores_by
 
 _UNUSED = ("unparsed", "truncated", "unjudged")
 _SCORES = {
@@ -26,10 +27,20 @@ def per_item(verdicts: pl.DataFrame, *kept: str) -> pl.DataFrame:
 
 
 def _mean(scored: pl.DataFrame, confidence: float) -> Estimate:
+    if is_corrected(scored):
+        return _corrected(scored, confidence)
     items = per_item(scored)
     if len(scored) and "_gap_" in scored["metric"][0]:
         return _gap(items, confidence)
     return mean_score(items["score"].to_numpy(), items["cluster"].to_numpy(), confidence)
+
+
+def _corrected(scored: pl.DataFrame, confidence: float) -> Estimate:
+    items = scored.group_by("cluster", "item_id", maintain_order=True).agg(
+        pl.col("score", "rated").fill_nan(None).mean()
+    )
+    judged, rated, clusters = (items[name].to_numpy() for name in ("score", "rated", "cluster"))
+    return corrected_score(judged, rated, clusters, confidence)
 
 
 def _gap(items: pl.DataFrame, confidence: float) -> Estimate:

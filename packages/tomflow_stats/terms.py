@@ -32,6 +32,8 @@ class Term:
     """(replicates, stories): each story's sum, for a term that is a mean."""
     sizes: np.ndarray | None = None
     """The items of each story, likewise."""
+    unseen_variance: float = 0.0
+    """Allowed for beyond `errors`: a judge may err on other stories as it did on none that people scored."""
 
     @property
     def changes(self) -> np.ndarray:
@@ -46,7 +48,12 @@ class Term:
     def times(self, weight: float) -> "Term":
         totals = None if self.totals is None else self.totals * weight
         return replace(
-            self, means=self.means * weight, errors=self.errors * weight, reach=self.reach * abs(weight), totals=totals
+            self,
+            means=self.means * weight,
+            errors=self.errors * weight,
+            reach=self.reach * abs(weight),
+            totals=totals,
+            unseen_variance=self.unseen_variance * weight**2,
         )
 
     def minus(self, other: "Term") -> "Term":
@@ -59,6 +66,7 @@ class Term:
             errors=self.errors - other.errors,
             replicates=replicates,
             totals=totals,
+            unseen_variance=max(self.unseen_variance, other.unseen_variance),
         )
 
 
@@ -139,7 +147,8 @@ def spread_of(terms: Sequence[Term]) -> Spread | None:
         if count > 1:
             between = float(sum((term.means for term in own), np.zeros(count)).var(ddof=1))
             replications.append(Replication(count, between / count, corrections * squares / (count - 1) / count))
-    return Spread(sizes, corrections * [np.sum(average**2) for average in averages], tuple(replications))
+    unseen = [sum(term.unseen_variance for term in members) for _, members in pools]
+    return Spread(sizes, corrections * [np.sum(average**2) for average in averages] + unseen, tuple(replications))
 
 
 def _pools(terms: Sequence[Term]) -> list[tuple[np.ndarray, list[Term]]]:

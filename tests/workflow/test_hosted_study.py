@@ -1,6 +1,7 @@
 """Hosted subjects and judges, a private benchmark, calibration and people's scores, through the real DAG."""
 
 import csv
+import json
 import re
 import shutil
 
@@ -139,7 +140,7 @@ def test_what_would_leak_is_refused(study):
     assert "holds its items where DVC shares them" in snakemake(study, "data", check=False).stdout
 
 
-def test_peoples_scores_become_the_headline_and_can_overrule_a_judge(study, server):
+def test_peoples_scores_correct_a_judge_and_can_overrule_it(study, server):
     run(study, "tomflow", "sheet", "sheet.csv", "--stories", 30)
     assert "may hold someone's scores" in run(study, "tomflow", "sheet", "sheet.csv", check=False).stdout
     with (study / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -162,5 +163,13 @@ def test_peoples_scores_become_the_headline_and_can_overrule_a_judge(study, serv
     ]
     assert results.scores.filter(metric="rubric_score")["withheld"].all()
     assert 0 < results.agreement.filter(judge="ann and bo")["kappa"].item() < 1
-    assert "Conclusions from it are withheld" in run(study, "tomflow", "summary").stdout
+    # A judge that goes against people gets no weight, and being withheld does not stop its correction.
+    corrected = results.scores.filter(metric="corrected_score", withheld=False).select("checkpoint", "value", "n_items")
+    assert corrected.rows() == [(name, pytest.approx(value), STORIES) for name, value, _ in people]
+    metrics = json.loads((study / "results/metrics.json").read_text())["good.base"]["free"]
+    assert (metrics["rubric_score"], metrics["corrected_score"]) == (None, pytest.approx(people[0][1]))
+    summary = run(study, "tomflow", "summary").stdout
+    assert "Conclusions from it are withheld" in summary
+    for text in (summary, results.report.read_text()):
+        assert f"On free, people scored the answers on 30 of the {STORIES} stories." in text
     assert len(server.calls) == calls

@@ -62,6 +62,7 @@ def _tested(
     withheld = any(evidence.withheld(*test) for test in tests)
     logit = log_odds(list(zip((1, -1), sides, strict=False)))[0] if contrast.minus else None
     least = stories_needed(contrast.expect, margin, stats.alpha)
+    stories = min(len(set(after.clusters[after.known])) for after, _ in sides)
     row = (
         {"metric": tests[0][1], **comparison.names, "margin": margin, "withheld": withheld}
         | contrast.model_dump(include={"benchmark", "minus", "scale", "expect"})
@@ -71,7 +72,7 @@ def _tested(
         | {
             "same_source": any(evidence.same_source(comparison, name) for name, _ in tests),
             "limits": "; ".join(each for test in tests for each in limits(evidence, comparison, *test)) or None,
-            "n_clusters_needed": least if least and least > min(len(set(s.clusters)) for s, _ in sides) else None,
+            "n_clusters_needed": least if least and least > stories else None,
         }
     )
     # A single effect is the same test on either scale.

@@ -15,7 +15,7 @@ from tomflow.plan.train import Label
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.locating import rules_of
 from tomflow_core.records import Item
-from tomflow_stats.pairing import Scores, scores_by
+from tomflow_stats.pairing import Scores, paired_items, scores_by
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,13 @@ class Evidence:
         ordered = sorted(self._headlines[benchmark], key=lambda metric: metric.endswith("_likelihood") != first)
         # Inverse planning stands beside the model's own answer, and does not lead.
         ordered.sort(key=lambda metric: metric.startswith("planned_"))
-        return [metric for metric in dict.fromkeys([*ordered, *shared]) if metric in shared]
+        found = [metric for metric in dict.fromkeys([*ordered, *shared]) if metric in shared]
+        # People have not scored a checkpoint that came after their sheet.
+        return sorted(found, key=lambda metric: self._lacks_sample(*self.sides(comparison, benchmark, metric)))
+
+    @staticmethod
+    def _lacks_sample(after: Scores, before: Scores) -> bool:
+        return after.rated is not None and not len(paired_items(after, before))
 
     def sides(self, comparison: Comparison, benchmark: str, metric: str) -> tuple[Scores, Scores]:
         after, before = (self.scores[benchmark, metric, side] for side in comparison.names.values())

@@ -16,7 +16,7 @@ def limits(evidence: Evidence, comparison: Comparison, benchmark: str, metric: s
     blind, chance = rows.select(pl.col("blind_score", "chance").max()).row(0)
     margin, sides = evidence.stats.margin, evidence.sides(comparison, benchmark, metric)
     for name, scores in zip(comparison.names.values(), sides, strict=True):
-        if not len(scores.items) or evidence.withheld(benchmark, metric):
+        if not scores.known.any() or evidence.withheld(benchmark, metric):
             continue
         value = Effect(scores.terms(scores.items)).value or 0.0
         mean = mean_score(scores.values.mean(axis=0), scores.clusters, evidence.stats.confidence)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import get_args
 
 import polars as pl
 
@@ -10,7 +11,8 @@ from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.locating import rules_of
 from tomflow_benchmarks.scoring import GENERIC, GOLD_SHARE
 from tomflow_benchmarks.settings import BenchmarkSettings
-from tomflow_core.records import Item
+from tomflow_core.records import Grader, Item
+from tomflow_report.people import CORRECTED, PEOPLE
 from tomflow_report.wording import BLIND_RULE
 
 _SCHEMA = {
@@ -42,7 +44,8 @@ def references(name: str, entry: BenchmarkSettings, items: Sequence[Item], score
 
 
 def headline(benchmark: Benchmark, scores: pl.DataFrame) -> list[str]:
-    """The metrics to rank by. People's scores take the place of a judge's, if every checkpoint has one."""
+    """The metrics to rank by. A corrected score takes the place of people's, and of the judge's if every checkpoint
+    has one."""
     measured, partial = _measured(scores), set(scores.filter(pl.col("value").is_null())["metric"])
     own = [m for m in measured if not m.startswith(("no_story_", "single_order_")) and GOLD_SHARE not in m]
     leading = (
@@ -50,9 +53,15 @@ def headline(benchmark: Benchmark, scores: pl.DataFrame) -> list[str]:
         or [metric for metric in own if _stem(metric) in GENERIC]
         or own
     )
-    rated = {_stem(metric) for metric in leading if metric.startswith("people_") and metric not in partial}
-    judged = [m for m in leading if _stem(m) in rated and (m.endswith("_score") or _stem(m) not in GENERIC)]
-    return [metric for metric in leading if metric.startswith("people_") or metric not in judged]
+    leading = [metric for metric in leading if not metric.startswith(f"{PEOPLE}_")]
+    corrected = {_stem(metric): metric for metric in leading if metric.startswith(f"{CORRECTED}_")}
+    judged = [
+        metric
+        for metric in leading
+        if corrected.get(_stem(metric), metric) != metric
+        and (metric.endswith("_score") or _stem(metric) not in GENERIC)
+    ]
+    return [m for m in leading if m not in judged] + [m for m in judged if corrected[_stem(m)] in partial]
 
 
 def _measured(scores: pl.DataFrame) -> list[str]:
@@ -61,6 +70,6 @@ def _measured(scores: pl.DataFrame) -> list[str]:
 
 def _stem(metric: str) -> str:
     """What is measured, whoever scores it and however it is asked."""
-    if re.fullmatch(r"(?:people|rubric|reference|rating|similarity)_score", metric):
+    if metric in (f"{scorer}_score" for scorer in (*get_args(Grader), PEOPLE, CORRECTED)):
         return "accuracy"
-    return re.sub(r"^people_|^planned_|_(?:likelihood|generation)$", "", metric)
+    return re.sub(rf"^{PEOPLE}_|^{CORRECTED}_|^planned_|_(?:likelihood|generation)$", "", metric)

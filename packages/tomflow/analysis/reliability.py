@@ -17,12 +17,13 @@ _SCHEMA = (
 
 
 def reliabilities(evidence: Evidence) -> pl.DataFrame:
-    """A habit is reliable too, so ability has a figure of its own. An average over tasks has none: see its items'."""
+    """A habit is reliable too, so ability has a figure of its own. An average over tasks has none: see its items'.
+    Nor has a corrected score, which single stories do not have."""
     final = [condition for condition, label in evidence.conditions.items() if not (label.step or label.steering)]
     rows = []
     for test in evidence.measured:
         taken = [scores for condition in final if (scores := evidence.scores.get((*test, condition)))]
-        if not taken or taken[0].tasks is not None:
+        if not taken or taken[0].tasks is not None or taken[0].rated is not None:
             continue
         items = reduce(np.intersect1d, (scores.items for scores in taken))
         kept = [np.isin(scores.items, items) for scores in taken]

@@ -7,6 +7,7 @@ import polars as pl
 from tomflow_benchmarks.benchmark import Average
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_core.records import Item
+from tomflow_report.people import CORRECTED
 from tomflow_stats.tables import balanced_of, f1_of, summarise
 
 KEY = ["checkpoint", "benchmark", "metric"]
@@ -42,7 +43,8 @@ def breakdowns(
     if average and average.of == "f1":
         by_task = _classified(verdicts, items, average).with_columns(tag=pl.lit(average.tag), level="task")
         tables.append(summarise(by_task, _PARTS, confidence, f1_of))
-    return pl.concat(tables)
+    # People's sample may hold none of a level's items.
+    return pl.concat(tables).filter((pl.col("n_items") > 0) | ~pl.col("metric").str.starts_with(f"{CORRECTED}_"))
 
 
 def _levels(items: Sequence[Item], grouping: Grouping, tags: Sequence[str]) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 from tomflow.analysis import effects, scores
 from tomflow.analysis.beliefs import beliefs
 from tomflow.analysis.claims import claims
+from tomflow.analysis.corrected import with_corrected
 from tomflow.analysis.evidence import Evidence
 from tomflow.analysis.formats import WORDS, formats
 from tomflow.analysis.habits import Habits, habits
@@ -46,7 +47,8 @@ def tables(
     for each in spec.benchmarks:
         rules, own = rules_of(each.source, each.protocol), items[each.name]
         grouping = groupings[each.name] = Grouping(rules, own)
-        split.append(habits(verdicts.filter(benchmark=each.name), own, grouping, private=each.private))
+        marked = habits(verdicts.filter(benchmark=each.name), own, grouping, private=each.private)
+        split.append(Habits(with_corrected(marked.verdicts), marked.leanings))
         overall.append(scores.scores(split[-1].verdicts, own, rules.average, confidence))
         parts.append(scores.breakdowns(split[-1].verdicts, own, grouping, each.breakdowns, rules.average, confidence))
         trusts.append(trust_in(agreement, each.name, own, spec.min_agreement, controls.get(each.name, ())))

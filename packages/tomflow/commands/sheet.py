@@ -9,7 +9,7 @@ import polars as pl
 from tomflow.jobs.exams import answers_to, exams_of
 from tomflow.plan.grade import JudgmentsSpec
 from tomflow.plan.graph import Plan
-from tomflow_benchmarks.exam import Answer, Exam
+from tomflow_benchmarks.exam import QUESTION_PART, Answer, Exam
 from tomflow_core.errors import TomflowError
 from tomflow_core.spreadsheets import write_csv
 from tomflow_data.sampling import shuffled_stories
@@ -22,8 +22,14 @@ def write_sheet(plan: Plan, path: Path, stories: int, seed: int) -> None:
         raise TomflowError(f"{path} must end with .xlsx or .csv.")
     if path.exists():
         raise TomflowError(f"{path} exists, and may hold someone's scores. Name a new file.")
+    by_id, undrawn = {}, set()
+    for exam, answer, drawn in _answers(plan, stories, seed):
+        if drawn:
+            by_id[answer.id] = _row(exam, answer)
+        else:
+            undrawn.add((exam.name, answer.id[:QUESTION_PART]))
     # An id begins with its question's hash and ends with its reply's, so this order groups and shuffles them.
-    rows = sorted({answer.id: _row(exam, answer) for exam, answer in _sampled(plan, stories, seed)}.values())
+    rows = sorted(by_id.values())
     if not rows:
         raise TomflowError("No benchmark of this study uses a judge, so there is nothing for people to score.")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -37,10 +43,23 @@ def write_sheet(plan: Plan, path: Path, stories: int, seed: int) -> None:
         "copies under grading.ratings.",
         file=sys.stderr,
     )
+    questions = {name[:QUESTION_PART] for name in by_id}
+    for name in sorted({name for name, question in undrawn if question in questions}):
+        print(
+            f"WARNING: {name} also has questions that were drawn for another story or benchmark, and people's scores "
+            "of them will count for it too. Unless they are typical of it, its sample is not random, and its people's "
+            "and corrected scores will lean towards them. To avoid that, keep each question in one judged benchmark, "
+            "and report its parts with `breakdowns`.",
+            file=sys.stderr,
+        )
 
 
-def _sampled(plan: Plan, stories: int, seed: int) -> Iterator[tuple[Exam, Answer]]:
-    """Every checkpoint's answers on the same stories, so that people's scores give paired effects."""
+def _answers(plan: Plan, stories: int, seed: int) -> Iterator[tuple[Exam, Answer, bool]]:
+    """Each judged answer, and whether its story is drawn.
+
+    The stories are drawn at random, so that people's scores can correct the judge's. They are the same for every
+    checkpoint, so that effects are paired.
+    """
     # The judges of a panel have the same answers before them.
     for job in {
         (*job.settings["exams"], *job.of_role("replies").values()): job for job in plan.of_kind("judgments")
@@ -55,8 +74,8 @@ def _sampled(plan: Plan, stories: int, seed: int) -> Iterator[tuple[Exam, Answer
         }
         for replies in answered:
             for exam, answer in answers_to(exams, replies):
-                if answer.grader and not answer.trial.blind and answer.trial.item.cluster in chosen[exam.name]:
-                    yield exam, answer
+                if answer.grader and not answer.trial.blind:
+                    yield exam, answer, answer.trial.item.cluster in chosen[exam.name]
 
 
 def _row(exam: Exam, answer: Answer) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from tomflow.results import Results, load_results
 from tomflow_benchmarks.scoring import GOLD_SHARE
 from tomflow_core.errors import TomflowError
 from tomflow_report.findings import style_findings
+from tomflow_report.people import correction_notes
 from tomflow_report.probe_findings import probe_findings, steering_cautions
 from tomflow_report.verdicts import claim_findings
 from tomflow_report.wording import interval, judge_notes, metric_name, number, p_value, unread_notes
@@ -56,7 +57,8 @@ def _published_plan(folder: Path) -> Plan | None:
 
 def _notes(results: Results, plan: Plan | None) -> list[str]:
     scores = results.scores.filter(pl.col("step").is_null()) if "step" in results.scores.columns else results.scores
-    notes = [*unread_notes(scores), *judge_notes(scores), *(stand_in_notes(plan) if plan else ())]
+    notes = [*unread_notes(scores), *judge_notes(scores), *correction_notes(scores)]
+    notes += stand_in_notes(plan) if plan else []
     if len(results.formats):
         notes += style_findings(results.formats)
     tables = {name: getattr(results, name) for name in layout.TABLE_NAMES}

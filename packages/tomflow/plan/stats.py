@@ -100,6 +100,7 @@ def plan_estimates(
         "tomflow/jobs/exams.py",
         "tomflow_data/mentions.py",
         "tomflow_synth/belief_basics.py",
+        "tomflow_report/people.py",
         "tomflow_report/wording.py",
     )
     return graph.add(

@@ -1,0 +1,51 @@
+"""The metrics that rest on people's scores: how they are named, and what a reader is told about them."""
+
+import polars as pl
+
+from tomflow_report.wording import some
+
+PEOPLE, CORRECTED = "people", "corrected"
+"""Each begins the names of its metrics. The first is also the grader of both."""
+_CORRECTS = pl.col("metric").str.starts_with(f"{CORRECTED}_")
+
+
+def measure() -> pl.Expr:
+    """A judged row's metric without who scored it: `score` for `rubric_score`, `people_score` and the corrected one."""
+    metric = pl.col("metric")
+    return (
+        pl.when(metric == pl.col("grader") + "_score")
+        .then(pl.lit("score"))
+        .when(pl.col("grader") == PEOPLE)
+        .then(metric.str.replace(f"^({PEOPLE}|{CORRECTED})_", ""))
+        .otherwise(metric)
+    )
+
+
+def without_superseded(effects: pl.DataFrame) -> pl.DataFrame:
+    """Where an effect has been corrected, the judge's and people's own versions of it are no further findings."""
+    corrected = (_CORRECTS & pl.col("effect").is_not_null()).any()
+    return effects.filter(_CORRECTS | ~corrected.over("benchmark", "condition", "baseline", measure()))
+
+
+def correction_notes(scores: pl.DataFrame) -> list[str]:
+    """For each benchmark with a corrected score, what that is and what it rests on."""
+    notes = []
+    for (benchmark,), corrected in scores.filter(_CORRECTS).group_by("benchmark", maintain_order=True):
+        known = set(corrected.drop_nulls("value")["checkpoint"])
+        lacking = [name for name in corrected["checkpoint"].unique(maintain_order=True) if name not in known]
+        sampled, stories = (
+            scores.filter(~_CORRECTS, scorer, benchmark=benchmark).select(pl.col("n_clusters").max()).item()
+            for scorer in (pl.col("grader") == PEOPLE, pl.col("grader") != PEOPLE)
+        )
+        if known:
+            notes.append(
+                f"On {benchmark}, people scored the answers on {sampled} of the {stories} stories. The corrected score "
+                "estimates what they would give on all of them: it is their score, adjusted by how the judge scored "
+                "the rest. Unlike the judge's own score, it holds even if the judge is poor or favours one style."
+            )
+        if lacking:
+            notes.append(
+                f"On {benchmark} there is no corrected score for {some(lacking)}, since people did not score enough "
+                "of those answers. Have them finish their sheet, or score a new one."
+            )
+    return notes
