@@ -1,6 +1,8 @@
 """Simulated studies with a judge, of which people scored a sample. `python tests/judged.py` prints the full table."""
 
-from dataclasses import dataclass
+import sys
+from dataclasses import asdict, dataclass
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -98,3 +100,29 @@ def simulate(design, studies, seed):
         .group_by("method", "of", maintain_order=True)
         .agg(covers=pl.col("truth").is_between("low", "high").mean(), width=(pl.col("high") - pl.col("low")).mean())
     )
+
+
+USUAL = [
+    Design(judge, sampled, questions, seeds)
+    for sampled, (questions, seeds), judge in product(
+        (10, 20, 40), ((1, 1), (4, 3), (4, 1), (1, 3)), ("style", "by story", "random", "good")
+    )
+]
+HARD = [
+    Design(judge, sampled, questions, **changes)
+    for judge, changes in (
+        ("by story", {"rate": 0.1, "alike": 0.2, "stories": 1000}),  # Often no error in the sample.
+        ("style", {"start": 0.05, "gain": 0.1, "rate": 0.1}),
+        ("good", {"start": 0.97, "gain": -0.1}),
+        ("by story", {"start": 0.3, "gain": 0.3, "seeds": 5, "stories": 50}),
+    )
+    for sampled, questions in ((10, 1), (20, 4), (40, 1))
+]
+
+if __name__ == "__main__":
+    for number, each in enumerate(HARD + USUAL):
+        table = simulate(each, studies=1000, seed=number).select(
+            *(pl.lit(v).alias(k) for k, v in asdict(each).items()), "*"
+        )
+        table.write_csv(sys.stdout, include_header=not number, float_precision=3)
+        sys.stdout.flush()

@@ -12,7 +12,7 @@ from tomflow_report import findings, probe_findings, wording
 from tomflow_report.beyond import cautions, side_by_side
 from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
-from tomflow_report.people import correction_notes
+from tomflow_report.people import correction_notes, without_superseded
 from tomflow_report.tables import shown
 from tomflow_report.templating import new_environment
 from tomflow_report.verdicts import claim_findings
@@ -28,6 +28,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
     environment.filters["column"] = lambda name, row: row[name]
     tables, scores = content.tables, content.final("scores")
     references = split(tables["references"], "benchmark")
+    counted = without_superseded(tables["effects"])
     steering = (content.settings.get("probing") or {}).get("steering")
     return environment.get_template("report.html.jinja").render(
         study=content,
@@ -48,7 +49,8 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
         if steering
         else [],
         samples={name: _samples(scenes) for name, scenes in content.scenes.items()},
-        clear=tables["effects"].filter(pl.min_horizontal("p_adjusted", "p_moved_adjusted") < content.alpha),
+        counted=counted,
+        clear=counted.filter(pl.min_horizontal("p_adjusted", "p_moved_adjusted") < content.alpha),
         pairs=tables["beliefs"].filter(pl.col("note").is_null()),
         beyond=side_by_side(scores, tables["references"]),
         method_cautions=cautions(scores, content.settings),

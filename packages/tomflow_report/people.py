@@ -23,29 +23,31 @@ def measure() -> pl.Expr:
 
 def without_superseded(effects: pl.DataFrame) -> pl.DataFrame:
     """Where an effect has been corrected, the judge's and people's own versions of it are no further findings."""
+    if effects.filter(_CORRECTS).is_empty():  # An earlier release's table may name no grader.
+        return effects
     corrected = (_CORRECTS & pl.col("effect").is_not_null()).any()
     return effects.filter(_CORRECTS | ~corrected.over("benchmark", "condition", "baseline", measure()))
 
 
 def correction_notes(scores: pl.DataFrame) -> list[str]:
-    """For each benchmark with a corrected score, what that is and what it rests on."""
-    notes = []
+    """What the corrected scores are and what they rest on, and which checkpoints have none."""
+    samples, notes = [], []
     for (benchmark,), corrected in scores.filter(_CORRECTS).group_by("benchmark", maintain_order=True):
         known = set(corrected.drop_nulls("value")["checkpoint"])
-        lacking = [name for name in corrected["checkpoint"].unique(maintain_order=True) if name not in known]
         sampled, stories = (
             scores.filter(~_CORRECTS, scorer, benchmark=benchmark).select(pl.col("n_clusters").max()).item()
             for scorer in (pl.col("grader") == PEOPLE, pl.col("grader") != PEOPLE)
         )
         if known:
-            notes.append(
-                f"On {benchmark}, people scored the answers on {sampled} of the {stories} stories. The corrected score "
-                "estimates what they would give on all of them: it is their score, adjusted by how the judge scored "
-                "the rest. Unlike the judge's own score, it holds even if the judge is poor or favours one style."
-            )
-        if lacking:
+            samples.append(f"{sampled} of the {stories} stories of {benchmark}")
+        if lacking := [name for name in corrected["checkpoint"].unique(maintain_order=True) if name not in known]:
             notes.append(
                 f"On {benchmark} there is no corrected score for {some(lacking)}, since people did not score enough "
                 "of those answers. Have them finish their sheet, or score a new one."
             )
-    return notes
+    about = (
+        f"People scored the answers on {', and '.join(samples)}. A corrected score estimates what they would give on "
+        "all the stories: it is their score, adjusted by how the judge scored the rest. Unlike the judge's own score, "
+        "it holds even if the judge is poor or favours one style."
+    )
+    return [about, *notes] if samples else notes

@@ -15,8 +15,8 @@ from tomflow_stats.intervals import Estimate, effective_size, korn_graubard, mea
 from tomflow_stats.terms import Term, mean_term
 
 _UNSEEN_ERRORS = 1.0
-"""A small sample may hold none of a judge's errors. So the judge is taken to get so many more of its stories wholly
-wrong, both in choosing the weight and in the variance."""
+"""A small sample may hold none of a judge's errors. So the judge is taken to get so many more of the sample's stories
+wholly wrong, both in choosing the weight and in the variance."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ def corrected_terms(sides: Sequence[Judged], clusters: np.ndarray) -> list[list[
             means=np.clip(theirs.means + weight * (every.means - part.means), 0, 1),
             errors=theirs.errors + held_out * (every.errors[:, inside] - part.errors),
             n_items=every.n_items,
+            sampled=True,
             unseen_variance=unseen * (unscored * weight) ** 2,
         )
         rest = Term(0 * every.means, weight * every.errors[:, ~inside], every.stories[~inside], every.replicates, 0)

@@ -32,6 +32,8 @@ class Term:
     """(replicates, stories): each story's sum, for a term that is a mean."""
     sizes: np.ndarray | None = None
     """The items of each story, likewise."""
+    sampled: bool = False
+    """Its stories are people's sample of a test, and weigh more than that test's others."""
     unseen_variance: float = 0.0
     """Allowed for beyond `errors`: a judge may err on other stories as it did on none that people scored."""
 
@@ -127,7 +129,7 @@ class Spread:
 
 def spread_of(terms: Sequence[Term]) -> Spread | None:
     """None if a test has only one story. People's totals, which have none, vary by participant alone."""
-    pools = _pools([term for term in terms if len(term.stories)])
+    pools = [part for pool in _pools([term for term in terms if len(term.stories)]) for part in _sample_apart(*pool)]
     sizes = np.array([len(stories) for stories, _ in pools])
     if (sizes < 2).any():
         return None
@@ -141,7 +143,9 @@ def spread_of(terms: Sequence[Term]) -> Spread | None:
         for number, (stories, members) in enumerate(pools):
             errors = np.zeros((count, len(stories)))
             for term in (term for term in members if term.people == people):
-                errors[:, np.searchsorted(stories, term.stories)] += term.errors
+                places = np.searchsorted(stories, term.stories).clip(max=len(stories) - 1)
+                within = stories[places] == term.stories
+                errors[:, places[within]] += term.errors[:, within]
             averages[number] += errors.mean(axis=0)
             squares[number] = np.sum((errors - errors.mean(axis=0)) ** 2)
         if count > 1:
@@ -149,6 +153,14 @@ def spread_of(terms: Sequence[Term]) -> Spread | None:
             replications.append(Replication(count, between / count, corrections * squares / (count - 1) / count))
     unseen = [sum(term.unseen_variance for term in members) for _, members in pools]
     return Spread(sizes, corrections * [np.sum(average**2) for average in averages] + unseen, tuple(replications))
+
+
+def _sample_apart(stories: np.ndarray, members: list[Term]) -> list[tuple[np.ndarray, list[Term]]]:
+    """Another test on the same stories must not lend its many degrees of freedom to a small sample."""
+    samples = [term.stories for term in members if term.sampled]
+    if not samples or len(rest := np.setdiff1d(stories, np.concatenate(samples))) < 2:
+        return [(stories, members)]
+    return [(np.setdiff1d(stories, rest), members), (rest, [term for term in members if not term.sampled])]
 
 
 def _pools(terms: Sequence[Term]) -> list[tuple[np.ndarray, list[Term]]]:

@@ -133,7 +133,7 @@ def test_the_judges_own_score_leads_only_where_a_checkpoint_has_no_corrected_one
     assert headline(EXAM.benchmark, scores) == ["corrected_score", "reference_score"]
     assert headline(EXAM.benchmark, scores.filter(pl.col("arm").ne_missing("late"))) == ["corrected_score"]
     about, lacking = correction_notes(scores)
-    assert about.startswith(f"On b, people scored the answers on {SAMPLED} of the {STORIES} stories.")
+    assert about.startswith(f"People scored the answers on {SAMPLED} of the {STORIES} stories of b.")
     assert "no corrected score for m.late.sft.seed0, m.late.sft.seed1," in lacking
 
 

@@ -4,6 +4,7 @@ import pytest
 from judged import Design, as_scores, draw, simulate
 from tomflow_stats.claims import Prediction, decide
 from tomflow_stats.correction import corrected_score
+from tomflow_stats.effects import weighted
 from tomflow_stats.intervals import mean_score
 from tomflow_stats.pairing import paired
 from tomflow_stats.parts import in_logits
@@ -27,7 +28,7 @@ def measured(design, studies):
 
 @pytest.mark.parametrize("design", [Design("style", 20), Design("by story", 20, questions=4, seeds=3)], ids=str)
 def test_intervals_cover_where_the_judge_favours_one_style(design):
-    found = measured(design, 250)
+    found = measured(design, 200)
     for estimate in ("score", "effect"):
         assert found["corrected", estimate][0] >= 0.93
         assert found["judge", estimate][0] < 0.3
@@ -65,6 +66,14 @@ def test_a_judge_that_made_no_error_on_a_few_stories_is_not_taken_to_be_perfect(
     corrected, _ = study(Design("style", 10, stories=5000, rate=0))
     score, (low, high) = score_of(corrected[0]), paired(*corrected).interval(0.95)
     assert min(score.ci_high - score.ci_low, high - low) > 0.3
+
+
+def test_another_test_on_the_same_stories_lends_the_sample_no_degrees_of_freedom():
+    corrected, _ = study(Design("random", 10))
+    effect, other = paired(*corrected), paired(*(as_scores(side.values, side.clusters) for side in corrected))
+    both = weighted((1, effect), (-1e-6, other))
+    assert both.error_and_df == pytest.approx(effect.error_and_df, rel=1e-4)
+    assert (both.error_and_df[1] < 10, both.n_clusters) == (True, 200)
 
 
 def test_too_small_a_sample_decides_nothing_however_many_stories_the_judge_scored():

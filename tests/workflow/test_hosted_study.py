@@ -141,7 +141,7 @@ def test_what_would_leak_is_refused(study):
 
 
 def test_peoples_scores_correct_a_judge_and_can_overrule_it(study, server):
-    run(study, "tomflow", "sheet", "sheet.csv", "--stories", 30)
+    assert "WARNING" not in run(study, "tomflow", "sheet", "sheet.csv", "--stories", 30).stdout
     assert "may hold someone's scores" in run(study, "tomflow", "sheet", "sheet.csv", check=False).stdout
     with (study / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
@@ -171,5 +171,5 @@ def test_peoples_scores_correct_a_judge_and_can_overrule_it(study, server):
     summary = run(study, "tomflow", "summary").stdout
     assert "Conclusions from it are withheld" in summary
     for text in (summary, results.report.read_text()):
-        assert f"On free, people scored the answers on 30 of the {STORIES} stories." in text
+        assert f"People scored the answers on 30 of the {STORIES} stories of free." in text
     assert len(server.calls) == calls

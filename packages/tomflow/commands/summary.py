@@ -17,7 +17,7 @@ from tomflow.results import Results, load_results
 from tomflow_benchmarks.scoring import GOLD_SHARE
 from tomflow_core.errors import TomflowError
 from tomflow_report.findings import style_findings
-from tomflow_report.people import correction_notes
+from tomflow_report.people import correction_notes, without_superseded
 from tomflow_report.probe_findings import probe_findings, steering_cautions
 from tomflow_report.verdicts import claim_findings
 from tomflow_report.wording import interval, judge_notes, metric_name, number, p_value, unread_notes
@@ -31,7 +31,7 @@ def print_summary(folder: Path) -> None:
     if results.effects.is_empty():
         console.print(_scores(results.scores))
     else:
-        coarse = results.effects.filter(~pl.col("metric").str.contains(GOLD_SHARE))
+        coarse = without_superseded(results.effects).filter(~pl.col("metric").str.contains(GOLD_SHARE))
         untrained = coarse.filter(pl.col("baseline") == pl.col("model") + ".base")
         for (condition,), effects in untrained.group_by("condition", maintain_order=True):
             console.print(_effects(condition, effects))
