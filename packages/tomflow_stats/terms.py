@@ -32,6 +32,10 @@ class Term:
     """(replicates, stories): each story's sum, for a term that is a mean."""
     sizes: np.ndarray | None = None
     """The items of each story, likewise."""
+    sampled: bool = False
+    """Its stories are people's sample of a test, and weigh more than that test's others."""
+    unseen_variance: float = 0.0
+    """Allowed for beyond `errors`: a judge may err on other stories as it did on none that people scored."""
 
     @property
     def changes(self) -> np.ndarray:
@@ -46,7 +50,12 @@ class Term:
     def times(self, weight: float) -> "Term":
         totals = None if self.totals is None else self.totals * weight
         return replace(
-            self, means=self.means * weight, errors=self.errors * weight, reach=self.reach * abs(weight), totals=totals
+            self,
+            means=self.means * weight,
+            errors=self.errors * weight,
+            reach=self.reach * abs(weight),
+            totals=totals,
+            unseen_variance=self.unseen_variance * weight**2,
         )
 
     def minus(self, other: "Term") -> "Term":
@@ -59,6 +68,7 @@ class Term:
             errors=self.errors - other.errors,
             replicates=replicates,
             totals=totals,
+            unseen_variance=max(self.unseen_variance, other.unseen_variance),
         )
 
 
@@ -119,7 +129,7 @@ class Spread:
 
 def spread_of(terms: Sequence[Term]) -> Spread | None:
     """None if a test has only one story. People's totals, which have none, vary by participant alone."""
-    pools = _pools([term for term in terms if len(term.stories)])
+    pools = [part for pool in _pools([term for term in terms if len(term.stories)]) for part in _sample_apart(*pool)]
     sizes = np.array([len(stories) for stories, _ in pools])
     if (sizes < 2).any():
         return None
@@ -133,13 +143,24 @@ def spread_of(terms: Sequence[Term]) -> Spread | None:
         for number, (stories, members) in enumerate(pools):
             errors = np.zeros((count, len(stories)))
             for term in (term for term in members if term.people == people):
-                errors[:, np.searchsorted(stories, term.stories)] += term.errors
+                places = np.searchsorted(stories, term.stories).clip(max=len(stories) - 1)
+                within = stories[places] == term.stories
+                errors[:, places[within]] += term.errors[:, within]
             averages[number] += errors.mean(axis=0)
             squares[number] = np.sum((errors - errors.mean(axis=0)) ** 2)
         if count > 1:
             between = float(sum((term.means for term in own), np.zeros(count)).var(ddof=1))
             replications.append(Replication(count, between / count, corrections * squares / (count - 1) / count))
-    return Spread(sizes, corrections * [np.sum(average**2) for average in averages], tuple(replications))
+    unseen = [sum(term.unseen_variance for term in members) for _, members in pools]
+    return Spread(sizes, corrections * [np.sum(average**2) for average in averages] + unseen, tuple(replications))
+
+
+def _sample_apart(stories: np.ndarray, members: list[Term]) -> list[tuple[np.ndarray, list[Term]]]:
+    """Another test on the same stories must not lend its many degrees of freedom to a small sample."""
+    samples = [term.stories for term in members if term.sampled]
+    if not samples or len(rest := np.setdiff1d(stories, np.concatenate(samples))) < 2:
+        return [(stories, members)]
+    return [(np.setdiff1d(stories, rest), members), (rest, [term for term in members if not term.sampled])]
 
 
 def _pools(terms: Sequence[Term]) -> list[tuple[np.ndarray, list[Term]]]:
