@@ -36,24 +36,28 @@ training:
       data: facebook/ExploreToM
       revision: a4ac6f257e0034945f829716047ae6306dc625a0
       columns: {story: story_structure, answer: expected_answer}
+      ignore: others  # Such as the story in prose, which the published recipe does not use.
       take: first
       examples: 6000
       question: omit  # As published.
       pairs:
         mix:
-          - {data: Doctor-Shotgun/theory-of-mind-dpo}
-          - {data: onyrotssih/social-i-qa-orpo-dpo-10k}
-          - {data: shayanfirouzian/SocialReasoning_DPO}
+          - {data: Doctor-Shotgun/theory-of-mind-dpo, ignore: others}
+          - {data: onyrotssih/social-i-qa-orpo-dpo-10k, ignore: others}
+          - {data: shayanfirouzian/SocialReasoning_DPO, ignore: others}
     pragmatic:
       domain: pragmatics
       mix:
-        - {data: argilla/synthetic-concise-reasoning-sft}
-        - {data: lighteval/synthetic_reasoning_natural, config: hard, columns: {prompt: question, completion: target}}
+        - {data: argilla/synthetic-concise-reasoning-sft, ignore: others}
+        - data: lighteval/synthetic_reasoning_natural
+          config: hard
+          columns: {prompt: question, completion: target}
+          ignore: others
       pairs:
         mix:
-          - {data: flammenai/casual-conversation-DPO}
-          - {data: minchyeom/Thinker-DPO, columns: {prompt: user}}
-          - {data: clembench-playpen/DPO_dialogue_1neg_old}
+          - {data: flammenai/casual-conversation-DPO, ignore: others}
+          - {data: minchyeom/Thinker-DPO, columns: {prompt: user}, ignore: others}
+          - {data: clembench-playpen/DPO_dialogue_1neg_old, ignore: others}
 
 # The published tests take free answers, so generation leads on the stand-ins too.
 benchmarks:

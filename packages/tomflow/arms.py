@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
+from tomflow_benchmarks.settings import OptionStyle
 from tomflow_core.errors import suggest
 from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_data import sources, tabular
@@ -48,6 +49,10 @@ class _Reading(Settings):
     """A seeded sample of the stories, or the first rows."""
     columns: Annotated[dict[str, str], ADDED] = Field(default_factory=dict)
     """What a file or a Hub data set calls each of tomflow's columns."""
+    ignore: Annotated[list[str] | Literal["others"], ADDED] = Field(default_factory=list)
+    """Its columns that the model is not to see, or `others` for all that tomflow does not read."""
+    options: Annotated[OptionStyle | None, ADDED] = None
+    """`letters` lists a question's options and teaches the letter. By default as the arm says, and else `text`."""
     config: Annotated[str | None, ADDED] = None
     split: Annotated[str, ADDED] = "train"
     revision: Annotated[str, ADDED] = "main"
@@ -56,8 +61,8 @@ class _Reading(Settings):
         on_hub = name not in TRAINING_SETS and not tabular.is_file(name)
         if not on_hub and (self.config, self.split, self.revision) != (None, "train", "main"):
             raise ValueError("has `config`, `split` or `revision`, which are for a Hub data set.")
-        if self.columns and name in TRAINING_SETS:
-            raise ValueError("has `columns`, which is for a file or a Hub data set.")
+        if (self.columns or self.ignore) and name in TRAINING_SETS:
+            raise ValueError(f"has `{'columns' if self.columns else 'ignore'}`, which is for a file or a Hub data set.")
 
 
 class Data(_Reading):
@@ -116,7 +121,7 @@ class Materials(_Reading):
             raise ValueError("needs either `data` or `mix`.")
         if self.data:
             self._require_fit(self.data)
-        elif stray := self.model_dump(include=set(_Reading.model_fields), exclude_defaults=True):
+        elif stray := self.model_dump(include=set(_Reading.model_fields) - {"options"}, exclude_defaults=True):
             raise ValueError(f"has `{next(iter(stray))}` beside `mix`. Put it in the parts that it is for.")
         return self
 
@@ -144,6 +149,9 @@ class Arm(Materials):
         if self.grpo == "from_base" and (self.pairs or self.problems):
             raise ValueError("starts GRPO from the base on its own `data`, so it takes neither `pairs` nor `problems`.")
         return self
+
+    def options_of(self, stage: str, part: Part) -> OptionStyle:
+        return part.options or self.materials(stage).options or self.options or "text"
 
     def materials(self, stage: str) -> Materials:
         """The arm's own `examples` is that of its first stage."""

@@ -1,23 +1,28 @@
 """From an arm's data to its training examples, and to those that are held out for early stopping."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from tomflow.arms import Data, Labels, TrainingStage
 from tomflow.training_sets import TRAINING_SETS
-from tomflow_benchmarks.prompts import example
+from tomflow_benchmarks.prompts import candidates, example, render
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import file_digest
 from tomflow_core.records import Example, Item, ItemSet
 from tomflow_data import example_rows, sources, tabular
 from tomflow_data.permuting import permuted
-from tomflow_data.sampling import shuffled_stories
+from tomflow_data.sampling import shuffled_options, shuffled_stories
 
 _FIRST_STORIES = 16
 """A generator that is to fill a number of tokens writes so many stories, and then twice as many until it does."""
+_SHEETS = (".csv", ".tsv", ".txt", ".xlsx")
+_BY_PLACE = re.compile(r"(?i:\b(?:all|none|both|neither|any) of the (?:above|below))|\b[A-Z] (?:and|or|nor|&) [A-Z]\b")
+"""An option that names others by where they stand."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Chosen:
     dropped: dict[str, int]
 
 
-class _TooFewError(TomflowError):
+class TooFewError(TomflowError):
     pass
 
 
@@ -54,10 +59,10 @@ def load_examples(data: Data, folder: Path, order: Order) -> Chosen:
     """`folder` holds the files of a built-in set or a Hub data set."""
     stories = (_FIRST_STORIES if order.tokens_of else order.size or 0) + int(order.held_out)
     while True:
-        loaded = _load(data, folder, stories)
+        loaded = load_items(data, folder, stories)
         try:
             return Chosen(*choose(data, loaded.items, order), loaded.dropped)
-        except _TooFewError:
+        except TooFewError:
             if not (data.is_generated and order.tokens_of):
                 raise
             stories *= 2
@@ -68,7 +73,7 @@ def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Exampl
 
     The stages draw their stories independently.
     """
-    usable = [item for item in items if order.stage != "dpo" or item.foil is not None]
+    usable = [item for item in _as_shown(data, items) if order.stage != "dpo" or item.foil is not None]
     if not usable:
         raise TomflowError(f"{data.data} has no rejected answers for DPO. Give its arm `pairs`, or `dpo: false`.")
     stories, held = _stories(data, usable, order.stage), list[Item]()
@@ -85,19 +90,44 @@ def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Exampl
     return [_example(data, item) for item in trained], [_example(data, item) for item in unseen]
 
 
-def _load(data: Data, folder: Path, stories: int) -> ItemSet:
+def load_items(data: Data, folder: Path, stories: int, most_rows: int | None = None) -> ItemSet:
+    """`stories` is how many a generator writes. `most_rows` reads only the start of a Hub data set."""
     theirs = tabular.their_names(data.data, data.columns, example_rows.COLUMNS)
     if data.is_file:
         rows = tabular.read_rows(Path(data.data).expanduser(), *example_rows.layouts(theirs))
-        return example_rows.read_examples(rows, theirs, mendable=True)
+        loaded = example_rows.read_examples(rows, theirs, data.ignore, mendable=True)
+        if data.data.lower().endswith(_SHEETS):
+            example_rows.require_no_merged_cell(rows, theirs)
+        return loaded
     if data.is_on_hub:
         from tomflow_data.hub_sets import records
 
-        found = tabular.from_records(
-            data.data, records(folder, data.data, data.config, data.split), example_rows.layouts(theirs)
-        )
-        return example_rows.read_examples(found, theirs, mendable=False)
+        first = islice(records(folder, data.data, data.config, data.split), most_rows)
+        found = tabular.from_records(data.data, first, example_rows.layouts(theirs))
+        return example_rows.read_examples(found, theirs, data.ignore, mendable=False)
     return TRAINING_SETS[data.data].load(folder, stories)
+
+
+def _as_shown(data: Data, items: Sequence[Item]) -> Sequence[Item]:
+    if data.options != "letters":
+        # Hidden options of a file take no part in permuting its answers.
+        return items if data.data in TRAINING_SETS else [item.model_copy(update={"options": []}) for item in items]
+    if not any(item.options for item in items):
+        raise TomflowError(
+            f"params.yaml: {data.data} has no options to show as letters. Set `options: text` beside its `data`."
+        )
+    if stray := next((item for item in items if item.options and item.foil not in (None, *item.options)), None):
+        raise TomflowError(
+            f"{data.data}, example {stray.item_id}: the rejected answer is none of the options, so it has no letter. "
+            "Correct it, or set `ignore: [rejected]`."
+        )
+    # Many sources list the right option first. The order does not depend on the answer, so a control shares it.
+    return [
+        item
+        if any(map(_BY_PLACE.search, item.options))
+        else item.model_copy(update={"options": shuffled_options(item.item_id, item.options)})
+        for item in items
+    ]
 
 
 def _stories(data: Data, items: Sequence[Item], stage: str) -> list[list[Item]]:
@@ -126,7 +156,7 @@ def _filled(data: Data, items: Sequence[Item], order: Order) -> list[Item]:
     if total < (order.size or 1):
         per_story = f" at {data.per_story} per story" if data.per_story else ""
         beside = " beside those held out" if order.held_out else ""
-        raise _TooFewError(
+        raise TooFewError(
             f"params.yaml: {order.stage.upper()} wants {order.size or 'some'} {key} of {data.data}, which has only "
             f"{total}{per_story}{beside}. Lower training.{order.stage}.{key}."
         )
@@ -140,7 +170,14 @@ def _example(data: Data, item: Item) -> Example:
         raise TomflowError(f"{data.data} has no stories apart from its questions, so `question: omit` leaves nothing.")
     changes: dict[str, dict[str, str | None]] = {
         "ask": {},
-        "omit": {"wording": "{story}\nAnswer:"},
+        "omit": {"wording": "{story}\n{options}\nAnswer:"},
         "copy": {"wording": None, "question": f'A note reads "{item.answer}". What does the note read?'},
     }
-    return example(item.model_copy(update=changes[data.question]))
+    item = item.model_copy(update=changes[data.question])
+    if not (data.options == "letters" and item.options):
+        return example(item)
+    letters = dict(zip(item.options, candidates(item, "letters"), strict=True))
+    rejected = None if item.foil is None else letters[item.foil]
+    return example(item).model_copy(
+        update={"prompt": render(item, "letters"), "chosen": letters[item.answer], "rejected": rejected}
+    )

@@ -5,6 +5,8 @@ from pathlib import Path
 
 PARAMS = Path("params.yaml")
 SITE = Path("slurm/site.yaml")
+PRIVATE_FILES = Path("private")
+"""The user's files that nothing shared may quote."""
 
 RESULTS = Path("results")
 PRIVATE = RESULTS / "private"

@@ -1,7 +1,8 @@
 """Training examples and preference pairs from the rows of a user's file or of a Hub data set."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Literal
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
@@ -9,57 +10,178 @@ from tomflow_core.records import Item, ItemSet
 from tomflow_data.conversations import Turn, transcript, turns_of
 from tomflow_data.item_file import OPTION_COLUMNS, options_and_gold
 from tomflow_data.sampling import story_id
-from tomflow_data.tabular import Layouts, Row, cell_text, renamed
+from tomflow_data.tabular import Layouts, Row, cell_text, column_name, renamed
+from tomflow_data.unread import first_unread
 
 _PROMPTS, _REPLIES, _STORIES = ("prompt", "question"), ("completion", "chosen", "answer"), ("context", "story")
-COLUMNS = [*_PROMPTS, *_REPLIES, *_STORIES, "rejected", "messages", "system", "cluster", *OPTION_COLUMNS]
+COLUMNS = [
+    *(*_PROMPTS, *_REPLIES, *_STORIES),
+    *("input", "rejected", "label", "messages", "system", "cluster", *OPTION_COLUMNS),
+]
+_ALPACA = {"prompt": "instruction", "completion": "output"}
+_NO_STORY = "-"
+_DISPLACED = "own "
+_FEW_WORDS = 3
+"""An input of no more may stand in its instruction by chance."""
+_TRUTHS = {"true": True, "false": False}
+_LIKE_TRUTHS = _TRUTHS | {"1": True, "0": False, "1.0": True, "0.0": False, "yes": True, "no": False}
+
+Ignored = Sequence[str] | Literal["others"]
+"""Columns by the source's names, or all that are not read."""
+
+
+class _ColumnError(TomflowError):
+    """It is mended by a setting, and so is no reason to leave a row out."""
 
 
 def layouts(theirs: Mapping[str, str]) -> Layouts:
     """The sets of columns that make a training set, under the source's names."""
     ours = [*((prompt, reply) for prompt in _PROMPTS for reply in _REPLIES), ("messages",), ("chosen", "rejected")]
+    ours.append(tuple(_ALPACA.values()))
     return [list(dict.fromkeys([*(theirs.get(name, name) for name in layout), *theirs.values()])) for layout in ours]
 
 
-def read_examples(rows: Iterable[Row], theirs: Mapping[str, str], *, mendable: bool) -> ItemSet:
+def read_examples(rows: Iterable[Row], theirs: Mapping[str, str], ignored: Ignored = (), *, mendable: bool) -> ItemSet:
     """A faulty row is an error if the user can mend it. Else it is counted and left out."""
-    items, dropped, first_fault = [], Counter[str](), None
-    for number, row in enumerate(rows, start=1):
+    read, faults, first_fault = list[tuple[Item, str, str]](), 0, None
+    for number, given in enumerate(rows, start=1):
         try:
-            items.append(_item(renamed(row, theirs), str(number), theirs))
+            row = _named(given, theirs, ignored)
+            item, used = _item(row, str(number), theirs)
+            if ignored != "others":
+                _require_all_read(row, item, used, theirs)
+            read.append((item, cell_text(row.values.get("label")).casefold(), row.place))
         except TomflowError as error:
-            if mendable:
+            if mendable or isinstance(error, _ColumnError):
                 raise
-            first_fault = first_fault or error
-            dropped["the row is empty or malformed"] += 1
-    if first_fault and dropped.total() > len(items):
+            faults, first_fault = faults + 1, first_fault or error
+    if faults > len(read):
         raise TomflowError(f"Most rows cannot be used. The first is {first_fault}")
+    items = _desirable(read, named="label" in theirs)
     usable = [item for item in items if item.foil != item.answer]
-    return ItemSet(usable, {**dropped, "the chosen and the rejected reply are the same": len(items) - len(usable)})
+    dropped = {
+        "the row is empty or malformed": faults,
+        "the reply is labelled false": len(read) - len(items),
+        "the chosen and the rejected reply are the same": len(items) - len(usable),
+    }
+    return ItemSet(usable, {reason: count for reason, count in dropped.items() if count})
 
 
-def _item(row: Row, number: str, theirs: Mapping[str, str]) -> Item:
+def require_no_merged_cell(rows: Sequence[Row], theirs: Mapping[str, str]) -> None:
+    """A sheet stores a story that spans several questions only in its first row."""
+    asked = [row for row in (renamed(row, theirs) for row in rows) if {"question", "answer"} <= row.values.keys()]
+    bare = [row for row in asked if not any(cell_text(row.values.get(name)) for name in _STORIES)]
+    if bare and len(bare) < len(asked):
+        raise TomflowError(
+            f'{bare[0].place}: the story is empty. Repeat it in place of a merged cell, or write "{_NO_STORY}" for '
+            "none."
+        )
+
+
+def _named(row: Row, theirs: Mapping[str, str], ignored: Ignored) -> Row:
+    """Under tomflow's names, and without the ignored columns."""
+    unwanted = set() if ignored == "others" else set(map(column_name, ignored))
+    if both := unwanted & set(theirs.values()):
+        raise _ColumnError(f"{row.place}: the column {min(both)} is named in both `columns` and `ignore`.")
+    kept = {name: value for name, value in row.values.items() if name not in unwanted}
+    # A column keeps its text when `columns` gives its name to another.
+    displaced = {f"{_DISPLACED}{name}": kept[name] for name in theirs if name in kept and name not in theirs.values()}
+    row = renamed(Row(row.place, kept | displaced), theirs)
+    unmet = {
+        ours: name
+        for (ours, name), alike in zip(_ALPACA.items(), (_PROMPTS, _REPLIES), strict=True)
+        if name in row.values and row.values.keys().isdisjoint([*alike, "messages", "rejected"])
+    }
+    return renamed(row, unmet) if unmet else row
+
+
+def _item(row: Row, number: str, theirs: Mapping[str, str]) -> tuple[Item, set[str]]:
+    """With the columns that it is made of."""
     asking, replying, telling = (_column(row, names, theirs) for names in (_PROMPTS, _REPLIES, _STORIES))
-    story = cell_text(row.values.get(telling))
-    if (asking, replying) == ("question", "answer"):
-        question, (options, answer), wording = cell_text(row.values["question"]), options_and_gold(row), None
-        wrong = min(set(options) - {answer}, key=lambda option: digest([question, option]), default=None)
-        foil = cell_text(row.values.get("rejected")) or wrong
+    story, options = cell_text(row.values.get(telling)), list[str]()
+    story = "" if story == _NO_STORY else story
+    used = {asking, replying or "messages", *_REPLIES, telling, "rejected", "cluster", "label"}
+    if (asking, replying) == ("question", "answer") and not isinstance(row.values["question"], list):
+        question, options, answer, foil = _question(row)
+        wording, used = None, used | set(OPTION_COLUMNS)
     else:
-        question, answer, foil = _exchange(row, asking, replying or "messages")
+        question, answer, foil = _exchange(_with_input(row, asking, story), asking, replying or "messages")
         wording = "{story}\n{question}"
     cluster = cell_text(row.values.get("cluster")) or story_id(story or question)
-    return Item(
-        item_id=number, cluster=cluster, context=story, question=question, answer=answer, foil=foil, wording=wording
-    )
+    texts = {"context": story, "question": question, "options": options, "answer": answer, "foil": foil}
+    return Item.model_validate({"item_id": number, "cluster": cluster, "wording": wording, **texts}), used
 
 
 def _column(row: Row, names: tuple[str, ...], theirs: Mapping[str, str]) -> str:
     """The one of several alike columns that is filled, or that `columns` names. Empty if there is none."""
     filled = [name for name in [name for name in names if name in theirs] or names if cell_text(row.values.get(name))]
-    if len(filled) > 1:
+    if len(filled) > 1 and len({tuple(turns_of(row.place, row.values[name], "User")) for name in filled}) > 1:
         raise TomflowError(f"{row.place} has both {' and '.join(filled)}. Name the one to use in `columns`.")
-    return filled[0] if filled else ""
+    return filled[-1] if filled else ""
+
+
+def _question(row: Row) -> tuple[str, list[str], str, str | None]:
+    """The question, its options, the right answer and a wrong one, of a row that is laid out as a test's."""
+    if nested := next((name for name in ("question", "answer") if isinstance(row.values[name], list | dict)), None):
+        raise TomflowError(f"{row.place}: the {nested} is a list or an object. Write it as text.")
+    question, (options, answer) = cell_text(row.values["question"]), options_and_gold(row)
+    if foil := cell_text(row.values.get("rejected")):
+        with suppress(TomflowError):  # It may name an option, as the answer does, or be any other text.
+            foil = options_and_gold(Row(row.place, row.values | {"answer": foil}))[1]
+    wrong = min(set(options) - {answer}, key=lambda option: digest([question, option]), default=None)
+    return question, options, answer, foil or wrong
+
+
+def _with_input(row: Row, asking: str, story: str) -> Row:
+    """Alpaca's `input` follows its instruction, unless the prompt has it already."""
+    given = cell_text(row.values.get("input"))
+    *earlier, last = turns_of(row.place, row.values.get(asking), "User") or [None]
+    if not (given and last and last.role == "User") or given == story or last.text.endswith(given):
+        return row
+    if len(given.split()) > _FEW_WORDS and given in last.text:
+        return row
+    turns = [*earlier, Turn("User", f"{last.text}\n\n{given}")]
+    return Row(row.place, row.values | {asking: [{"role": turn.role, "content": turn.text} for turn in turns]})
+
+
+def _require_all_read(row: Row, item: Item, used: set[str], theirs: Mapping[str, str]) -> None:
+    unused = {name: cell for name, cell in row.values.items() if name not in used}
+    prompt, replies = f"{item.context}\n{item.question}", [item.answer, item.foil or "", *item.options]
+    if not (unread := first_unread(unused, prompt, replies, worded=bool(item.wording))):
+        return
+    name = theirs.get(unread.column, unread.column.removeprefix(_DISPLACED))
+    if unread.holds == "text":
+        use = f"If it is the story, set `columns: {{story: {name}}}`."
+    elif item.wording:
+        use = "Options are read beside the columns question and answer, which `columns` can name."
+    else:
+        use = "To read them, name the options in `columns`, as options or as option_a, option_b, ..."
+    raise _ColumnError(
+        f"{row.place}: the column {name} holds {unread.holds} that training would leave out. {use} "
+        f"To leave it out, set `ignore: [{name}]`."
+    )
+
+
+def _desirable(read: list[tuple[Item, str, str]], *, named: bool) -> list[Item]:
+    """Given each item with its label and its place. KTO's `label` says whether a reply is a good one.
+
+    Other sets give that name to a class, so a label that could be either is refused unless `columns` has `named` it.
+    """
+    if stray := next((place for _, label, place in read if label and label not in _LIKE_TRUTHS), None):
+        if named or any(label in _TRUTHS for item, label, _ in read if _is_like_kto(item)):
+            raise TomflowError(f"{stray}: the label is neither true nor false. Correct it, or set `ignore: [label]`.")
+        return [item for item, _, _ in read]
+    for item, label, place in read:
+        if not (_LIKE_TRUTHS.get(label, True) or named or (label in _TRUTHS and _is_like_kto(item))):
+            raise TomflowError(
+                f"{place}: the label {label} may say that the reply is a bad one. To leave such rows out, set "
+                "`columns: {label: label}`. To learn them too, set `ignore: [label]`."
+            )
+    return [item for item, label, _ in read if _LIKE_TRUTHS.get(label, True)]
+
+
+def _is_like_kto(item: Item) -> bool:
+    return bool(item.wording) and item.foil is None and item.answer.casefold().rstrip(".") not in _LIKE_TRUTHS
 
 
 def _exchange(row: Row, asking: str, replying: str) -> tuple[str, str, str | None]:
@@ -88,6 +210,8 @@ def _last_reply(row: Row, asking: str, replying: str) -> tuple[str, str]:
         return earlier + mark, reply.strip()
     # A list of messages may repeat the prompt.
     history = history if set(prompt) <= set(history) else prompt + history
+    if not any(turn.text for turn in history) or any(turn == ("User", "") for turn in history):
+        raise TomflowError(f"{row.place}: the prompt is empty, or a message of the user's is.")
     if (system := cell_text(row.values.get("system"))) and history[0].role != "System":
         history = [Turn("System", system), *history]
     return transcript(history), last.text

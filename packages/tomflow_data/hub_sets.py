@@ -20,11 +20,8 @@ MAX_BYTES = 10_000_000_000
 def download(name: str, revision: str, cache: Path | None = None) -> Path:
     """The data set's folder, whose name is its commit. `TOMFLOW_MIRROR` is searched before the Hub."""
     asked: dict[str, Any] = {"repo_id": name, "repo_type": "dataset", "revision": revision}
-    if not cache and (mirror := os.environ.get("TOMFLOW_MIRROR")):
-        with suppress(LocalEntryNotFoundError, HFValidationError):
-            return Path(
-                snapshot_download(**asked, cache_dir=Path(mirror).expanduser() / MIRRORED, local_files_only=True)
-            )
+    if not cache and (mirrored := _mirrored(name, revision)):
+        return mirrored
     try:
         with suppress(OSError):  # Without a network, the download may still find it in the cache.
             if sum(file.file_size for file in snapshot_download(**asked, cache_dir=cache, dry_run=True)) > MAX_BYTES:
@@ -38,6 +35,24 @@ def download(name: str, revision: str, cache: Path | None = None) -> Path:
             f"Could not download the data set {name} at {revision} ({reason}). Check its name; a file's path must "
             "start with ./ or /; a gated or private one needs `hf auth login` or HF_TOKEN."
         ) from None
+
+
+def at_hand(name: str, revision: str) -> Path | None:
+    """Its folder in the mirror or the Hub's cache. The network is not asked."""
+    return _mirrored(name, revision) or _find(name, revision, None)
+
+
+def _mirrored(name: str, revision: str) -> Path | None:
+    mirror = os.environ.get("TOMFLOW_MIRROR")
+    return _find(name, revision, Path(mirror).expanduser() / MIRRORED) if mirror else None
+
+
+def _find(name: str, revision: str, cache: Path | None) -> Path | None:
+    with suppress(LocalEntryNotFoundError, HFValidationError):
+        return Path(
+            snapshot_download(name, repo_type="dataset", revision=revision, cache_dir=cache, local_files_only=True)
+        )
+    return None
 
 
 def records(folder: Path, name: str, config: str | None, split: str) -> Iterator[tuple[str, object]]:

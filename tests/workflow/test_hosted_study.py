@@ -136,7 +136,9 @@ def test_what_would_leak_is_refused(study):
         },
     )
     assert "free.csv is private, but git would commit it" in run(study, "tomflow", "check", check=False).stdout
-    assert "holds its items where DVC shares them" in snakemake(study, "data", check=False).stdout
+    assert "held private text where DVC shares it" in snakemake(study, "data").stdout
+    assert {path.parts[0] for path in holding(study / "results", "Story 1.")} == {"private"}
+    assert not holding(study / ".dvc", "Story 1.")
 
 
 def test_peoples_scores_become_the_headline_and_can_overrule_a_judge(study, server):

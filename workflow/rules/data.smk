@@ -47,9 +47,9 @@ rule examples:
         download=plan.needs("examples"),
         tokenizer=plan.input("examples", "tokenizer"),
     output:
-        "results/data/{name}.examples/{fingerprint}/manifest.json",
+        "results/{private}data/{name}.examples/{fingerprint}/manifest.json",
     log:
-        "logs/examples/{name}.{fingerprint}.log",
+        "logs/{private}examples/{name}.{fingerprint}.log",
     localrule: True
     shell:
         "tomflow job {output:q} --log {log:q}"

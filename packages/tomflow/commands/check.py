@@ -5,20 +5,27 @@ import os
 import shutil
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from tomflow import layout
 from tomflow.commands.design import design_warnings
 from tomflow.commands.forecast import Forecast
+from tomflow.commands.preview import as_text, print_previews
 from tomflow.commands.sizes import spell_bytes
 from tomflow.plan.data import DownloadSpec, ModelSpec
 from tomflow.plan.design import stand_in_notes
 from tomflow.plan.examples import ExamplesSpec
 from tomflow.plan.graph import Job, Plan
+from tomflow.plan.rereading import is_unconfirmed
+from tomflow.run import withdrawal
 from tomflow.run.resources import require_partitions
 from tomflow.run.slurm import UnreachableError
+from tomflow.study import Study
+from tomflow_benchmarks.locating import rules_of
 from tomflow_core.errors import TomflowError
+from tomflow_core.records import Item
 from tomflow_data.download import fetch, is_at_hand
 from tomflow_data.tabular import is_file
 from tomflow_models import hub, tiny
@@ -41,7 +48,7 @@ def check_study(plan: Plan) -> bool:
         for job in pending
         if job.kind == "examples" and ExamplesSpec.model_validate(job.settings).is_on_hub
     ]
-    configs, to_download = {}, 0
+    configs, to_download, at_hand = {}, 0, set()
     for job in plan.of_kind("model"):
         try:
             configs[job.id], size = _preview(ModelSpec.model_validate(job.settings))
@@ -51,19 +58,56 @@ def check_study(plan: Plan) -> bool:
         if size:
             to_download += size
             absent.append(job.settings["source"])
+        else:
+            at_hand.add(job.id)
     try:
         _print_forecast(forecast := Forecast(plan, configs), to_download)
+        print_previews(plan, forecast, at_hand)
+        for note in option_notes(plan.study, forecast.items):
+            print(note)
         for warning in design_warnings(plan.study, forecast.items):
-            print(f"WARNING: {warning}")
+            print(as_text(f"WARNING: {warning}"))
     except TomflowError as error:
         problems.append(str(error))
+    for name in dict.fromkeys(job.settings["data"] for job in plan.of_kind("examples") if is_unconfirmed(job)):
+        print(
+            f"WARNING: an earlier tomflow read {name}, and may have left out its inputs or learned its bad replies. "
+            "That is checked once the data set is here: run `tomflow fetch`."
+        )
     if absent:
         print(f"To be downloaded, by the run or by `tomflow fetch`: {', '.join(absent)}.")
 
     problems += _engine_problems(plan) + _privacy_problems(plan) + _cluster_problems(plan)
     for problem in dict.fromkeys(problems):
-        print(f"PROBLEM: {problem}")
+        print(as_text(f"PROBLEM: {problem}"))
     return not problems
+
+
+def option_notes(study: Study, items: dict[str, list[Item]]) -> Iterator[str]:
+    """Where an arm and a test differ in whether they show the options."""
+    tests = {
+        name: entry.options
+        for name, entry in study.benchmarks.items()
+        if not entry.takes_a_method or entry.inverse_planning
+        if (
+            any(item.options for item in own) if (own := items.get(name)) else rules_of(entry.source, "default").options
+        )
+    }
+    arms = {
+        name: {arm.options_of(stage, part) for stage in training.stages(name) for part in arm.materials(stage).parts}
+        for training in filter(None, [study.training])
+        for name, arm in training.arms.items()
+    }
+    for style, taught, asked, remedy in (
+        ("text", "without seeing options", "show them with letters", "`options: letters`, if its data has options"),
+        ("letters", "to answer with a letter", "hide the options", "`options: text`"),
+    ):
+        trained, tested = [name for name in arms if style in arms[name]], [n for n in tests if tests[n] != style]
+        if trained and tested:
+            yield (
+                f"Arms and tests differ in their options. Trained {taught}: {', '.join(trained)}. Tests that {asked}: "
+                f"{', '.join(tested)}. To match them, give an arm {remedy}."
+            )
 
 
 def _has_data(job: Job, problems: list[str]) -> bool:
@@ -102,17 +146,28 @@ def _print_forecast(forecast: Forecast, to_download: int) -> None:
 def _privacy_problems(plan: Plan) -> list[str]:
     files = [entry.file or entry.source for entry in plan.study.benchmarks.values() if entry.private]
     files += [name for job in plan.of_kind("people") for name in job.settings["checksums"]]
+    if training := plan.study.training:
+        private = {name for name, entry in plan.study.benchmarks.items() if entry.private}
+        for name, arm in training.arms.items():
+            if private.intersection(training.allow_overlap.get(name, [])):
+                files += [part.data for stage in training.stages(name) for part in arm.materials(stage).parts]
     # git exits with 1 for a file in the repository that it does not ignore.
     asked = {
         name: subprocess.run(["git", "check-ignore", "--quiet", name], capture_output=True)
         for name in files
         if is_file(name)
     }
-    return [
+    problems = [
         f"{name} is private, but git would commit it. Move it to private/, or name it in .gitignore."
         for name, done in asked.items()
         if done.returncode == 1
     ]
+    if exposed := [folder for folder, holds in withdrawal.misplaced(plan).items() if holds]:
+        problems.append(
+            f"{withdrawal.spell(exposed)} holds private text where DVC shares it. Do not `dvc push` before you have "
+            "run `snakemake all`, which moves it."
+        )
+    return problems
 
 
 def _engine_problems(plan: Plan) -> list[str]:

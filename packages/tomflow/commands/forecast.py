@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tomflow import layout
-from tomflow.examples import Order, load_examples
+from tomflow.examples import Order, choose, load_examples, load_items
 from tomflow.jobs.data import chosen_items
 from tomflow.jobs.examples import read_examples
 from tomflow.jobs.exams import read_items
@@ -20,6 +20,7 @@ from tomflow_core.records import Example, Item
 
 _CHARACTERS_PER_TOKEN = 4
 _BYTES_PER_NUMBER = 4
+_FIRST_ROWS = 200
 
 
 class Forecast:
@@ -33,6 +34,17 @@ class Forecast:
         self.items |= {job.name: read_items(job.directory) for job in plan.of_kind("search") if job.manifest.exists()}
         self._examples = {job.id: self._load_examples(job) for job in plan.of_kind("examples")}
         self._asked = {job.id: self._measure(job) for job in plan.of_kind("requests")}
+
+    def an_example(self, job: Job) -> Example | None:
+        """None if its data is not here. Of a Hub data set, only the first rows are read."""
+        spec = ExamplesSpec.model_validate(job.settings)
+        if not self._examples[job.id] and spec.is_on_hub:
+            from tomflow_data.hub_sets import at_hand
+
+            if folder := at_hand(spec.data, spec.revision):
+                items = load_items(spec, folder, 0, _FIRST_ROWS).items
+                return choose(spec, items, Order(spec.stage, None, labels=spec.labels))[0][0]
+        return next(iter(self._examples[job.id]), None)
 
     def training_tokens(self) -> float:
         return sum(
@@ -106,7 +118,7 @@ class Forecast:
         if spec.is_on_hub or not self._has(job):
             return []
         tokens_of = partial(_tokens_of, stage=spec.stage) if spec.counting else None
-        order = Order(spec.stage, spec.count, spec.held_out, tokens_of)
+        order = Order(spec.stage, spec.count, spec.held_out, tokens_of, spec.labels)
         return load_examples(spec, _downloads(self._plan, job), order).examples
 
     def _has(self, job: Job) -> bool:

@@ -7,6 +7,7 @@ from tomflow.jobs.data import require_unchanged
 from tomflow.jobs.task import Task
 from tomflow.plan.examples import Counting, ExamplesSpec
 from tomflow.plan.graph import Job, Plan
+from tomflow.plan.rereading import READER
 from tomflow_core.records import Example
 from tomflow_core.tables import read_records, write_records
 
@@ -24,7 +25,7 @@ def examples(task: Task) -> None:
     write_records(task.out / "examples.parquet", Example, chosen.examples)
     if chosen.held_out:
         write_records(task.out / "held_out.parquet", Example, chosen.held_out)
-    task.facts.update(rows=len(chosen.examples), stories=len({each.cluster for each in chosen.examples}))
+    task.facts.update(rows=len(chosen.examples), stories=len({each.cluster for each in chosen.examples}), reader=READER)
     task.dropped.update(chosen.dropped)
 
 

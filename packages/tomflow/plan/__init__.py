@@ -12,6 +12,7 @@ from tomflow.plan import (
     indicators,
     infer,
     overlap,
+    privacy,
     probe,
     report,
     stats,
@@ -63,4 +64,5 @@ def make_plan(given: Study) -> Plan:
     inside = stats.Inside(probes, steered, clusters)
     estimates = stats.plan_estimates(graph, study, benchmarks, checkpoints, items, grades, inside, stand_ins)
     report.plan_page(graph, study, benchmarks, checkpoints, items, grades, estimates, gate, stand_ins)
+    privacy.require_nothing_exposed(graph, study)
     return Plan(study=study, jobs=graph.jobs, stand_ins=stand_ins)

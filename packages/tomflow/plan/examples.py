@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from tomflow.arms import Arm, Data, Labels, TrainingStage
-from tomflow.examples import checksums_of
+from tomflow.examples import Order, checksums_of
 from tomflow.plan.data import plan_download
-from tomflow.plan.graph import Graph, Job
+from tomflow.plan.graph import Graph, Job, make_job
+from tomflow.plan.rereading import settled
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_core.errors import TomflowError
-from tomflow_core.settings import ADDED, Settings
+from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 from tomflow_data.sources import pinned_files
 from tomflow_models.settings import PromptFormat
 from tomflow_train.settings import StageSettings
@@ -20,6 +21,8 @@ from tomflow_train.settings import StageSettings
 EXAMPLES_VERSION = 1
 ROWS_VERSION = 1
 """Of the examples from a file or a Hub data set."""
+CORRECTED_ROWS_VERSION = 2
+"""Of those that take the place of stored ones which were misread."""
 
 
 class Counting(Settings):
@@ -37,6 +40,8 @@ class ExamplesSpec(Data):
     held_out: Annotated[float, ADDED] = 0
     labels: Annotated[Labels, ADDED] = "gold"
     checksums: dict[str, str]
+    private: Annotated[bool, NOT_HASHED] = False
+    """It decides only where the examples lie."""
 
 
 def plan_examples(
@@ -65,28 +70,37 @@ def plan_examples(
         raise TomflowError(f"params.yaml: the arm {arm} has a generator, so `held_out` must be a number and no share.")
     held_out: Sequence[float] = [aside] * len(parts) if aside < 1 else shares(int(aside), weights)
     counting = None if size else Counting(format=model[1], max_length=settings.max_length)
+    # The gate cannot vouch for these: it comes after them, sees only a sample of a test, and misses a paraphrase.
+    has_secrets = any(job.private for job in graph.jobs.values() if job.kind == "items")
     name, jobs = f"{model[0].name}.{arm}.{stage}" if counting else f"{arm}.{stage}", dict[str, Job]()
     for number, (part, count, held) in enumerate(zip(parts, counts, held_out, strict=True), start=1):
         spec = ExamplesSpec(
-            **part.model_dump(exclude={"weight"}),
+            **part.model_dump(exclude={"weight", "options"}),
+            options="letters" if design.options_of(stage, part) == "letters" else None,
             stage=stage,
             count=count,
             counting=counting,
             held_out=held,
             labels=design.labels,
             checksums=checksums_of(part),
+            private=has_secrets and part.data not in TRAINING_SETS,
         )
         _require_no_test(graph, arm, spec)
-        own = TRAINING_SETS[part.data].version if part.data in TRAINING_SETS else ROWS_VERSION
-        jobs[str(number)] = graph.add(
-            "examples",
-            f"{name}.{number}" if len(parts) > 1 else name,
-            f"{EXAMPLES_VERSION}.{own}.{prompts.VERSION}",
-            spec,
-            needs=plan_download(graph, part.source),
-            tokenizer=model[0] if counting else None,
-        )
+        own_name = f"{name}.{number}" if len(parts) > 1 else name
+        jobs[str(number)] = graph.put(_job(graph, own_name, spec, model[0] if counting else None))
     return jobs if len(parts) > 1 else jobs["1"]
+
+
+def _job(graph: Graph, name: str, spec: ExamplesSpec, tokenizer: Job | None) -> Job:
+    def job(version: int, settings: ExamplesSpec = spec) -> Job:
+        needs, whole = plan_download(graph, spec.source), f"{EXAMPLES_VERSION}.{version}.{prompts.VERSION}"
+        return make_job("examples", name, whole, settings, needs, {"tokenizer": tokenizer})
+
+    if spec.data in TRAINING_SETS:
+        return job(TRAINING_SETS[spec.data].version)
+    unasked = job(ROWS_VERSION, spec.model_copy(update={"ignore": []}))
+    order = Order(spec.stage, spec.count, spec.held_out, labels=spec.labels)
+    return settled(spec, order, usual=job(ROWS_VERSION), earlier=unasked, corrected=job(CORRECTED_ROWS_VERSION))
 
 
 def shares(total: int, weights: Sequence[float]) -> list[int]:

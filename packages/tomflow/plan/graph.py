@@ -10,6 +10,7 @@ from pydantic import Field
 
 from tomflow import layout
 from tomflow.bundle import PACKAGES
+from tomflow.privacy import private_file_of
 from tomflow.site import Site
 from tomflow.study import Study
 from tomflow_core.errors import TomflowError
@@ -56,8 +57,10 @@ STAGE_OF = {
     "page": "report",
 }
 """The stage of each kind of job. Downloads and shards have none: they stay out of results/, which DVC shares."""
-_ONLY_NUMBERS = ("overlap", "agreement", "estimates", "page")
+_ONLY_NUMBERS = ("overlap", "sft", "dpo", "grpo", "agreement", "estimates", "page")
 """These quote nothing of a private input. Any other result of one is private too."""
+_PRIVATE_BY_PLACE = ("examples", "sample")
+"""These need no setting to be private if their file lies under private/."""
 _SCRATCH = {"download": layout.DOWNLOADS, "shard": layout.SHARDS}
 
 
@@ -170,27 +173,41 @@ class Graph:
         needs: Sequence[Job] = (),
         **inputs: Job | Mapping[str, Job] | None,
     ) -> Job:
-        roles: dict[str, Job] = {}
-        for role, given in inputs.items():
-            if isinstance(given, Job):
-                roles[role] = given
-            elif given:
-                roles |= {f"{role}/{key}": job for key, job in given.items()}
-        fingerprints = {role: job.fingerprint for role, job in roles.items()}
-        job = Job(
-            kind=kind,
-            name=name,
-            version=version,
-            settings=settings.model_dump(mode="json"),
-            inputs={role: job.id for role, job in roles.items()},
-            needs=[job.id for job in needs],
-            fingerprint=digest([kind, version, settings.hashed(), fingerprints])[:16],
-            private=bool(getattr(settings, "private", False))
-            or (kind not in _ONLY_NUMBERS and any(j.private for j in roles.values())),
-        )
+        return self.put(make_job(kind, name, version, settings, needs, inputs))
+
+    def put(self, job: Job) -> Job:
         if self.jobs.setdefault(job.id, job) != job:
-            raise TomflowError(f"params.yaml: two different things would both be named {name}. Rename one of them.")
+            raise TomflowError(f"params.yaml: two different things would both be named {job.name}. Rename one of them.")
         return job
+
+
+def make_job(
+    kind: str,
+    name: str,
+    version: str,
+    settings: Settings,
+    needs: Sequence[Job],
+    inputs: Mapping[str, Job | Mapping[str, Job] | None],
+) -> Job:
+    roles: dict[str, Job] = {}
+    for role, given in inputs.items():
+        if isinstance(given, Job):
+            roles[role] = given
+        elif given:
+            roles |= {f"{role}/{key}": job for key, job in given.items()}
+    fingerprints, values = {role: job.fingerprint for role, job in roles.items()}, settings.model_dump(mode="json")
+    return Job(
+        kind=kind,
+        name=name,
+        version=version,
+        settings=values,
+        inputs={role: job.id for role, job in roles.items()},
+        needs=[job.id for job in needs],
+        fingerprint=digest([kind, version, settings.hashed(), fingerprints])[:16],
+        private=bool(values.get("private"))
+        or (kind in _PRIVATE_BY_PLACE and bool(private_file_of(values)))
+        or (kind not in _ONLY_NUMBERS and any(job.private for job in roles.values())),
+    )
 
 
 def by_privacy(name: str, jobs: Mapping[str, Job]) -> dict[str, dict[str, Job]]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tomflow import layout
 from tomflow.plan.graph import Plan
-from tomflow.run import locks, notes, slurm, spares
+from tomflow.run import locks, notes, slurm, spares, withdrawal
 from tomflow.run.resources import require_partitions
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
@@ -40,6 +40,8 @@ class Lifecycle:
             self._stamp()
             for step in notes.CHECKS:
                 notes.drop_note(step)
+        # Also before a dry run, which would else list the results that are only in the wrong place.
+        withdrawal.withdraw(self._plan)
         spares.restore(self._plan)
         if dry:
             self._held.close()

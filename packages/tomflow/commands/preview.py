@@ -1,0 +1,157 @@
+"""One finished prompt and target for each arm and each benchmark, as `tomflow check` shows them."""
+
+import sys
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from tomflow.commands.forecast import Forecast
+from tomflow.methods import foreseen
+from tomflow.plan.data import ModelSpec
+from tomflow.plan.graph import Job, Plan
+from tomflow.plan.infer import RequestsSpec
+from tomflow_benchmarks import prompts
+from tomflow_benchmarks.trials import trials
+from tomflow_core.errors import TomflowError
+from tomflow_core.records import Item
+from tomflow_models import hub, tiny
+
+if TYPE_CHECKING:
+    from tomflow_models.encoding import Encoder
+
+_LONGEST = 6000
+"""In characters. Of a longer text, the middle is left out."""
+_INVISIBLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+_JOINERS = "\u200c\u200d"
+"""Persian, Indic scripts and emoji are spelled with these."""
+_NOT_HERE = "Its data is not here yet. Run `tomflow fetch` to see a prompt."
+
+
+@dataclass(frozen=True)
+class _Sample:
+    prompt: str
+    after: dict[str, str]
+    """What follows the prompt, by what it is."""
+    private: bool
+
+
+def as_text(text: str) -> str:
+    """With each character that a terminal would act on written out."""
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in _INVISIBLE and char not in f"\n{_JOINERS}" else char
+        for char in text
+    )
+
+
+def print_previews(plan: Plan, forecast: Forecast, at_hand: set[str]) -> None:
+    """`at_hand` holds the ids of the models that need no download. Models that get the same text share it."""
+    shown = defaultdict[str, defaultdict[str, dict[str, None]]](lambda: defaultdict(dict))
+    with TemporaryDirectory() as scratch:
+        for name, subject in plan.study.models.items():
+            model, encoder, note = plan.jobs[f"{name}.model"], None, ""
+            if subject.api:
+                note = "The service puts this in its own chat template."
+            elif subject.format == "chat" and model.id in at_hand:
+                encoder = _encoder(ModelSpec.model_validate(model.settings), Path(scratch))
+            elif subject.format == "chat":
+                note = "The chat template is not shown, since the model is not here yet. `tomflow fetch` gets it."
+            for title, sample in (*_of_arms(plan, forecast, model), *_of_benchmarks(plan, forecast, model)):
+                shown[title][sample if isinstance(sample, str) else _spell(sample, encoder, note)][name] = None
+    for title, texts in shown.items():
+        for text, models in texts.items():
+            print(as_text(f"\n{title}, for {', '.join(models)}:\n  " + text.replace("\n", "\n  ")))
+    print()
+
+
+def _encoder(spec: ModelSpec, scratch: Path) -> "Encoder":
+    from tomflow_models.encoding import Encoder
+
+    if spec.kind == "tiny":
+        tiny.build_tiny_model(scratch)
+        return Encoder(scratch, "chat")
+    folder = hub.locate(spec.source, spec.revision) if spec.kind == "hub" else Path(spec.source).expanduser()
+    return Encoder(folder, "chat")
+
+
+def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, _Sample | str]]:
+    """One for each stage, and in it for each part of a mix."""
+    training = plan.study.training
+    if not training:
+        return
+    for arm in training.arms:
+        for stage in training.stages(arm):
+            job = plan.jobs.get(f"{model.name}.{arm}.seed{training.seeds[0]}.{stage}")
+            for part in plan.inputs(job, "examples").values() if job else ():
+                title = f"The arm {arm} ({stage.upper()} on {part.settings['data']})"
+                if not (example := forecast.an_example(part)):
+                    yield title, _NOT_HERE
+                    continue
+                prompt, after = example.prompt, {"Rewarded" if stage == "grpo" else "Target": example.chosen}
+                if stage == "dpo":
+                    after["Rejected"] = example.rejected or ""
+                if stage == "grpo" and training.grpo and training.grpo.format == "reasoning":
+                    from tomflow_train.rows import REASONING_INSTRUCTION
+
+                    prompt = REASONING_INSTRUCTION + prompt
+                    after["Rewarded"] = f" <think>...</think><answer>{example.chosen.strip()}</answer>"
+                yield title, _Sample(prompt, after, part.private)
+
+
+def _of_benchmarks(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, _Sample | str]]:
+    for job in _requests_of(plan, model):
+        spec, source = RequestsSpec.model_validate(job.settings), plan.jobs[job.inputs["items"]]
+        title = f"The benchmark {spec.benchmark}"
+        if items := forecast.items.get(spec.benchmark):
+            yield from _asked(title, spec, items, private=job.private)
+        elif source.kind == "items" and not source.inputs:
+            yield title, _NOT_HERE
+        else:
+            yield title, "Its items are made during the run."
+
+
+def _requests_of(plan: Plan, model: Job) -> list[Job]:
+    replies = (job for job in plan.of_kind("replies") if job.inputs["model"] == model.id)
+    asked = {id_ for job in replies for id_ in job.of_role("requests").values()}
+    return [job for job in plan.of_kind("requests") if job.id in asked]
+
+
+def _asked(title: str, spec: RequestsSpec, items: list[Item], *, private: bool) -> Iterator[tuple[str, _Sample]]:
+    """The first item, once in each template. Its shots are drawn from all the items."""
+    given = items if spec.asking.shots else items[:1]
+    requests = prompts.requests(spec.benchmark, given, spec.asking, plain=spec.format == "plain")
+    seen = set()
+    for trial, request in zip(trials(given, spec.asking), requests, strict=True):
+        if trial.template in seen or trial.planned:
+            continue
+        seen.add(trial.template)
+        item, after = trial.item, {"Then, after its reasoning": request.then} if request.then else {}
+        if item.options and not request.method:
+            after["Target"] = prompts.candidates(item, spec.asking.options)[item.options.index(item.answer)]
+        elif not request.method:
+            after["Reference" if item.rubric else "Target"] = item.answer
+        prompt = next(foreseen([request])).prompt
+        yield title + (f" (template {trial.template})" if trial.template else ""), _Sample(prompt, after, private)
+
+
+def _spell(sample: _Sample, encoder: "Encoder | None", note: str) -> str:
+    if sample.private and not sys.stdout.isatty():
+        return "It may hold private text, which is shown only on a terminal."
+    prompt = sample.prompt
+    if encoder:
+        try:
+            prompt = encoder.tokenizer.decode(encoder.prompt(prompt), clean_up_tokenization_spaces=False)
+        except TomflowError as error:
+            note = str(error)
+    parts = [_quoted("Prompt", prompt), *(_quoted(name, text.strip(" ")) for name, text in sample.after.items())]
+    return "\n".join(filter(None, [*parts, note]))
+
+
+def _quoted(name: str, text: str) -> str:
+    """Every line has a bar before it, so that none can pass for one of the command's own."""
+    if (over := len(text) - _LONGEST) > 0:
+        text = f"{text[: _LONGEST // 2]}[... {over:,} characters are not shown ...]{text[-_LONGEST // 2 :]}"
+    return "\n".join([f"{name}:", *(f"| {line}" if line else "|" for line in text.split("\n"))])

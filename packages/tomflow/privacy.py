@@ -1,0 +1,58 @@
+"""What counts as private: any file under private/, and the stories of a private benchmark wherever they stand."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from tomflow import layout
+from tomflow.study import Study
+from tomflow_benchmarks.locating import load_items, local_files
+from tomflow_core.records import Item
+from tomflow_data.overlap import Corpus, Match, closest_matches
+from tomflow_data.tabular import is_file
+
+_MOST_LINKS = 40
+
+
+def is_in_private_folder(name: str) -> bool:
+    """However the path is spelled, and whether a link leads into private/ or out of it."""
+    steps = [Path(name).expanduser().absolute()]
+    while steps[-1].is_symlink() and len(steps) < _MOST_LINKS:
+        steps.append(steps[-1].parent.resolve() / steps[-1].readlink())
+    roots = {os.path.realpath(root) for root in (layout.PRIVATE_FILES, layout.shared(layout.PRIVATE_FILES))}
+    paths = [Path(spell(step)) for step in steps for spell in (os.path.normpath, os.path.realpath)]
+    return any(os.path.realpath(folder) in roots for path in paths for folder in (path, *path.parents))
+
+
+def private_file_of(settings: dict[str, object]) -> str | None:
+    """The file under private/ that a job with these settings reads, if there is one."""
+    names = [value for key in ("data", "source") if isinstance(value := settings.get(key), str) and is_file(value)]
+    names += [copy] if isinstance(copy := settings.get("file"), str) else []
+    return next(filter(is_in_private_folder, names), None)
+
+
+def private_stories(study: Study) -> dict[str, Corpus]:
+    """By benchmark, all that its file holds, sampled or not. One without a file of the user's is no secret."""
+    return {
+        name: stories_of(load_items(entry.selection, Path()).items)
+        for name, entry in study.benchmarks.items()
+        if entry.private and local_files(entry)
+    }
+
+
+def stories_of(items: Iterable[Item]) -> Corpus:
+    return Corpus((item.item_id, item.context or item.question, item.cluster) for item in items)
+
+
+def first_copy(stories: dict[str, Corpus], texts: Corpus, shortest: int = 3) -> tuple[str, Match] | None:
+    """A benchmark that has a story among the texts, and where. `shortest` is in words."""
+    found = ((name, match) for name, own in stories.items() for match in closest_matches(own, texts, shortest))
+    return next(((name, match) for name, match in found if match.is_copy), None)
+
+
+def texts_of(items: Iterable[Item]) -> Corpus:
+    """A story may also stand in a question or an option."""
+    return Corpus(
+        (item.item_id, "\n".join([item.context, item.question, *item.options, item.answer]), item.cluster)
+        for item in items
+    )

@@ -1,0 +1,152 @@
+"""Taking out of what DVC shares the results that were stored there before their text counted as private.
+
+They are moved to results/private/, and so are not made again. `dvc push` sends what dvc.lock names from DVC's cache,
+whatever results/ holds by then, so private text also leaves that cache.
+"""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from tomflow import layout
+from tomflow.plan.graph import Plan
+from tomflow.plan.privacy import SHORTEST_SHARED
+from tomflow.privacy import first_copy, private_file_of, private_stories, texts_of
+from tomflow.training_sets import TRAINING_SETS
+from tomflow_core.errors import TomflowError
+from tomflow_core.hashing import file_digest
+from tomflow_core.records import Example, Item
+from tomflow_core.store import MANIFEST, Manifest, read_manifest, staging
+from tomflow_core.tables import read_records
+from tomflow_data.overlap import Corpus
+from tomflow_data.tabular import is_file
+
+_FROM_FILES = ("examples", "items", "sample", "lexicon")
+"""The kinds of result that copy text from a user's file."""
+_NEVER_QUOTING = ("overlap", "agreement", "sft", "dpo", "grpo")
+"""Estimates and the page are not among these: they quote a benchmark that they take for public."""
+
+
+def misplaced(plan: Plan) -> dict[Path, bool]:
+    """Each shared result that belongs under results/private/, and whether it is known to hold private text."""
+    judge, used = _Judge(plan), {job.directory for job in plan.jobs.values()}
+    folders = [path for kind in _FROM_FILES for path in _results(f"data/*.{kind}/*") if path not in used]
+    found = {folder: exposed for folder in folders if (exposed := judge.exposes(folder)) is not None}
+    if not any(found.values()):
+        return found
+    manifests = _manifests(path for path in _results("*/*/*") if path not in used)
+    quoted = {manifests[folder].content for folder, exposed in found.items() if exposed and folder in manifests}
+    while later := [
+        folder
+        for folder, made in manifests.items()
+        if folder not in found and made.kind not in _NEVER_QUOTING and quoted & set(made.inputs.values())
+    ]:
+        found |= dict.fromkeys(later, True)
+        quoted |= {manifests[folder].content for folder in later}
+    return found
+
+
+def withdraw(plan: Plan) -> None:
+    found = misplaced(plan)
+    if exposed := [folder for folder in found if found[folder]]:
+        kept = _manifests(path for path in _results("*/*/*") if not found.get(path))
+        harmless = {sha256 for made in kept.values() for sha256 in made.outputs.values()}
+        files = (path for folder in exposed for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+        secret = {sha256: path for path in files if (sha256 := file_digest(path)) not in harmless}
+        cached = _cache_entries(secret.values())
+    else:
+        secret, cached = {}, []
+    for folder in found:
+        # A copy, since a file may be a symbolic link into DVC's cache.
+        if not (target := layout.PRIVATE / folder.relative_to(layout.RESULTS)).joinpath(MANIFEST).exists():
+            with staging(target) as staged:
+                shutil.copytree(folder, staged, copy_function=shutil.copyfile, dirs_exist_ok=True)
+                shutil.rmtree(target, ignore_errors=True)
+                staged.rename(target)
+    fixed = [*layout.PUBLISHED.values(), layout.BROWSER, *layout.FIGURES.glob("*")] if secret else []
+    for path in (*(path for path in fixed if path.is_file() and file_digest(path) in secret), *cached):
+        path.unlink(missing_ok=True)
+    # Descendants are found by way of their inputs, so those go last: a run that is killed here leaves none behind.
+    for folder in reversed(found):
+        shutil.rmtree(folder)
+        with suppress(OSError):
+            folder.parent.rmdir()
+    if exposed:
+        print(
+            f"WARNING: {spell(exposed)} held private text where DVC shares it. That is now in {layout.PRIVATE}/, and "
+            "out of DVC's cache. What was pushed before stays in the remote: see docs/dvc.md.",
+            file=sys.stderr,
+        )
+
+
+def spell(folders: list[Path]) -> str:
+    return f"{folders[0]}" + (f" and {len(folders) - 1} more" if len(folders) > 1 else "")
+
+
+class _Judge:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._tests = [job for job in plan.of_kind("items") if job.private]
+
+    def exposes(self, folder: Path) -> bool | None:
+        """None for a result that may stay. False for one that could have held a private story, and does not."""
+        try:
+            return self._exposes(folder, read_manifest(folder))
+        except (TomflowError, OSError):  # It is unfinished or damaged, so nothing says what it holds.
+            return True if any(job.private for job in self._plan.jobs.values()) else None
+
+    def _exposes(self, folder: Path, made: Manifest) -> bool | None:
+        if private_file_of(made.settings):
+            return True
+        if not self._tests:
+            return None
+        if made.kind == "examples" and made.settings["data"] not in TRAINING_SETS:
+            examples = (each for path in folder.glob("*.parquet") for each in read_records(path, Example))
+            texts = ((e.example_id, f"{e.prompt}\n{e.chosen}\n{e.rejected or ''}", e.cluster) for e in examples)
+            return bool(first_copy(self._stories, Corpus(texts)))
+        if made.kind == "sample" and is_file(made.settings["source"]):
+            return True
+        return True if made.kind == "items" and self._is_private_test(folder, made) else None
+
+    def _is_private_test(self, folder: Path, made: Manifest) -> bool:
+        source = made.settings["source"]
+        if any(made.name == job.name and source == job.settings["source"] for job in self._tests):
+            return True
+        if not (is_file(source) or made.settings.get("file")):
+            return False
+        if any(made.settings["checksums"] == job.settings["checksums"] for job in self._tests):
+            return True
+        return bool(first_copy(self._stories, texts_of(read_records(folder / "items.parquet", Item)), SHORTEST_SHARED))
+
+    @cached_property
+    def _stories(self) -> dict[str, Corpus]:
+        return private_stories(self._plan.study)
+
+
+def _results(pattern: str) -> Iterator[Path]:
+    found = sorted(layout.RESULTS.glob(pattern))
+    return (path for path in found if path.is_dir() and not path.is_relative_to(layout.PRIVATE))
+
+
+def _manifests(folders: Iterable[Path]) -> dict[Path, Manifest]:
+    found = {}
+    for folder in folders:
+        with suppress(TomflowError):
+            found[folder] = read_manifest(folder)
+    return found
+
+
+def _cache_entries(files: Iterable[Path]) -> list[Path]:
+    """DVC names an entry by the MD5 of its content."""
+    if not Path(".dvc").is_dir():
+        return []
+    asked = subprocess.run(["dvc", "cache", "dir"], capture_output=True, text=True, check=False)
+    if asked.returncode:
+        raise TomflowError(f"DVC's cache may hold private text, and `dvc cache dir` failed: {asked.stderr.strip()}")
+    hashes = (hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest() for path in files)
+    return [Path(asked.stdout.strip(), "files", "md5", md5[:2], md5[2:]) for md5 in hashes]
