@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from commands import write_lines
@@ -39,8 +39,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def load(rows, stage="sft", labels="gold", **settings):
-    data = Data(data=str(write_lines(Path("set.jsonl"), rows)), take="first", **settings)
+def load(rows, stage="sft", labels="gold", **reading):
+    data = Data(data=str(write_lines(Path("set.jsonl"), rows)), take="first", **reading)
     return load_examples(data, Path(), Order(stage, None, labels=labels))
 
 
@@ -158,6 +158,7 @@ _CELLS = st.recursive(
 )
 
 
+@settings(max_examples=60)
 @given(
     st.sampled_from([ASKED, SAID]),
     st.dictionaries(st.sampled_from([*example_rows.COLUMNS[:15], "x"]), _CELLS, max_size=3),

@@ -57,6 +57,12 @@ def test_nor_is_what_the_gate_allows_or_does_not_see():
     assert not holding()
 
 
+def test_the_file_stays_private_when_the_test_leaves_the_study():
+    make(planned(MINE, KEPT), "examples")
+    make(planned({"renamed": {"data": "./train.csv", "examples": 2}}), "examples")
+    assert not holding()
+
+
 def test_privacy_moves_only_the_examples_and_changes_no_fingerprint():
     arms = MINE | {"built": {"data": "deduction", "examples": 4}}
     public, private = (planned(arms, tests) for tests in (None, KEPT))

@@ -1,8 +1,10 @@
 """The examples of an arm: one job for each part of each stage."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
+from tomflow import layout
 from tomflow.arms import Arm, Data, Labels, TrainingStage
 from tomflow.examples import Order, checksums_of
 from tomflow.plan.data import plan_download
@@ -13,6 +15,7 @@ from tomflow_benchmarks import prompts
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_core.errors import TomflowError
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
+from tomflow_core.store import MANIFEST, read_manifest
 from tomflow_data.sources import pinned_files
 from tomflow_models.settings import PromptFormat
 from tomflow_train.settings import StageSettings
@@ -70,10 +73,9 @@ def plan_examples(
         raise TomflowError(f"params.yaml: the arm {arm} has a generator, so `held_out` must be a number and no share.")
     held_out: Sequence[float] = [aside] * len(parts) if aside < 1 else shares(int(aside), weights)
     counting = None if size else Counting(format=model[1], max_length=settings.max_length)
-    # The gate cannot vouch for these: it comes after them, sees only a sample of a test, and misses a paraphrase.
-    has_secrets = any(job.private for job in graph.jobs.values() if job.kind == "items")
     name, jobs = f"{model[0].name}.{arm}.{stage}" if counting else f"{arm}.{stage}", dict[str, Job]()
     for number, (part, count, held) in enumerate(zip(parts, counts, held_out, strict=True), start=1):
+        checksums = checksums_of(part)
         spec = ExamplesSpec(
             **part.model_dump(exclude={"weight", "options"}),
             options="letters" if design.options_of(stage, part) == "letters" else None,
@@ -82,13 +84,28 @@ def plan_examples(
             counting=counting,
             held_out=held,
             labels=design.labels,
-            checksums=checksums_of(part),
-            private=has_secrets and part.data not in TRAINING_SETS,
+            checksums=checksums,
+            private=_is_private(graph, part, checksums),
         )
         _require_no_test(graph, arm, spec)
         own_name = f"{name}.{number}" if len(parts) > 1 else name
         jobs[str(number)] = graph.put(_job(graph, own_name, spec, model[0] if counting else None))
     return jobs if len(parts) > 1 else jobs["1"]
+
+
+def _is_private(graph: Graph, data: Data, checksums: dict[str, str]) -> bool:
+    """The gate cannot vouch for a user's data: it comes later, sees only a test's sample, and misses a paraphrase."""
+    if data.data in TRAINING_SETS:
+        return False
+    if any(job.private for job in graph.jobs.values() if job.kind == "items"):
+        return True
+    # To take a private test out of the study does not take its stories out of the data.
+    for manifest in layout.PRIVATE.glob(f"data/*.examples/*/{MANIFEST}"):
+        with suppress(TomflowError):
+            earlier = read_manifest(manifest.parent).settings
+            if earlier["checksums"] == checksums and (data.is_file or earlier["data"] == data.data):
+                return True
+    return False
 
 
 def _job(graph: Graph, name: str, spec: ExamplesSpec, tokenizer: Job | None) -> Job:
