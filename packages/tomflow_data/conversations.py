@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from tomflow_core.errors import TomflowError
-from tomflow_data.tabular import cell_text, parsed_cell
+from tomflow_data.tabular import cell_text, column_name, parsed_cell
 
 _ROLES = {"system": "System", "user": "User", "human": "User", "assistant": "Assistant", "gpt": "Assistant"}
 _LISTED = re.compile(r"""\s*\[\s*\{\s*["'](?:role|content|from|value)["']""")
@@ -36,6 +36,6 @@ def _turn(place: str, message: object) -> Turn:
     role, content = fields.get("role") or fields.get("from"), fields.get("content") or fields.get("value")
     if isinstance(content, list) and all(isinstance(part, dict) and part.get("text") for part in content):
         content = "\n".join(str(part["text"]) for part in content)
-    if str(role).lower() not in _ROLES or isinstance(content, list | dict):
+    if (role := column_name(str(role))) not in _ROLES or isinstance(content, list | dict):
         raise TomflowError(f"{place}: each message needs a role (system, user or assistant) and text as its content.")
-    return Turn(_ROLES[str(role).lower()], cell_text(content))
+    return Turn(_ROLES[role], cell_text(content))

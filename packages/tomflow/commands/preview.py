@@ -40,10 +40,11 @@ class _Sample:
 
 
 def as_text(text: str) -> str:
-    """With each character that a terminal would act on written out."""
+    """With each character that a terminal would act on, or could not show, written out."""
+    encoding = sys.stdout.encoding or "utf-8"
     return "".join(
         ascii(char)[1:-1] if unicodedata.category(char) in _INVISIBLE and char not in f"\n{_JOINERS}" else char
-        for char in text
+        for char in text.encode(encoding, "backslashreplace").decode(encoding)
     )
 
 
