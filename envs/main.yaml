@@ -6,12 +6,14 @@ dependencies:
   - pip:
       - accelerate==1.16.0
       - bitsandbytes==0.50.2
+      - chardet==7.8.0
       - datasets==5.2.0
       - fastexcel==0.22.0
       - filelock==4.7.0
       - huggingface_hub==2.8.0
       - Jinja2==3.1.6
       - numpy==2.4.6
+      - openpyxl==3.1.5
       - peft==0.22.0
       - polars==2.2.0
       - pydantic==2.14.4

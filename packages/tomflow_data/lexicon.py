@@ -17,7 +17,7 @@ _SCHEMA = {"word": pl.String(), **dict.fromkeys(_SCALES, pl.Float64()), "emotion
 
 def read_lexicon(path: Path) -> pl.DataFrame:
     entries: dict[str, tuple[object, ...]] = {}
-    for row in read_rows(path, *(["word", column] for column in (*_SCALES, "emotions"))):
+    for row in read_rows(path, *(["word", column] for column in (*_SCALES, "emotions")), shown=False):
         if not (word := cell_text(row.values.get("word")).casefold().replace("\u2019", "'")):
             raise TomflowError(f"{row.place}: the word is missing.")
         emotions = sorted(

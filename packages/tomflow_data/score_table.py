@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from tomflow_data.long_tables import (
+from tomflow_data.table_columns import (
     read_columns,
     refuse,
     require_filled,

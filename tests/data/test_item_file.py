@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tomflow_core.errors import TomflowError
-from tomflow_data import tabular
 from tomflow_data.item_file import read_items
 
 HEADINGS = ["story", "question", "option_a", "option_b", "answer", "level"]
@@ -131,8 +130,6 @@ CHOICES = "question,option_a,option_b,answer\n"
         ("question,choice 1,choice 2,answer\nWho?,Ann,Bob,A", "choice_1 looks like an option"),
         ("question,options,answer\nWho?,Ann|Bob,Ann", "row 2: the options are not a list"),
         (b"passage,question,answer\nSam left.,Who?,Sam", "the column passage looks like the story"),
-        ("question,answer\nЧьи?,Дядя".encode("cp1251"), "line 2: this is neither UTF-8"),
-        ("question,answer\nWho?,Renée".encode("mac_roman"), "line 2: this is neither UTF-8"),
         ("prompt,gold\nWho?,Ann", "no row of headings with the columns question and answer"),
         (CHOICES, "has no rows"),
     ],
@@ -161,9 +158,9 @@ def test_a_damaged_file_is_refused(tmp_path, name, content, message):
 
 
 @pytest.mark.parametrize("name", ["bom.csv", "book.xlsx", "table.parquet"])
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])
+@pytest.mark.parametrize("limit", ["table_files.blocks.MAX_BYTES", "tabular.MAX_ROWS"])
 def test_a_file_over_a_limit_is_refused(tmp_path, monkeypatch, name, limit):
-    monkeypatch.setattr(tabular, limit, 2)
+    monkeypatch.setattr(f"tomflow_data.{limit}", 2)
     with pytest.raises(TomflowError, match="over the limit"):
         read(tmp_path, SAME[name], name)
 

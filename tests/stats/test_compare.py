@@ -9,7 +9,7 @@ from scipy import stats
 
 from commands import compare
 from tomflow_core.errors import TomflowError
-from tomflow_data import long_tables
+from tomflow_data import table_columns
 from tomflow_data.tabular import cell_text, read_rows
 
 SCORES = np.random.default_rng(0).integers(0, 9, (2, 2, 12)) / 8
@@ -124,7 +124,7 @@ def test_a_fault_is_named(compared, text, message):
 
 
 def test_too_many_rows_are_refused(compared, monkeypatch):
-    monkeypatch.setattr(long_tables, "MAX_ROWS", 47)
+    monkeypatch.setattr(table_columns, "MAX_ROWS", 47)
     with pytest.raises(TomflowError, match="over the limit of 47 rows"):
         compared(TABLE)
 
@@ -132,8 +132,8 @@ def test_too_many_rows_are_refused(compared, monkeypatch):
 @given(
     st.lists(st.tuples(*[st.text("x, ;\"'\né", max_size=5).map("v{}".format)] * 2), min_size=1), st.sampled_from(",;\t")
 )
-def test_the_fast_reader_agrees_with_the_one_by_rows(tmp_path_factory, rows, separator):
+def test_a_tables_columns_hold_what_its_rows_do(tmp_path_factory, rows, separator):
     path = tmp_path_factory.getbasetemp() / "fast.csv"
     pl.DataFrame(rows, schema=["A", "B"], orient="row").write_csv(path, separator=separator)
     slow = [(cell_text(row.values["a"]), cell_text(row.values["b"])) for row in read_rows(path, "ab")]
-    assert long_tables.read_columns(path, "ab").drop("row").rows() == slow
+    assert table_columns.read_columns(path, "ab").drop("row").rows() == slow
