@@ -27,6 +27,10 @@ Copy = Annotated[str | None, typer.Option(metavar="F", help="A local copy of the
 Only = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Keep the items whose ids match.")]
 Protocol = Annotated[Literal["default", "official"], typer.Option(help="official follows the benchmark's paper.")]
 Columns = Annotated[list[str] | None, typer.Option(metavar="OURS=THEIRS", help="Your file's name for a column.")]
+Tags = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A tag, though it looks like something else.")]
+LabelsFrom = Annotated[int | None, typer.Option(min=0, max=1, help="Your answers are positions, counted from this.")]
+SkipFaulty = Annotated[bool, typer.Option("--skip-faulty", help="Leave out and count your file's faulty rows.")]
+Filter = Annotated[str | None, typer.Option("--filter", metavar="NAME", help="One of the filters in an lm-eval log.")]
 Engine = Annotated[Literal["transformers", "vllm", "openai"], typer.Option(help="openai is any service like it.")]
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The service. Its key is read from OPENAI_API_KEY.")]
 Thinking = Annotated[int, typer.Option(min=0, help="What a hosted reasoning model may spend beyond its reply.")]
@@ -139,12 +143,20 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
 
 @app.command()
 def items(
-    source: Source, file: Copy = None, only: Only = None, protocol: Protocol = "default", column: Columns = None
+    source: Source,
+    file: Copy = None,
+    only: Only = None,
+    protocol: Protocol = "default",
+    column: Columns = None,
+    tag: Tags = None,
+    labels_from: LabelsFrom = None,
+    skip_faulty: SkipFaulty = False,
 ) -> None:
     """Print a benchmark's items as JSON Lines."""
-    from tomflow.commands.items import open_items, print_items
+    from tomflow.commands.items import open_items, print_items, selection_of
 
-    print_items(open_items(source, file, only, protocol, column))
+    selection = selection_of(source, file, protocol, _names(column), tag, labels_from, skip_faulty)
+    print_items(open_items(selection, only))
 
 
 @app.command()
@@ -171,14 +183,18 @@ def answer(
     only: Only = None,
     protocol: Protocol = "default",
     column: Columns = None,
+    tag: Tags = None,
+    labels_from: LabelsFrom = None,
+    skip_faulty: SkipFaulty = False,
 ) -> None:
     """Put a benchmark to a model, and print its replies as JSON Lines."""
     from tomflow.commands.answer import print_answers
     from tomflow.commands.engines import EngineChoice
-    from tomflow.commands.items import open_items
+    from tomflow.commands.items import open_items, selection_of
 
+    selection = selection_of(source, file, protocol, _names(column), tag, labels_from, skip_faulty)
     choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget)
-    subject, opened = choice.model(model, prompt_format, revision), open_items(source, file, only, protocol, column)
+    subject, opened = choice.model(model, prompt_format, revision), open_items(selection, only)
     if choice.hosted:
         mode, options = mode or "generate", options or ("letters" if opened.benchmark.options else None)
     asking = opened.asking(
@@ -196,7 +212,9 @@ def answer(
 @app.command()
 def grade(
     source: Source,
-    responses: Annotated[Path, typer.Option(metavar="F", help="A table with the columns item_id and response.")],
+    responses: Annotated[
+        Path, typer.Option(metavar="F", help="A table of item_id and response, or a log of lm-eval or Inspect.")
+    ],
     verdicts: Annotated[Path | None, typer.Option(metavar="OUT", help="Write each item's verdict there.")] = None,
     judge: Annotated[str | None, typer.Option(metavar="M", help="A chat model that scores free answers.")] = None,
     engine: Engine = "transformers",
@@ -213,21 +231,33 @@ def grade(
     only: Only = None,
     protocol: Protocol = "default",
     column: Columns = None,
+    tag: Tags = None,
+    labels_from: LabelsFrom = None,
+    skip_faulty: SkipFaulty = False,
+    filter_name: Filter = None,
 ) -> None:
     """Grade replies from any tool, and print the metrics as one JSON object."""
     from tomflow.commands.engines import EngineChoice
     from tomflow.commands.grade import Judging, print_grades
-    from tomflow.commands.items import open_items
+    from tomflow.commands.items import open_items, selection_of
+    from tomflow.commands.responses import COLUMNS, Responses
 
+    names = _names(column)
+    given = Responses(responses, {name: names.pop(name) for name in COLUMNS if name in names}, filter_name)
+    selection = selection_of(source, file, protocol, names, tag, labels_from, skip_faulty)
     judging = Judging(grader, judge, embedder, EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget))
-    print_grades(open_items(source, file, only, protocol, column), responses, verdicts, judging)
+    print_grades(open_items(selection, only), given, verdicts, judging)
 
 
 @app.command()
 def compare(
-    table: Annotated[
-        Path,
-        typer.Argument(metavar="TABLE", help="With the columns condition, seed, benchmark, cluster, item_id, score."),
+    scores: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TABLE | [CONDITION[:SEED]=]LOG...",
+            help="A table with the columns condition, seed, benchmark, cluster, item_id and score. Or logs of lm-eval "
+            "or Inspect, or folders of them, whose conditions are by default their models.",
+        ),
     ],
     baseline: Annotated[list[str], typer.Option(metavar="CONDITION", help="Repeat it to add a control.")],
     confidence: float = 0.95,
@@ -237,14 +267,21 @@ def compare(
     interactions: Annotated[
         bool, typer.Option("--interactions", help="Print instead how the effects differ between domains.")
     ] = False,
+    column: Columns = None,
+    metric: Annotated[
+        str | None, typer.Option("--metric", "--scorer", metavar="NAME", help="One of a log's metrics or scorers.")
+    ] = None,
+    filter_name: Filter = None,
 ) -> None:
-    """Estimate paired effects from a table of per-item scores, and print them as CSV."""
-    from tomflow.commands.compare import print_comparison
+    """Estimate paired effects from per-item scores, and print them as CSV."""
+    from tomflow.commands.compare import open_scores, print_comparison
     from tomflow.settings_file import validated
     from tomflow_stats.settings import StatsSettings
 
     given = {"confidence": confidence, "margin": margin, "detect": detect, "power": power}
-    print_comparison(table, baseline, validated("tomflow compare", StatsSettings, given), interactions=interactions)
+    settings = validated("tomflow compare", StatsSettings, given)
+    table, origin = open_scores(scores, _names(column), metric, filter_name), " with ".join(scores)
+    print_comparison(origin, table, baseline, settings, interactions=interactions)
 
 
 @app.command()
@@ -300,6 +337,17 @@ def step(name: Literal["writers", "preflight", "publish", "watch", "track", "rec
             track(saved_plan(), console.say)
         else:
             record(saved_plan(), console.say)
+
+
+def _names(columns: list[str] | None) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for column in columns or []:
+        ours, _, theirs = column.partition("=")
+        if not (ours and theirs):
+            raise TomflowError(f"--column {column} must give both names, as in --column question=Frage.")
+        if names.setdefault(ours, theirs) != theirs:
+            raise TomflowError(f"--column names {ours} twice. Keep one.")
+    return names
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ from tomflow_benchmarks.pairs import in_a_file
 from tomflow_benchmarks.scoring import GENERIC
 from tomflow_benchmarks.settings import Asking, Selection
 from tomflow_core.errors import TomflowError, suggest
-from tomflow_core.hashing import file_digest
+from tomflow_core.hashing import digest, file_digest
 from tomflow_core.records import Grader, ItemSet
-from tomflow_data.item_file import read_items
+from tomflow_data.item_file import read_file
 from tomflow_data.sources import Source, pinned_files
 from tomflow_data.tabular import is_file, require_readable
 
@@ -37,8 +37,8 @@ def objection(selection: Selection) -> str | None:
         return None
     if name not in BENCHMARKS:
         return f"{name} is not a benchmark. {suggest(name, BENCHMARKS)}"
-    if selection.columns:
-        return f"{name} is built in. `columns` is for a file of your own."
+    if own := selection.model_dump(include={"columns", "tags", "labels_from", "skip_faulty"}, exclude_defaults=True):
+        return f"{name} is built in. `{next(iter(own))}` is for a file of your own."
     if selection.file and not pinned_files(BENCHMARKS[name].source):
         return f"{name} is part of tomflow, and reads no file."
     if selection.protocol == "official" and not BENCHMARKS[name].official:
@@ -76,14 +76,22 @@ def benchmark_of(selection: Selection) -> Benchmark:
     if benchmark := built_in(selection):
         return benchmark
     path = Path(selection.source).expanduser()
-    items = read_items(path, selection.columns)
-    levels = defaultdict(set)
+    file = read_file(
+        path,
+        selection.columns,
+        tags=selection.tags,
+        labels_from=selection.labels_from,
+        skip_faulty=selection.skip_faulty,
+    )
+    items, levels = file.loaded.items, defaultdict(set)
     for tag, level in (pair for item in items for pair in item.tags.items()):
         levels[tag].add(level)
     return replace(
         _ANY_FILE,
         source=Source(name=selection.source, credit=f"your file {path.name}", terms="yours"),
-        load=lambda _: ItemSet(items),
+        # Where reading took more than copying cells, the items are their own version, and follow the reader's changes.
+        version=_ANY_FILE.version if file.literal else int(digest([item.model_dump() for item in items])[:12], 16),
+        load=lambda _: file.loaded,
         breakdowns=tuple(tag for tag, values in levels.items() if 1 < len(values) <= _MOST_LEVELS),
         judged=any(item.rubric for item in items),
     )

@@ -22,6 +22,12 @@ def _as_lists_of_text(where: object) -> object:
     return {tag: [str(v).lower() if isinstance(v, int) else v for v in values] for tag, values in lists.items()}
 
 
+def _numbers_as_text(value: object) -> object:
+    """YAML reads a column's position as a number."""
+    return str(value) if type(value) is int else value
+
+
+Column = Annotated[str, BeforeValidator(_numbers_as_text)]
 Tags = Annotated[dict[str, list[str]], BeforeValidator(_as_lists_of_text)]
 
 
@@ -32,8 +38,17 @@ class Selection(Settings):
     """A local copy of a built-in benchmark. It enters fingerprints by its content."""
     protocol: Annotated[Protocol, ADDED] = "default"
     """`official` follows the benchmark's own paper, with its prompts and its scorer's quirks."""
-    columns: Annotated[dict[str, str], ADDED] = Field(default_factory=dict)
-    """For a user's file, what it calls each of tomflow's columns."""
+    columns: Annotated[dict[str, Column], ADDED] = Field(default_factory=dict)
+    """For a user's file, what it calls each of tomflow's columns, or without headings their positions from 1."""
+    tags: Annotated[list[Column], NOT_HASHED] = Field(default_factory=list)
+    """Its columns that are tags, though they look like a story, options or free text.
+
+    It mostly lifts a refusal. Where it changes the items, it enters fingerprints by the benchmark's version.
+    """
+    labels_from: Annotated[int | None, Field(ge=0, le=1), ADDED] = None
+    """Its answers that are whole numbers are the options' positions, counted from this."""
+    skip_faulty: Annotated[bool, ADDED] = False
+    """Leaves out and counts its faulty rows, where otherwise the file is refused."""
     private: Annotated[bool, ADDED] = False
     """Keeps its items, and all that quotes them, out of DVC, MLflow and the shareable report."""
     where: Tags = Field(default_factory=dict)

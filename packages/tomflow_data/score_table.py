@@ -1,9 +1,11 @@
 """A table of per-item scores, as `tomflow compare` takes it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
 
+from tomflow_core.errors import TomflowError
 from tomflow_data.table_columns import (
     read_columns,
     refuse,
@@ -12,15 +14,21 @@ from tomflow_data.table_columns import (
     with_numbers,
     without_points,
 )
+from tomflow_data.table_files.blocks import NoColumnsError
+from tomflow_data.tabular import their_names
 
 _REQUIRED = ("condition", "seed", "benchmark", "cluster", "item_id", "score")
 _TRIALS = ("trial", "template", "sample")
 """These tell apart several scores for one item."""
 
 
-def read_scores(path: Path) -> pl.DataFrame:
-    """The required columns, with `metric` and `domain` if it has them."""
-    table = read_columns(path, _REQUIRED, ("metric", "domain", *_TRIALS))
+def read_scores(path: Path, columns: Mapping[str, str]) -> pl.DataFrame:
+    """The required columns, with `metric` and `domain` if it has them. `columns` gives the file's own names."""
+    optional = ("metric", "domain", *_TRIALS)
+    try:
+        table = read_columns(path, _REQUIRED, optional, their_names(path, columns, (*_REQUIRED, *optional)))
+    except NoColumnsError as error:
+        raise TomflowError(f"{error} Give its own names with --column, as in --column score=correct.") from None
     labels = [name for name in ("condition", "benchmark", "metric") if name in table.columns]
     require_filled(path, table, [*labels, "cluster", "item_id"])
     require_one_spelling(path, table, [*labels, *{"domain"} & set(table.columns)])

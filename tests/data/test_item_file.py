@@ -127,7 +127,7 @@ CHOICES = "question,option_a,option_b,answer\n"
         ),
         ("id,question,answer\n1,Who?,Ann\n1,Why?,Fun", 'row 3: the id "1" has been used'),
         ("question,answer,Answer\nWho?,Ann,Bob", "row 1: the column answer occurs twice"),
-        ("question,choice 1,choice 2,answer\nWho?,Ann,Bob,A", "choice_1 looks like an option"),
+        ("question,choice 1,choice 3,answer\nWho?,Ann,Bob,A", "choice_1 looks like an option"),
         ("question,options,answer\nWho?,Ann|Bob,Ann", "row 2: the options are not a list"),
         (b"passage,question,answer\nSam left.,Who?,Sam", "the column passage looks like the story"),
         ("prompt,gold\nWho?,Ann", "no row of headings with the columns question and answer"),

@@ -1,5 +1,7 @@
 """`tomflow compare`."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,6 +12,7 @@ from scipy import stats
 from commands import compare
 from tomflow_core.errors import TomflowError
 from tomflow_data import table_columns
+from tomflow_data.table_files import blocks
 from tomflow_data.tabular import cell_text, read_rows
 
 SCORES = np.random.default_rng(0).integers(0, 9, (2, 2, 12)) / 8
@@ -137,3 +140,17 @@ def test_a_tables_columns_hold_what_its_rows_do(tmp_path_factory, rows, separato
     pl.DataFrame(rows, schema=["A", "B"], orient="row").write_csv(path, separator=separator)
     slow = [(cell_text(row.values["a"]), cell_text(row.values["b"])) for row in read_rows(path, "ab")]
     assert table_columns.read_columns(path, "ab").drop("row").rows() == slow
+
+
+def test_a_table_may_have_its_own_names(compared):
+    theirs = TABLE.rename({"condition": "Model", "score": "metric"}).drop("cluster")
+    names = ["--column", "condition=model", "--column", "score=metric", "--column", "cluster=item_id"]
+    assert compared(theirs, *names)[0].equals(compared(TABLE)[0])
+
+
+def test_records_may_differ_in_their_keys_and_types(compared, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 7)
+    rows = [
+        row | {"score": row["score"] or 0} | ({"note": n} if n % 3 else {}) for n, row in enumerate(TABLE.to_dicts())
+    ]
+    assert compared("\n".join(map(json.dumps, rows)), name="scores.jsonl")[0].equals(compared(TABLE)[0])

@@ -87,6 +87,20 @@ def test_every_shipped_study_plans(name):
         ("  metaphors: {", "  repeated_games: {shots: 1, ", "takes no `shots`"),
         ("{stories: 6,", "{search: {against: tiny.base},", "its source must be belief_stories"),
         ("  metaphors: {", "  belief_stories: {search: {against: tiny.base}, ", "The search has its own `stories`"),
+        ("random}", "random, revision: 2025-13-01}", "is not a valid date. If it is text, put it in quotes"),
+        ("random}", "random, revision: 2025-01-01 25:00:00}", "is not a valid date"),
+        ("random}", "random, revision: 2025-01-01}", "revision is 2025-01-01, but must be text. Put it in quotes"),
+        ("random}", "random, revision: !!int one}", "is not a valid int"),
+        ("random}", "random, revision: !!bool perhaps}", "is not a valid bool"),
+        ("random}", f"random, revision: {'1' * 5000}}}", "is not a valid int"),
+        ("random}", f"random, revision: {'[' * 3000}{']' * 3000}}}", "nested too deeply"),
+        ("random}", f"random, revision: {'{a: ' * 3000}{'}' * 3000}}}", "nested too deeply"),
+        ("random}", "random, revision: &a [*a]}", "nested too deeply"),
+        (SMOKE, "- " * 3000, "line 1: this is nested too deeply"),
+        (SMOKE, "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(99)), "nested too deeply"),
+        (SMOKE, "a0: &a0 1\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(25)), "repeated to"),
+        (SMOKE, "? [[1]]\n: 1", "is not valid YAML"),
+        ("{stories: 6,", "{labels_from: 0,", "is built in. `labels_from` is for a file of your own"),
         ("  seeds", "\tseeds", "Indent with spaces"),
         (SMOKE, "", "must hold settings"),
         (SMOKE, "#" * 1_000_001, "the limit for a settings file"),
@@ -108,3 +122,9 @@ def test_a_mistake_is_named_once(tmp_path, old, new, message):
 def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     (tmp_path / "params.yaml").write_bytes(SMOKE.replace("\n", "\r\n").encode(encoding))
     assert load_study(tmp_path / "params.yaml") == load_study(bundle.studies()["smoke"])
+
+
+def test_a_file_in_a_code_page_is_refused_with_its_line(tmp_path):
+    (tmp_path / "params.yaml").write_bytes(f"# A study\n# by Zoë\n{SMOKE}".encode("cp1252"))
+    with pytest.raises(TomflowError, match="line 2: this is not UTF-8 text"):
+        load_study(tmp_path / "params.yaml")

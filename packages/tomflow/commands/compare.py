@@ -4,12 +4,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import polars as pl
 
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.spreadsheets import guarded
+from tomflow_data.eval_logs import is_log
+from tomflow_data.eval_logs.scores import Run, logged_scores
 from tomflow_data.score_table import read_scores
 from tomflow_stats.comparison import (
     EFFECTS,
@@ -27,12 +28,26 @@ Test = tuple[str, str]
 """A benchmark and a metric."""
 
 
-def print_comparison(path: Path, baselines: Sequence[str], settings: StatsSettings, *, interactions: bool) -> None:
-    table = read_scores(path)
+def open_scores(
+    arguments: Sequence[str], names: Mapping[str, str], metric: str | None, filter_name: str | None
+) -> pl.DataFrame:
+    """From one table, or from any number of logs."""
+    runs = list(map(Run.of, arguments))
+    path = runs[0].path
+    if runs != [Run(path)] or path.is_dir() or is_log(path):
+        return logged_scores(runs, names, metric, filter_name)
+    if metric or filter_name:
+        raise TomflowError(f"--metric and --filter are for logs, and {path} is none. Use --column score=NAME.")
+    return read_scores(path, names)
+
+
+def print_comparison(
+    origin: str, table: pl.DataFrame, baselines: Sequence[str], settings: StatsSettings, *, interactions: bool
+) -> None:
     conditions = table["condition"].unique(maintain_order=True).to_list()
     for name in baselines:
         if name not in conditions:
-            raise TomflowError(f"{path} has no condition {name}. {suggest(name, conditions[:50])}")
+            raise TomflowError(f"{origin} has no condition {name}. {suggest(name, conditions[:50])}")
     has_metrics = "metric" in table.columns
     labelled = table.with_columns(source="benchmark", metric="metric" if has_metrics else pl.lit(""))
     scores: defaultdict[Test, dict[str, Scores]] = defaultdict(dict)
@@ -43,15 +58,15 @@ def print_comparison(path: Path, baselines: Sequence[str], settings: StatsSettin
     pairs = [(name, base) for n, base in enumerate(order) for name in conditions if name not in order[: n + 1]]
     if interactions:
         domains = table.select("benchmark", domain="domain" if "domain" in table.columns else "benchmark").unique()
-        result = _interactions(path, scores, pairs, dict(domains.rows()), settings)
+        result = _interactions(origin, scores, pairs, dict(domains.rows()), settings)
     else:
-        result = _effects(path, scores, pairs, settings)
+        result = _effects(origin, scores, pairs, settings)
     _warn(result)
     sys.stdout.buffer.write(guarded(result if has_metrics else result.drop("metric")).write_csv().encode())
 
 
 def _effects(
-    path: Path, scores: Mapping[Test, Mapping[str, Scores]], pairs: list[tuple[str, str]], settings: StatsSettings
+    origin: str, scores: Mapping[Test, Mapping[str, Scores]], pairs: list[tuple[str, str]], settings: StatsSettings
 ) -> pl.DataFrame:
     rows = []
     for (benchmark, metric), test in scores.items():
@@ -64,15 +79,15 @@ def _effects(
                 )
                 continue
             names = {"benchmark": benchmark, "metric": metric, "condition": condition, "baseline": baseline}
-            with _naming(f"{path}: {condition} against {baseline} on {benchmark}"):
+            with _naming(f"{origin}: {condition} against {baseline} on {benchmark}"):
                 rows.append(names | effect_row(test[condition], test[baseline], settings))
     if all(row["effect"] is None for row in rows):
-        raise TomflowError(f"{path}: no item has a score both in the baseline and in another condition.")
+        raise TomflowError(f"{origin}: no item has a score both in the baseline and in another condition.")
     return adjusted(rows, EFFECTS | columns(pl.String, "metric"))
 
 
 def _interactions(
-    path: Path,
+    origin: str,
     scores: Mapping[Test, Mapping[str, Scores]],
     pairs: list[tuple[str, str]],
     domain_of: Mapping[str, str],
@@ -86,11 +101,11 @@ def _interactions(
                 if measured == metric and domain_of[benchmark] and {condition, baseline} <= test.keys():
                     domains[domain_of[benchmark]].append((test[condition], test[baseline]))
             names = {"condition": condition, "baseline": baseline, "metric": metric}
-            with _naming(f"{path}: {condition} against {baseline}"):
+            with _naming(f"{origin}: {condition} against {baseline}"):
                 rows += [names | row for row in interaction_rows(domains, settings.confidence)]
     if not rows:
         raise TomflowError(
-            f"{path}: an interaction needs two conditions with scores in two domains, or on two benchmarks."
+            f"{origin}: an interaction needs two conditions with scores in two domains, or on two benchmarks."
         )
     return interaction_table(rows, INTERACTIONS | columns(pl.String, "metric"), settings.alpha)
 

@@ -13,6 +13,7 @@ from tomflow.analysis.habits import habits
 from tomflow.analysis.scores import scores
 from tomflow.commands.engines import EngineChoice, open_embedder
 from tomflow.commands.items import OpenBenchmark
+from tomflow.commands.responses import Responses, read_responses
 from tomflow_benchmarks.exam import Answer, Exam
 from tomflow_benchmarks.locating import asking_objection
 from tomflow_benchmarks.marking import Marked, all_verdicts, mark, official_report
@@ -21,9 +22,8 @@ from tomflow_benchmarks.scoring import SUFFIXES
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
 from tomflow_core.protocols import Engine
-from tomflow_core.records import Grader, Judgment, Reply, Verdict
+from tomflow_core.records import Grader, Judgment, Verdict
 from tomflow_core.tables import as_table
-from tomflow_data.tabular import Row, read_rows
 from tomflow_grade.judges import make_judge
 from tomflow_grade.settings import MAX_UNJUDGED, JudgeSettings
 
@@ -39,7 +39,7 @@ class Judging:
     embedder: str | None
     choice: EngineChoice
 
-    def exam(self, opened: OpenBenchmark) -> Exam:
+    def exam(self, opened: OpenBenchmark, samples: int) -> Exam:
         if self.judge and self.embedder:
             raise TomflowError("Name either --judge or --embedder.")
         self.choice.require_allowed(opened)
@@ -53,7 +53,7 @@ class Judging:
                 f"Free answers are scored with {benchmark.embedder} here. To use --judge, add --grader rubric."
             )
         # Another tool may have shown the options under letters, whatever the benchmark's habit.
-        asking = opened.asking(modes=["generate"], options="letters")
+        asking = opened.asking(modes=["generate"], options="letters", samples=samples, temperature=float(samples > 1))
         if reason := asking_objection(benchmark, asking, self.grader):
             raise TomflowError(reason)
         return Exam(opened.selection.source, benchmark, opened.items, asking, self.grader)
@@ -73,11 +73,14 @@ class Judging:
         return self.choice.open(self.choice.model(self.judge or "", "chat"))
 
 
-def print_grades(opened: OpenBenchmark, responses: Path, out: Path | None, judging: Judging) -> None:
-    if out and out.exists() and any(Path(p).exists() and out.samefile(p) for p in _inputs(opened, responses)):
+def print_grades(opened: OpenBenchmark, responses: Responses, out: Path | None, judging: Judging) -> None:
+    if out and out.exists() and any(Path(p).exists() and out.samefile(p) for p in _inputs(opened, responses.path)):
         raise TomflowError(f"{out} is one of the files to read. Write the verdicts elsewhere.")
-    exam, replies = judging.exam(opened), _read_replies(opened, responses)
-    answers = exam.answers({trial.request_id(exam.name): replies[trial.item.item_id] for trial in exam.trials})
+    given = read_responses(opened, responses)
+    exam = judging.exam(given.opened, given.samples)
+    answers = exam.answers(
+        {t.request_id(exam.name): given.replies[t.item.item_id][max(t.sample, 1) - 1] for t in exam.trials}
+    )
     marked = mark(exam, answers, judging.judgments(exam, answers))
     for note, count in Counter(row.note for _, row in marked if row.status == "unjudged").items():
         print(f"Answers that are unjudged, since {note}: {count}", file=sys.stderr)
@@ -93,31 +96,6 @@ def _inputs(opened: OpenBenchmark, responses: Path) -> list[str | Path]:
     return [responses, opened.selection.file or opened.selection.source]
 
 
-def _read_replies(opened: OpenBenchmark, path: Path) -> dict[str, Reply]:
-    wanted, replies = {item.item_id for item in opened.items}, {}
-    for row in read_rows(path, ["item_id", "response"]):
-        name = _cell(row, "item_id").strip()
-        if name in replies:
-            raise TomflowError(f'{row.place}: this is the second response to "{name}".')
-        if name not in wanted and name not in opened.others:
-            raise TomflowError(f'{row.place}: {opened.selection.source} has no item "{name}". See `tomflow items`.')
-        cut_off, refused = (str(row.values.get(flag)).lower() in ("true", "1") for flag in ("cut_off", "refused"))
-        replies[name] = Reply(request_id=name, key="", text=_cell(row, "response"), cut_off=cut_off, refused=refused)
-    if missing := [item.item_id for item in opened.items if item.item_id not in replies]:
-        raise TomflowError(
-            f'{path} has no response to {len(missing)} of the {len(wanted)} items, such as "{missing[0]}". '
-            "Add them, or grade fewer with --only."
-        )
-    return replies
-
-
-def _cell(row: Row, name: str) -> str:
-    value = row.values.get(name)
-    if isinstance(value, list | dict):
-        raise TomflowError(f"{row.place}: the {name} must be text.")
-    return "" if value is None else str(value).encode(errors="replace").decode()
-
-
 def _metrics(exam: Exam, marked: Marked) -> dict[str, object]:
     verdicts = as_table(Verdict, all_verdicts(exam, marked)).with_columns(checkpoint=pl.lit(""))
     metrics: dict[str, object] = {}
@@ -130,4 +108,4 @@ def _metrics(exam: Exam, marked: Marked) -> dict[str, object]:
         metrics |= {key: row[column] if usable else None for key, column in parts.items()}
     statuses = Counter(row.status for _, row in marked)
     counts = {f"n_{status}": statuses[status] for status in ("unparsed", "truncated", "unjudged")}
-    return metrics | {"n_items": len(marked), **counts, "n_refused": sum(row.refused for _, row in marked)}
+    return metrics | {"n_items": len(exam.items), **counts, "n_refused": sum(row.refused for _, row in marked)}

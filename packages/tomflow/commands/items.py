@@ -25,6 +25,8 @@ class OpenBenchmark:
     items: list[Item]
     others: set[str]
     """The ids of the source's items that are left out."""
+    every: list[Item]
+    """All the usable items of the source, in its order."""
 
     def asking(self, **given: Any) -> Asking:
         """The options keep their order, since an item gets one line."""
@@ -32,13 +34,29 @@ class OpenBenchmark:
         return Asking.model_validate(default_asking(self.benchmark, stated) | {"shuffles": 0} | stated)
 
 
-def open_items(
-    source: str, file: str | None, only: list[str] | None, protocol: Protocol, columns: list[str] | None
-) -> OpenBenchmark:
-    if malformed := [column for column in columns or [] if "=" not in column]:
-        raise TomflowError(f"--column {malformed[0]} must give both names, as in --column question=Frage.")
-    names = dict(column.split("=", 1) for column in columns or [])
-    selection = Selection(source=source, file=file, protocol=protocol, columns=names)
+def selection_of(
+    source: str,
+    file: str | None,
+    protocol: Protocol,
+    columns: dict[str, str],
+    tags: list[str] | None,
+    labels_from: int | None,
+    skip_faulty: bool,
+) -> Selection:
+    """From the flags that `items`, `answer` and `grade` share."""
+    return Selection(
+        source=source,
+        file=file,
+        protocol=protocol,
+        columns=columns,
+        tags=tags or [],
+        labels_from=labels_from,
+        skip_faulty=skip_faulty,
+    )
+
+
+def open_items(selection: Selection, only: list[str] | None) -> OpenBenchmark:
+    source, file = selection.source, selection.file
     if reason := locating.objection(selection):
         raise TomflowError(reason)
     benchmark = locating.benchmark_of(selection)
@@ -52,12 +70,18 @@ def open_items(
     if unmatched := [pattern for pattern in only or [] if not any(fnmatchcase(name, pattern) for name in ids)]:
         raise TomflowError(f"No item's id matches {unmatched[0]}. The first of {source} is {ids[0]}.")
     chosen = {name for name in ids if not only or any(fnmatchcase(name, pattern) for pattern in only)}
-    return OpenBenchmark(selection, benchmark, subset(loaded.items, chosen), set(ids) - chosen | loaded.unasked)
+    return OpenBenchmark(
+        selection, benchmark, subset(loaded.items, chosen), set(ids) - chosen | loaded.unasked, loaded.items
+    )
 
 
 def print_items(opened: OpenBenchmark) -> None:
     shown = {"item_id", "cluster", "context", "question", "options", "answer", "tags"}
-    print_lines(item.model_dump(include=shown | ({"rubric"} if item.rubric else set())) for item in opened.items)
+    print_lines(
+        item.model_dump(include=shown | ({"rubric"} if item.rubric else set()))
+        | {name: texts for name, texts in item.details.items() if name == "other_answers"}
+        for item in opened.items
+    )
 
 
 def print_lines(records: Iterable[dict[str, Any]]) -> None:

@@ -1,0 +1,48 @@
+import pytest
+
+from tomflow_core.errors import TomflowError
+from tomflow_data.decoding import read_text
+
+WESTERN = [
+    *("Zoë", "Ann\u2019s ball", "He says “fine”.", "It costs €5.", "£5", "3 \xd7 4", "Sam\xa0left…", "Ann™"),
+    *("sì", "Perché è uscito?", "Cosa farà Maria?", "Wo ist der Schlüssel?", "Größe", "„Schön“", "Öl"),
+]
+CHINESE = "小红离开了房间。小明把球移到了篮子里。"
+
+
+def read(tmp_path, content):
+    (tmp_path / "a.csv").write_bytes(content)
+    return read_text(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_a_short_file_with_one_special_letter(tmp_path, encoding):
+    for text in (f"question,answer\nWho?,{cell}" for cell in WESTERN):
+        assert read(tmp_path, text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+def test_chinese(tmp_path, encoding):
+    text = f"question,answer\n{CHINESE},篮子\n"
+    assert read(tmp_path, text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_special_letter_may_come_late(tmp_path, encoding):
+    text = "Where will Sam look?,box\n" * 20_000 + "Who?,Zoë\n"
+    assert read(tmp_path, text.encode(encoding)) == text
+
+
+def test_only_a_code_page_is_announced_and_only_once(tmp_path, capsys):
+    assert read(tmp_path, b"question,answer\nWho?,Ann\x1a") == "question,answer\nWho?,Ann"
+    read(tmp_path, "question,answer\nWho?,Zoë".encode())
+    assert not capsys.readouterr().err
+    for _ in range(2):
+        read(tmp_path, "question,answer\nWho?,Zoë".encode("cp1252"))
+    assert capsys.readouterr().err.count('is read as cp1252, as in "er Who?,Zoë"') == 1
+
+
+@pytest.mark.parametrize("content", [bytes(range(256)), b"\xef\xbb\xbfquestion\nZo\xeb left"])
+def test_what_is_no_text_is_refused(tmp_path, content):
+    with pytest.raises(TomflowError, match="Save it as UTF-8"):
+        read(tmp_path, content)
