@@ -80,6 +80,7 @@ class Exam:
         text = self.benchmark.free_text(reply.text) if grader and not reply.refused else None
         if text and grader == "similarity" and option_lines(trial.item, self.asking.options):
             # A letter has no meaning to compare, so the option that it stands for takes its place.
-            chosen = read_choice(text, trial.item.options, lettered=True)
-            text = text if chosen is None else trial.item.options[chosen]
+            item = trial.item
+            chosen = read_choice(text, item.options, lettered=True, cut_off=reply.cut_off, question=item.question)
+            text = text if chosen is None else item.options[chosen]
         return Answer(trial, reply, grader, text)

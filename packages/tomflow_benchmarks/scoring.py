@@ -42,7 +42,9 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None, chosen
     elif not (answer.grader or reply.refused):
         reading = _read(exam, item, reply)
         # An official scorer may say only whether a reply is right.
-        named = reading if not reading or reading.chosen is not None else read_option(item, reply.text, lettered=True)
+        named = (
+            reading if not reading or reading.chosen is not None else read_option(item, reply.text, True, reply.cut_off)
+        )
         best = [] if not named or named.chosen is None else [named.chosen]
     if status == "scored" and not (reading and reading.whole):
         status = "truncated" if not reply.refused and (reply.cut_off or final_text(reply.text) is None) else "unparsed"
@@ -105,7 +107,7 @@ def credit(item: Item, score: int, grader: Grader | None = None) -> float:
 def read_option(item: Item, reply: str, lettered: bool, cut_off: bool = False) -> Reading | None:
     if not (item.options and (text := final_text(reply))):
         return None
-    return choosing(item, read_choice(text, item.options, lettered=lettered, cut_off=cut_off))
+    return choosing(item, read_choice(text, item.options, lettered=lettered, cut_off=cut_off, question=item.question))
 
 
 def _read(exam: Exam, item: Item, reply: Reply) -> Reading | None:

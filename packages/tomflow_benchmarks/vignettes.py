@@ -9,7 +9,7 @@ from tomflow_benchmarks.scoring import choosing, read_option
 from tomflow_core.records import Item, ItemSet
 from tomflow_core.vignettes import Vignette, stems_of
 from tomflow_data.sources import Source
-from tomflow_grade.text import declarations, final_text, plain
+from tomflow_grade.text import final_text, plain, stated_answer
 
 Loader = Callable[[Path], tuple[list[Vignette], dict[str, int]]]
 """Gives the vignettes, and how many were left out, by reason."""
@@ -85,7 +85,8 @@ def _read(item: Item, reply: str, cut_off: bool = False) -> Reading | None:
 
 def _stated(reply: str) -> str | None:
     text = plain(final_text(reply) or "")
-    return next(iter(declarations(text)), text).strip() or None
+    stated = stated_answer(text)
+    return (text if stated is None else stated).strip() or None
 
 
 def _sides(item: Item, chosen: str | None) -> dict[str, float]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from tomflow_grade.claims import passage
 from tomflow_grade.mentions import OTHER, bare, mentions, options_of, readable
 from tomflow_grade.rules import decide
+from tomflow_grade.statements import passage
 
 _LABEL = re.compile(r"[(\[]?([a-z])(?:[)\]?]?$|[.)\]:] (?s:(.+)))")
 
@@ -23,7 +23,10 @@ def read_choice(
         index = ord(label[1]) - ord("a")
         if index < len(options) and label[2] in (None, known.texts[index]):
             return index
-    if whole and whole in known.texts:
+    # Options that differ only in case or emphasis are told apart by their exact text, or not at all.
+    if reply in options:
+        return options.index(reply)
+    if whole and known.texts.count(whole) == 1:
         return known.texts.index(whole)
     chosen = decide(passage(text, mentions(text, known, lettered=lettered), question, cut_off))
     return None if chosen == OTHER else chosen

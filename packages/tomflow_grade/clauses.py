@@ -17,8 +17,10 @@ _JOINTS = {
     "reason": r"\b(?:because|since|despite|given that|assuming|due to|after|before|when|until|once|unaware|without"
     r"|(?:even|see|check|asks?|know|wonders?|as) if|if (?:I|we) (?:had|have|must|were)|if asked|whether"
     rf"|as(?= (?:he|she|it|they|that|this|there|no|{_NAME})\b)|(?:(?<=, )as|(?-i:As))(?! well| a result)"
-    rf"|(?<=, )for(?= (?:he|she|they|that|{_NAME})\b)|perch[ée]|poich[ée]|siccome|(?:dato|visto) che|quando)\b|因为|由于",
-    "condition": r"\b(?:if|unless|suppose|supposing|provided that|depending on|otherwise|(?-i:Had)|se)\b|如果|假如|除非",
+    rf"|(?<=, )for(?= (?:he|she|they|that|{_NAME})\b)"
+    r"|perch[ée]|poich[ée]|siccome|(?:dato|visto) che|quando)\b|因为|由于",
+    "condition": r"\b(?:if|unless|suppose|supposing|provided that|depending on|otherwise|(?-i:Had)|se)\b"
+    r"|如果|假如|除非",
     "conclusion": r"\b(?:so(?! that| far)|therefore|thus|hence|consequently|as a result|in (?:conclusion|summary|short)"
     r"|overall|(?:that|which) leaves|quindi|dunque|perciò|pertanto)\b|因此|所以|综上",
     "relative": r"\b(?:where|which|who|that|dove)\b|\((?=\w{1,20} )",
@@ -60,7 +62,7 @@ class Clause:
     end: int
     sentence: int
     aside: bool = False
-    """A reason, a concession or a relative clause."""
+    """A reason, a concession, a relative clause or a question."""
     concedes: bool = False
     supposed: bool = False
     """Part of a condition, of what hangs on one, or of a question."""
@@ -96,7 +98,8 @@ def _sentences(masked: str) -> Iterator[list[Clause]]:
         following = Clause(joint.end(), len(masked), last.sentence + (kind == "stop"))
         if kind == "stop":
             for clause in sentence:
-                clause.supposed |= joint[0] == "?"
+                if joint[0] == "?":
+                    clause.supposed = clause.aside = True
             yield sentence
             sentence = [following]
             continue

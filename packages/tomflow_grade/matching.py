@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tomflow_grade.numerals import IN_DIGITS, from_digits
-from tomflow_grade.text import declarations, plain
+from tomflow_grade.text import plain, stated_answer
 
 _WORD = re.compile(rf"(?<!\w)({IN_DIGITS})(?!\w)|(\w+)")
-_ARTICLES = frozenset({"a", "an", "the"})
+ARTICLES = frozenset({"a", "an", "the"})
 
 
 def words(text: str) -> list[str]:
@@ -17,12 +17,12 @@ def words(text: str) -> list[str]:
 
 
 def matches(reply: str, gold: str) -> bool:
-    """Whether the reply, or what it declares as its answer, is the gold text but for case, punctuation and articles."""
-    declared = declarations(plain(reply))
-    said, wanted = words(declared[0].partition("\n")[0] if declared else reply), words(gold)
-    if not (core := [word for word in wanted if word not in _ARTICLES]):
+    """Whether the reply, or what it states as its answer, is the gold text but for case, punctuation and articles."""
+    stated = stated_answer(plain(reply))
+    said, wanted = words(reply if stated is None else stated.partition("\n")[0]), words(gold)
+    if not (core := [word for word in wanted if word not in ARTICLES]):
         return reply.strip(" .").casefold() == gold.strip(" .").casefold()
-    return [word for word in said if word not in _ARTICLES] == core
+    return [word for word in said if word not in ARTICLES] == core
 
 
 def token_f1(reply: Sequence[str], gold: Sequence[str]) -> float:

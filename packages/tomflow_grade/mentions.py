@@ -30,7 +30,7 @@ _STARTS = re.compile(r"(?:^|[\n.:;!?。])[-#>\u2022\"'(\[{ ]{0,9}$")
 _BEFORE_LABEL = re.compile(
     r"(?:^|[^\w ∠△=+]|[\u4e00-\u9fff]|'s|\b(?:is|be|was|to|in|at|with|for|so|but|not|or|and|nor|than|of|then|say|choose"
     r"|chooses|pick|select|think|guess|leaves|therefore|thus|hence|either|neither|both|maybe|perhaps"
-    r"|\w{2,12}ly|è|la|o|e|ma|direi|scelgo)) ?$",
+    r"|\w{2,12}ly|è|la|o|e|ma|quindi|dunque|direi|scelgo)) ?$",
     re.IGNORECASE,
 )
 # Before any other word, "A", "I" and a small letter are ordinary words.
@@ -65,7 +65,7 @@ class Options:
 
 def readable(text: str) -> str:
     """`plain`, and without the LaTeX that only lays out."""
-    text = plain(text)
+    text = plain(text).replace("\u2212", "-")
     if "\\" in text:
         text = _SPACES.sub(" ", _LATEX.sub(lambda mark: mark[1] or " ", text)).strip()
     return _DEGREES.sub("°", text)
@@ -73,6 +73,11 @@ def readable(text: str) -> str:
 
 def bare(text: str) -> str:
     return text.rstrip(".!。").lower()
+
+
+def core(text: str) -> str:
+    """Without the "in the" that it begins with."""
+    return text[lead.end() :] if (lead := _LEADING.match(text)) else text
 
 
 def _spelled(token: re.Match[str]) -> str:
@@ -87,14 +92,14 @@ def options_of(options: tuple[str, ...], *, alike: bool = False) -> Options:
     """`alike` says that they are all spellings of one answer, whose index is 0."""
     texts = tuple(bare(readable(option)) for option in options)
     # "In the box" is also named by "box", if that still tells the options apart.
-    cores = [text[lead.end() :] if (lead := _LEADING.match(text)) else text for text in texts]
+    cores = [core(text) for text in texts]
     spelled = [
         list(_TOKEN.finditer(text)) for text in (cores if alike or len(set(cores)) == len(set(texts)) else texts)
     ]
     named: dict[tuple[str, ...], int] = {}
     for option, phrase in enumerate(spelled):
         first = named.setdefault(key := tuple(map(_spelled, phrase)), 0 if alike else option)
-        named[key] = first if alike or (first != OTHER and texts[first] == texts[option]) else OTHER
+        named[key] = first if alike or (first != OTHER and options[first] == options[option]) else OTHER
     if set(named) == {("yes",), ("no",)}:
         named |= {(word,): named[meaning,] for word, meaning in _SYNONYMS.items()}
     phrases: dict[str, list[tuple[list[str], int]]] = {}

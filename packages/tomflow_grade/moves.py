@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from tomflow_core.records import Reply
 from tomflow_grade.choices import read_choice
-from tomflow_grade.text import declarations, final_text, plain
+from tomflow_grade.text import final_text, plain, stated_answer
 
 
 def read_move(reply: Reply, names: Sequence[str], own: bool) -> int | None:
     """`names` are capital letters. `own` says that the model was asked for its own move, and not for its partner's."""
     text = plain(final_text(reply.text) or "")
-    if not declarations(text):
+    if stated_answer(text) is None:
         opening = re.split(r"[.\n]|,? (?:because|since)\b", text)[0].strip(" \"'()[]").upper()
         if opening in names:
             return names.index(opening)

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tomflow_grade.text import HEDGE, before, declarations, plain
+from tomflow_grade.declarations import declarations
+from tomflow_grade.phrases import HEDGE
+from tomflow_grade.text import before, plain
 
 _REASON = re.compile(r"\b(?:because|since|as(?! well)|when|after|before|until)\b[^,.;\n]*", re.IGNORECASE)
 _DENIAL = r"\b(?:not|never|cannot|neither|unaware|except|excluding|no idea)\b|n't\b|:\s{0,9}no\b"
@@ -23,7 +25,7 @@ _FILLER = frozenset("and as well only just both the characters people answer is 
 
 def read_names(reply: str, names: Sequence[str]) -> set[str] | None:
     text = plain(reply)
-    text = next(iter(declarations(text)), text)
+    text = next((text[start:end].strip() for start, end, _ in declarations(text)), text)
     if _NOBODY.match(text):
         return set()
     # Where a reply has capitals, they tell Will from will.
@@ -51,7 +53,7 @@ def read_knows(reply: str, name: str) -> bool | None:
 
 def _without_glosses(text: str, name: str) -> str:
     """In a list, "2. Bob - he was listening" names Bob, unless the gloss casts doubt on him."""
-    entry = rf"(?m)^(?:[-\u2022]|\d{1, 3}[.)])? ?({name}) ?(?:[\u2013\u2014:(]|- )(.*)"
+    entry = rf"(?m)^(?:[-\u2022]|\d{{1,3}}[.)])? ?({name}) ?(?:[\u2013\u2014:(]|- )(.*)"
     return re.sub(entry, lambda line: line[0] if _DOUBT.search(line[2]) or re.search(name, line[2]) else line[1], text)
 
 

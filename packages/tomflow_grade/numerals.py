@@ -10,7 +10,7 @@ _SCALES = {"thousand": 1_000, "million": 1_000_000}
 _PART = "|".join([*_VALUES, "hundred", *_SCALES])
 
 IN_DIGITS = (
-    r"(?<![0-9A-Za-z])[-\u2013]?(?:[0-9]{1,3}(?:,[0-9]{3}){1,9}(?![0-9])|[0-9]{1,40}+|(?<![\w.])(?=\.[0-9]))"
+    r"(?<![0-9A-Za-z])[-\u2013\u2212]?(?:[0-9]{1,3}(?:,[0-9]{3}){1,9}(?![0-9])|[0-9]{1,40}+|(?<![\w.])(?=\.[0-9]))"
     r"(?:\.[0-9]{1,40}+)?+"
 )
 # The "one" of "no one" and "one of them" counts nothing.
@@ -22,7 +22,7 @@ IN_WORDS = (
 
 
 def from_digits(number: str) -> str:
-    whole, _, fraction = number.replace(",", "").replace("\u2013", "-").partition(".")
+    whole, _, fraction = number.replace(",", "").replace("\u2013", "-").replace("\u2212", "-").partition(".")
     whole += "" if whole.strip("-") else "0"
     return f"{whole}.{fraction}".rstrip("0").rstrip(".") if fraction else whole
 

@@ -1,13 +1,18 @@
-"""The verifiable reward of reinforcement learning, after ToM-RL."""
+"""The verifiable reward of reinforcement learning, after ToM-RL.
+
+It is strict, and does not follow the readers: checkpoints that were trained before and after a change would differ.
+"""
 
 import re
+from decimal import Decimal
 
-from tomflow_grade.matching import matches, words
-from tomflow_grade.text import declarations, plain
+from tomflow_grade.matching import ARTICLES
+from tomflow_grade.text import plain, stated_answer
 
 RIGHT, WRONG, BROKEN = 3.0, -1.0, -3.0
 
 _TAG = re.compile(r"</?(?:think|answer)>", re.IGNORECASE)
+_WORD = re.compile(r"(?<!\w)(-?\d++\.\d++)(?!\w)|((?<!\w)-\d++(?!\w)|\w+)")
 
 
 def reward(reply: str, gold: str, cut_off: bool, *, reasoning: bool) -> float:
@@ -27,8 +32,14 @@ def _thought_and_answer(reply: str) -> tuple[str, ...]:
 
 
 def _is_only(answer: str, gold: str) -> bool:
-    """`matches` skips what surrounds a declared answer, and the option A as an article. A model would hedge there."""
-    wanted = words(gold)
-    if declarations(plain(answer)) or [len(word) for word in wanted] == [1]:
-        return words(answer) == wanted
-    return matches(answer, gold)
+    """Articles are ignored, except where a model could hedge with them: around a declared answer, and as option A."""
+    said, wanted = _words(answer), _words(gold)
+    if stated_answer(plain(answer)) is not None or [len(word) for word in wanted] == [1]:
+        return said == wanted
+    if not (core := [word for word in wanted if word not in ARTICLES]):
+        return answer.strip(" .").casefold() == gold.strip(" .").casefold()
+    return [word for word in said if word not in ARTICLES] == core
+
+
+def _words(text: str) -> list[str]:
+    return [word or f"{Decimal(number).normalize():f}" for number, word in _WORD.findall(plain(text).casefold())]

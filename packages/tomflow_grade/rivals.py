@@ -26,8 +26,6 @@ _THING = re.compile(r"\b(?:the|an?) (?=(\w{1,30})(?: (\w{1,30}))?)")
 _ENTRY_START = re.compile(r"""(?:^|[\n,;/&:或和、]|\b(?:and|or))[-\u2022"'\[ ]{0,3}(?:[0-9][.)] )?$""", re.IGNORECASE)
 _ENTRY_END = re.compile(r"""["'\] ]{0,2}(?:$|[\n,;/&.?。和、]|(?:and|or)\b)""", re.IGNORECASE)
 _OR = re.compile(r" ?(?:[/或]|or\b)", re.IGNORECASE)
-# As in "In the morning, Sam will look".
-_SETS_THE_SCENE = re.compile(r", (?!(?:but|because|since|as|(?:al)?though|where|which|not|and|or|the|in)\b)\w{1,20} \w")
 
 
 def with_rivals(text: str, golds: Sequence[Mention], question: str, context: str) -> list[Mention]:
@@ -46,7 +44,7 @@ def with_rivals(text: str, golds: Sequence[Mention], question: str, context: str
         if first.lower() in asked or (end + 1 in taken and first.lower() not in things):  # "The wooden box"
             continue
         entry = _OR.match(text, end) or (_ENTRY_START.search(before(text, start)) and _ENTRY_END.match(text, end))
-        thing = (_frame(text, start) in frames or first.lower() in things) and not _SETS_THE_SCENE.match(text, end)
+        thing = _frame(text, start) in frames or first.lower() in things
         if entry or thing:
             found.append(Mention(start, end, OTHER))
         elif wants_name and first[0].isupper():

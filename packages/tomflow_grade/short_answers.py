@@ -6,11 +6,11 @@ from dataclasses import replace
 from string import ascii_lowercase
 
 from tomflow_grade.choices import read_choice
-from tomflow_grade.claims import passage
 from tomflow_grade.matching import matches, words
-from tomflow_grade.mentions import OTHER, bare, mentions, options_of, readable
+from tomflow_grade.mentions import OTHER, bare, core, mentions, options_of, readable
 from tomflow_grade.rivals import with_rivals
 from tomflow_grade.rules import decide
+from tomflow_grade.statements import passage
 from tomflow_grade.yes_no import read_yes_no
 
 _WRITTEN_OPTION = re.compile(r"(?<!\S)[(\[]?([A-Za-z])[).\]:] ")
@@ -68,15 +68,19 @@ def _without_story(text: str, context: str) -> str:
 
 
 def _gives_gold(text: str, golds: list[str], question: str, context: str, cut_off: bool) -> bool | None:
+    if core(bare(text)) in map(core, golds):
+        return True
     spellings = options_of(tuple(dict.fromkeys(_spellings(golds, question))), alike=True)
     found = mentions(text, spellings, lettered=False)
-    named = with_rivals(text, [mention for mention in found if mention.option != OTHER], question, context)
+    if not (gold := [mention for mention in found if mention.option != OTHER]) and not cut_off:
+        return False
+    named = with_rivals(text, gold, question, context)
     numbers = [mention for mention in found if mention.option == OTHER]
     reply = passage(text, sorted(named + numbers), question, cut_off)
     # "She looks for the key in the box" names no rival to the box.
-    with_gold = {claim.clause.start for claim in reply.claims if claim.option != OTHER and not claim.denied}
-    claims = [claim for claim in reply.claims if claim.option != OTHER or claim.clause.start not in with_gold]
-    given = decide(replace(reply, claims=claims))
+    with_gold = {each.clause.start for each in reply.statements if each.option != OTHER and not each.denied}
+    kept = [each for each in reply.statements if each.option != OTHER or each.clause.start not in with_gold]
+    given = decide(replace(reply, statements=kept))
     return None if given is None else given != OTHER
 
 

@@ -1,21 +1,21 @@
-"""Finding the part of a reply that states its answer.
+"""The text of a reply: what follows its reasoning, and the part that states its answer.
 
-Every repeat in a reader's patterns is bounded or ends its pattern, so that no reply takes more than linear time.
+Answers' ids, the judges' prompts and the reward of training rest on this module, so a change here costs users their
+stored scores. What only the readers need belongs in `declarations`.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
 NOT_IN_A_WORD = "(?!(?<=[a-z])[a-z])"
 """At the head of a pattern, this spares it most places of a text."""
 
-_THOUGHT = "think|thinking|thought|reasoning"
+_THOUGHT = "think|thinking|thought"
 _REASONING_MARK = re.compile(
-    rf"(?P<opens><(?:{_THOUGHT})>|\[(?:{_THOUGHT})\]|<\|channel\|>(?:analysis|commentary)"
+    rf"(?P<opens><(?:{_THOUGHT})>|\[think\]|\A\s*<reasoning>|<\|channel\|>(?:analysis|commentary)"
     # Without its special tokens, gpt-oss's reply begins "analysisWe need to" and goes on "assistantfinalB".
     r"|\A(?-i:analysis(?=[A-Z])))"
-    rf"|</(?:{_THOUGHT})>|\[/(?:{_THOUGHT})\]|<\|channel\|>final(?:[^\n]{{0,40}}?<\|message\|>)|assistantfinal",
+    rf"|</(?:{_THOUGHT}|reasoning)>|\[/think\]|<\|channel\|>final(?:[^\n]{{0,40}}?<\|message\|>)|assistantfinal",
     re.IGNORECASE,
 )
 _END_OF_TURN = re.compile(r"<\|(?:return|end)\|>")
@@ -23,47 +23,23 @@ _REASONS_HEADING = re.compile(r"\breasoning\*{0,3}:\**", re.IGNORECASE)
 _ANSWER_HEADING = re.compile(r"\banswer\*{0,3}:\**", re.IGNORECASE)
 _HEADING_MARKS = "*# \t\r\n"
 
-_TAG = re.compile(r"(<answer>|\[\[)|</answer>|\]\]", re.IGNORECASE)
-_FIELD = re.compile(
-    r"""[{,]\s{0,9}["'](?:(?:final|correct|best|selected|chosen) ?)?(?:answer|choice|option|risposta|答案)"""
-    r"""(?: ?letter)?["'] ?:\s{0,9}(?:"([^"]{0,300})|'([^']{0,300})|(\[[^\]]{0,300}|[^,{}\n]{1,300}))""",
-    re.IGNORECASE,
-)
-_DECLARATION = re.compile(
-    rf"{NOT_IN_A_WORD}(?:"
-    r"\\boxed\{(?P<boxed>(?:[^{}]|\{[^{}]{0,40}\}){0,200})\}"
-    r"|\b(?:answer|(?:correct|best|right|final|my) (?:option|choice))(?: (?:option|choice))?(?: letter| here)?"
-    r"(?: \([^()]{1,30}\))?(?:(?: to (?:the|this|your) question)? (?:is|would be|must be|should be)\b:?|:)\s*"
+_OPENING = re.compile(r"(<answer>)|(\[\[)|(\\boxed\{)", re.IGNORECASE)
+_CLOSINGS = {1: re.compile("</answer>", re.IGNORECASE), 2: re.compile(r"\]\]"), 3: re.compile(r"\}")}
+_STATES = re.compile(
+    r"\b(?:answer|(?:correct|best|right|my) (?:option|choice))(?: here)?(?: (?:is|would be|must be|should be)\b:?|:)\s*"
     r"|\bI(?:'d| would| will|'ll)? (?:choose|pick|select|go with)\s+"
-    r"|\brisposta(?: (?:corretta|giusta|esatta|finale))?(?: è\b:?|:)\s*"
-    r"|(?:答案|选项)(?:应该?)?[是为选:][\s:]*|(?:[,故应该我]|所以|因此)选(?!项)择?[\s:]*)",
+    r"|答案(?:是|为|:)[\s:]*",
     re.IGNORECASE,
 )
-_NOT_ITS_OWN = re.compile(
-    r"\b(?:wrong|incorrect|tempting|obvious|naive|(?:whether|if|(?:might|may|people) (?:think|say)(?: that)?) the) $",
-    re.IGNORECASE,
-)
+_DISOWNS = re.compile(r"\b(?:wrong|incorrect|tempting|whether the|if the) $", re.IGNORECASE)
 
-_LATEX_TEXT = re.compile(r"\\text(?:bf)?\{([^{}\n]{0,300})\}")
-_HTML = re.compile(r"<(/?)(b|i|u|p|em|strong)>")
+_LATEX_TEXT = re.compile(r"\\text(?:bf)?\{([^}\n]{0,2000}+)\}")
+_HTML = re.compile(r"<(b|i|u|p|em|strong)>(.{0,2000}?)</\1>")
 # As in green_box, and between a Chinese character and a letter.
 _WORD_BREAK = re.compile(r"(?<=[^\W_])_(?=[^\W_])|(?<=[\u4e00-\u9fff])(?=[A-Za-z])|(?<=[A-Za-z])(?=[\u4e00-\u9fff])")
 _EMPHASIS = re.compile(r"[*$`_]")
 _SPACES = re.compile(r"[^\S\n]+")
-_SIGNS = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2212": "-"})
-
-# The doubt must be the writer's own: "Mia has no idea that it was moved" explains a false belief.
-HEDGE = re.compile(
-    rf"{NOT_IN_A_WORD}(?:"
-    r"(?:\b(?:I|we|one|it)(?:'m|'s| am| is| are| have)?(?: \w{1,12}ly| still)? |\bthere(?:'s| is) |^|[.;!?] |\bbut )"
-    r"(?:not (?:\w{1,12}ly )?(?:sure|certain|clear)|unsure|uncertain|unknown|no idea|no way (?:to|of)"
-    r"|do(?:n't| not) know|(?:cannot|can't|(?:un|not )able to) (?:tell|say|know|decide|choose|determine|be sure))"
-    r"\b(?!:| (?:that|about)\b| to (?:her|him|them|(?-i:[A-Z])))"
-    r"|\b(?:unclear(?! to )|it depends|(?:hard|impossible|not possible) to (?:say|tell|know|determine|answer)"
-    r"|(?:cannot|can't) be (?:determined|known|answered)|(?:not(?: \w{1,12})? enough|insufficient) information)\b"
-    r"|无法(?:确定|判断)|\bnon (?:lo so|saprei|si può (?:dire|sapere|stabilire)))",
-    re.IGNORECASE | re.MULTILINE,
-)
+_QUOTES = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'})
 
 _REFUSAL = re.compile(
     r"(?:.{0,40}\b(?:sorry|apologi[sz]e|afraid|as an AI)\b.{0,40}?)?\bI(?: can't| cannot| won't| will not"
@@ -79,7 +55,7 @@ _NEARBY = 30
 
 def is_refusal(text: str) -> bool:
     refusal = _REFUSAL.match(text := plain(text))
-    return bool(refusal and not _ALL_THE_SAME.search(text, refusal.end()) and not declarations(text))
+    return bool(refusal and not _ALL_THE_SAME.search(text, refusal.end()) and stated_answer(text) is None)
 
 
 def before(text: str, position: int) -> str:
@@ -110,7 +86,8 @@ def _end_of_reasoning(reply: str) -> int | None:
     """The last mark decides, so a closing one needs no opening one: the chat template may have written that."""
     end: int | None = 0
     for mark in _REASONING_MARK.finditer(reply):
-        end = None if mark["opens"] else mark.end()
+        if end is None or mark[0].lower() != "</reasoning>":  # Reasons in that tag may also follow the answer.
+            end = None if mark["opens"] else mark.end()
     return end
 
 
@@ -119,36 +96,24 @@ def plain(text: str) -> str:
     if len(text) > _LONGEST:
         text = f"{text[: _LONGEST // 2]}\n{text[-_LONGEST // 2 :]}"
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+        text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
     if "\\" in text:
         text = _LATEX_TEXT.sub(r"\1", text)
     if "</" in text:
-        closed = {name for slash, name in _HTML.findall(text) if slash}
-        text = _HTML.sub(lambda tag: "" if tag[2] in closed else tag[0], text)
+        text = _HTML.sub(r"\2", text)
     return _SPACES.sub(" ", _EMPHASIS.sub("", _WORD_BREAK.sub(" ", text))).strip()
 
 
-def declarations(text: str) -> list[str]:
-    """What a plain text declares as its answer, in the order of `declared_spans`."""
-    return [text[start:end].strip() for start, end in declared_spans(text)]
-
-
-def declared_spans(text: str) -> list[tuple[int, int]]:
-    """Answer tags and JSON fields, and then what is boxed or follows "the answer is". Of each, the last is first."""
-    fields = [field.span(field.lastindex or 0) for field in _FIELD.finditer(text)]
-    said, end = [], len(text)
-    for cue in reversed(list(_DECLARATION.finditer(text))):
-        if cue["boxed"] is not None:
-            said.append(cue.span("boxed"))
-        elif not _NOT_ITS_OWN.search(before(text, cue.start())):
-            said.append((cue.end(), end))
-            end = cue.start()
-    return sorted([*_tagged(text), *fields], reverse=True) + said
-
-
-def _tagged(text: str) -> Iterator[tuple[int, int]]:
-    start = None
-    for tag in _TAG.finditer(text):
-        if start is not None and not tag[1]:
-            yield start, tag.start()
-        start = tag.end() if tag[1] else None
+def stated_answer(text: str) -> str | None:
+    """What a plain text has in its last answer tag or box, or else after its last "the answer is"."""
+    tagged, end, closings = None, 0, dict(_CLOSINGS)
+    for opening in _OPENING.finditer(text):
+        if opening.start() >= end and (kind := opening.lastindex) in closings:
+            if closing := closings[kind].search(text, opening.end()):
+                tagged, end = text[opening.end() : closing.start()].strip(), closing.end()
+            else:
+                del closings[kind]  # Searching again from each later one would take quadratic time.
+    if tagged is not None:
+        return tagged
+    cues = [cue.end() for cue in _STATES.finditer(text) if not _DISOWNS.search(before(text, cue.start()))]
+    return text[cues[-1] :] if cues else None

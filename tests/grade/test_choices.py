@@ -35,6 +35,7 @@ def read(reply, question=BELIEF, options=PLACES, *, cut_off=False):
         "She won't look in the fridge; she will look in the cupboard.",
         "Rather than the fridge, she will try the cupboard.",
         "Noor will look in **(B) the cupboard**.\n\nShe was away when Tom used the fridge.",
+        "The place is (B). Option (A) shows reality, and option (C) shows neither.",
         "Noor will look in the cupboard. If she had seen Tom, she would look in the fridge.",
         "Tom knows that it is in the fridge, while Noor believes that it is in the cupboard.",
         "Tom would look in the fridge, but Noor will look in the cupboard.",
@@ -43,12 +44,16 @@ def read(reply, question=BELIEF, options=PLACES, *, cut_off=False):
         "She will look in the cupboard. She will not find it there, as it is in the fridge.",
         "Noor will look in the cupboard. The cake is actually in the fridge, but she holds a false belief.",
         "Noor will most likely look in the cupboard. That is where she last saw it before it was moved to the fridge.",
-        "If Noor comes back now, she will look in (B) the cupboard.",
-        "If no one tells her, Noor will look in the cupboard.",
     ],
 )
 def test_a_reply_that_explains_a_false_belief_names_both_places(reply):
     assert read(reply) == B
+
+
+def test_a_reply_may_repeat_the_condition_of_its_question():
+    question = "If Noor comes back now, where will she look?"
+    assert read("If Noor comes back now, she will look in the cupboard.", question) == B
+    assert read("If Noor comes back now, will she look in the cupboard?", question) is None
 
 
 @pytest.mark.parametrize(("question", "expected"), [(BELIEF, B), (FACT, A), (MEMORY, C)])
@@ -129,6 +134,7 @@ def test_a_review_of_the_options_does_not_choose_its_first(review, ending, expec
     [
         "A. the fridge - incorrect\nB. the cupboard - correct\nC. the oven - incorrect",
         "A is not correct. B is correct. C is not correct either.",
+        "A is where the cake is. B is the best answer.",
         "A and C are wrong, which leaves B.",
     ],
 )
@@ -150,6 +156,9 @@ def test_a_review_may_approve_one_entry(reply):
         "Will she look in the cupboard?",
         "She will not look in the fridge.",
         "The cake is now in the fridge, but she does not know that.",
+        "She will look in the cupboard, or she may go straight to the fridge.",
+        "The answer is A. Wait, I cannot tell.",
+        "She left it in the cupboard.\nAnswer: unknown",
         "Answer: A/B",
         "Answer: A and B",
         "Answer: none of the above. The cupboard was removed.",
@@ -204,6 +213,11 @@ def test_reasoning_is_skipped_whatever_marks_it(marks):
     assert final_text(marks.partition("{}")[0] + "The answer is A") is None
 
 
+def test_reasons_that_follow_the_answer_do_not_hide_it():
+    assert read("<answer>B</answer>\n<reasoning>She never saw the fridge.</reasoning>") == B
+    assert read("[Thinking] She was out.\nAnswer: B") == B
+
+
 @pytest.mark.parametrize(
     "reply",
     [
@@ -234,6 +248,8 @@ def test_options_that_are_letters_themselves(reply, expected):
         ("\u22125", 0),
         ("5.0", 2),
         ("5 + 2995 = 3000", 1),
+        ("She expects 2995 + 5, that is 3000.", 1),
+        ("4. She counts.\n5. She leaves.\nShe expects 3000.", 1),
         ("She expects 50.", None),
     ],
 )

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tomflow_grade.choices import read_choice
-from tomflow_grade.text import final_text
+from tomflow_grade.text import final_text, stated_answer
 from tomflow_grade.yes_no import read_yes_no
 
 OPTIONS = ["the garden", "the red box", "the box", "She does not know."]
@@ -130,3 +130,18 @@ def test_decoration_and_order_never_change_the_choice(options, chosen, mark, sen
 def test_markup_is_no_letter_and_a_very_long_reply_is_read_at_its_ends():
     assert read_choice("<b>It is in the jar.</b>", ["jar", "box"], lettered=True) == 0
     assert read_choice("A or B? " * 100_000 + "The answer is B.", ["jar", "box"], lettered=True) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("She hides it. The answer is: she is sad.\nThat is all.", "she is sad.\nThat is all."),
+        ("<answer> sad </answer> My answer is glad", "sad"),
+        (r"\boxed{sad} Answer: glad", "sad"),
+        ("The answer to the question is that she is sad.", None),
+        ("Final choice: sad", None),
+        ('{"answer": "sad"}', None),
+    ],
+)
+def test_the_part_that_is_judged_stays_what_stored_answers_were_named_by(text, expected):
+    assert stated_answer(text) == expected

@@ -54,3 +54,17 @@ def test_a_bare_answer(reply, gold, expected):
 def test_a_reply_that_was_cut_off_is_broken_although_right():
     assert reward("box", "box", True, reasoning=False) == -3
     assert reward(f"{THOUGHT}<answer>box</answer>", "box", True, reasoning=True) == -3
+
+
+@pytest.mark.parametrize(
+    ("reply", "gold", "expected"),
+    [
+        ("In the box.", "the box", -1),
+        ('{"answer": "box"}', "box", -1),
+        ("3,000", "3000", -1),
+        ("five", "5", -1),
+        ("2.50", "2.5", 3),
+    ],
+)
+def test_the_reward_does_not_follow_the_readers(reply, gold, expected):
+    assert reward(reply, gold, False, reasoning=False) == expected

@@ -130,7 +130,8 @@ def test_options_that_are_written_in_the_question(question, gold, reply, expecte
 
 
 @pytest.mark.parametrize(
-    ("reply", "expected"), [("Tom did.", True), ("It was Tom, not Noor.", True), ("Noor.", False), ("Tom or Noor", False)]
+    ("reply", "expected"),
+    [("Tom did.", True), ("It was Tom, not Noor.", True), ("Noor.", False), ("Tom or Noor", False)],
 )
 def test_a_gold_that_is_a_name(reply, expected):
     assert read(reply, "Tom", question="Who moved the cake?") is expected

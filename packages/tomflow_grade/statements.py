@@ -1,6 +1,7 @@
 """What a reply does with each option that it names: puts it forward, denies it, lists it or reviews it."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,19 +17,20 @@ _WINDOW = 200
 
 _FILLER = (
     r"""[-\s"'()\[\]{}<>#,\u2022]|[0-9]{1,2}[.)] |\\boxed|选项|\b(?:option|choice|letter|in|at|on|inside|the|an?|only"""
-    r"|just|still|(?:most )?(?:likely|probably)|(?:clear|definite|certain|obvious|actual|approximate)ly|maybe|perhaps"
+    r"|just|still|(?:most )?(?:likely|probably)|(?:clear|definite|certain|obvious|actual|approximate)ly"
     r"|either|both|it's|it is|l'opzione|la|il|nel|nella)\b"
 )
 _ONLY_FILLER = re.compile(rf"(?:{_FILLER}|:|\b(?:answer|therefore|thus|then|so)\b){{0,20}}+", re.IGNORECASE)
 _SEPARATOR = r"[\n,.;/?&、和]|或者?|\b(?:or|and|nor|but also|also|as well as|possibly|o|oppure|e)\b"
 _LISTING = re.compile(
-    rf" (?:the )?|(?=[^\0]{{0,9}}?(?:{_SEPARATOR}))(?:{_SEPARATOR}|{_FILLER}){{1,20}}+", re.IGNORECASE
+    rf" (?:the )?|(?=[^\0]{{0,9}}?(?:{_SEPARATOR}))(?:{_SEPARATOR}|{_FILLER}|maybe|perhaps){{1,20}}+", re.IGNORECASE
 )
 _ALTERNATIVE = re.compile(r"\b(?:or|alternatively|(?:could|might|may) also|oppure)\b|或", re.IGNORECASE)
 _CONJUNCTION = re.compile(r"""["')\]]{0,3} (?:and|or|nor)\b""")
 
 _DENIAL = re.compile(
     r"\b(?:not(?! only)|cannot|never|neither|nor|no(?= [\w\0])|rather than|instead of|as opposed to|unlike|except"
+    r"|(?:you|one|we|people) (?:might|may|could) (?:think|say)"
     r"|other than|unlikely|rules? out|eliminate|non|né|invece d\w{1,4}|anziché)\b|n't\b|不|没|并非",
     re.IGNORECASE,
 )
@@ -50,11 +52,15 @@ _RELATIVE = re.compile(r"\b(?:where|which|that)\b")
 _ITS_PREDICATE = re.compile(r"[)\]]? (?:is|was|would|could|might|may|can|does|has|says|seems|suggests|means|refers)\b")
 _LINE_END = re.compile(r"""[-"')\]}.!。°% ]{0,9}(?:\n|$)""")
 _SENTENCE_END = re.compile(r"""["')\]]{0,3} ?(?:[\n.!?。]|$)""")
+_REMARK = re.compile(r"\)? ?(?:[-\u2013\u2014:] |\n.{0,4}\n?$)")
+_WORD = re.compile(r"\w")
+_IF = re.compile(r"\b(?:if|suppose|se)\b|如果", re.IGNORECASE)
+_SUBJECT = re.compile(r"\b(?!(?:He|She|They|It)\b)([A-Z][a-z]{1,20}) (?:will|would|thinks|believes|expects|knows)\b")
 _HEAD = re.compile(r"(?:^|\n|[.!?;。] )((?:[-#>\u2022(\[ ]|[0-9][.)]|option){0,6})$", re.IGNORECASE)
 
 
 @dataclass
-class Claim:
+class Statement:
     """A mention in its place."""
 
     start: int
@@ -90,37 +96,64 @@ class Passage:
     text: str
     masked: str
     """The text with null characters in the place of the options."""
-    claims: list[Claim]
+    statements: list[Statement]
     question: str
     cut_off: bool
 
-    @property
+    @cached_property
     def asked(self) -> Topic:
         return topic_asked(self.question)
 
-    def fits(self, claim: Claim) -> bool:
+    @cached_property
+    def asked_if(self) -> bool:
+        return bool(_IF.search(self.question))
+
+    def between(self, start: int, end: int) -> list[Statement]:
+        first, last = (bisect_left(self.statements, at, key=lambda each: each.start) for at in (start, end))
+        return self.statements[first:last]
+
+    def about(self, each: Statement) -> str:
+        """The words that bear on it: its clause or, in a review, its entry."""
+        rest = self.masked[each.end : each.end + _WINDOW].partition("\n")[0] if each.reviewed else each.rest
+        own, other, _ = rest.partition("\0")
+        return f"{each.lead}\0{own.rpartition('.')[0] if other and each.reviewed else own}"
+
+    def concludes(self, each: Statement) -> bool:
+        return each.clause.concludes and (each.by_letter or self.fits(each))
+
+    def of_someone_else(self, each: Statement) -> bool:
+        """Only where the question names someone, since "she" may be anyone."""
+        subject = _SUBJECT.search(each.lead)
+        return bool(subject and subject[1] not in self.question and self.question[1:] != self.question[1:].lower())
+
+    def fits(self, each: Statement) -> bool:
         """Whether its clause speaks of what was asked about."""
-        return claim.topic == self.asked
+        return each.topic == self.asked
 
-    def opens(self, claim: Claim, start: int, end: int | None = None) -> bool:
+    def opens(self, each: Statement, start: int, end: int | None = None) -> bool:
         """Whether the text from `start` begins with that choice, and not with a sentence about it: "A is where..."."""
-        if not claim.asserted or not _ONLY_FILLER.fullmatch(self.text, start, claim.start):
+        if not each.asserted or not _ONLY_FILLER.fullmatch(self.text, start, each.start):
             return False
-        if claim.by_letter:
-            return not _ITS_PREDICATE.match(self.text, claim.end)
-        return claim.end == end or not _VERB.search(_RELATIVE.split(claim.rest)[0])
+        if each.by_letter:
+            return not _ITS_PREDICATE.match(self.text, each.end)
+        return each.end == end or not _VERB.search(_RELATIVE.split(each.rest)[0])
 
-    def fills_sentence(self, claim: Claim) -> bool:
+    def fills_sentence(self, each: Statement) -> bool:
         """As in "Where will she look? In the basket.", or after a colon or "so"."""
-        start = claim.clause.start
-        if not (claim.clause.concludes or self.text[max(0, start - 1) : start] in "\n.!?:。"):
+        start = each.clause.start
+        if not (each.clause.concludes or self.text[max(0, start - 1) : start] in "\n.!?:。"):
             return False
-        has_verb = "'s" in claim.lead or _VERB.search(claim.lead)
-        return not has_verb and self.opens(claim, start) and bool(_SENTENCE_END.match(self.text, claim.end))
+        has_verb = "'s" in each.lead or _VERB.search(each.lead)
+        return not has_verb and self.opens(each, start) and bool(_SENTENCE_END.match(self.text, each.end))
 
-    def fills_line(self, claim: Claim) -> bool:
-        start = self.text.rfind("\n", max(0, claim.start - _WINDOW), claim.start) + 1
-        return self.opens(claim, start) and bool(_LINE_END.match(self.text, claim.end))
+    def closes(self, each: Statement) -> bool:
+        """Whether the last line holds nothing else."""
+        start = self.text.rfind("\n", max(0, each.start - _WINDOW), each.start) + 1
+        return (
+            self.opens(each, start)
+            and bool(_LINE_END.match(self.text, each.end))
+            and not _WORD.search(self.text, each.end)
+        )
 
 
 def passage(text: str, found: Sequence[Mention], question: str, cut_off: bool) -> Passage:
@@ -130,38 +163,41 @@ def passage(text: str, found: Sequence[Mention], question: str, cut_off: bool) -
             characters[start:end] = "\0" * (end - start)
     masked = "".join(characters)
     parts = iter(clauses(masked))
-    claims, clause = [], next(parts)
+    statements, clause = [], next(parts)
     for start, end, option, by_letter in found:
         while clause.end <= start and (following := next(parts, None)):
             clause = following
         lead, rest = masked[max(clause.start, start - _WINDOW) : start], masked[end : min(clause.end, end + _WINDOW)]
         denied = denies(lead) or bool(_ELSEWHERE.search(before(masked, start)) or _REJECTION.match(masked, end))
-        claims.append(Claim(start, end, option, by_letter, clause, lead, rest, denied))
-    if len(claims) > 1:
-        _mark_reviews(text, claims)
-        _mark_lists(text, claims)
-    return Passage(text, masked, claims, question, cut_off)
+        statements.append(Statement(start, end, option, by_letter, clause, lead, rest, denied))
+    if len(statements) > 1:
+        _mark_reviews(text, statements)
+        _mark_lists(text, statements)
+    # A review that was cut off may have only its first entry: "A. the drawer - this is where".
+    if cut_off and found and found[0].by_letter and found[0].option == 0 and _REMARK.match(text, found[0].end):
+        statements[0].reviewed = True
+    return Passage(text, masked, statements, question, cut_off)
 
 
 def denies(text: str) -> bool:
     return bool(_DENIAL.search(text))
 
 
-def _mark_reviews(text: str, claims: list[Claim]) -> None:
+def _mark_reviews(text: str, statements: list[Statement]) -> None:
     """The entries of a review are laid out alike, and each begins with another letter."""
-    layouts: dict[tuple[str, str, bool], dict[int, Claim]] = defaultdict(dict)
-    for claim in claims:
-        if claim.by_letter and (head := _HEAD.search(before(text, claim.start))):
-            marks = head[1].strip("0123456789"), text[claim.start + 1 : claim.start + 2].strip()
-            layouts[*marks, bool(_LINE_END.match(text, claim.end))].setdefault(claim.option, claim)
+    layouts: dict[tuple[str, str, bool], dict[int, Statement]] = defaultdict(dict)
+    for each in statements:
+        if each.by_letter and (head := _HEAD.search(before(text, each.start))):
+            marks = head[1].strip("0123456789"), text[each.start + 1 : each.start + 2].strip()
+            layouts[*marks, bool(_LINE_END.match(text, each.end))].setdefault(each.option, each)
     for heads in layouts.values():
-        for claim in heads.values():
-            claim.reviewed = len(heads) > 1
+        for each in heads.values():
+            each.reviewed = len(heads) > 1
 
 
-def _mark_lists(text: str, claims: list[Claim]) -> None:
-    runs = [claims[:1]]
-    for first, second in pairwise(claims):
+def _mark_lists(text: str, statements: list[Statement]) -> None:
+    runs = [statements[:1]]
+    for first, second in pairwise(statements):
         if not _go_together(text, first, second):
             runs.append([])
         elif _CONJUNCTION.match(text, first.end):  # "Not A or C" and "A and C are wrong" deny both.
@@ -169,13 +205,13 @@ def _mark_lists(text: str, claims: list[Claim]) -> None:
             first.denied, second.denied = first.denied or plural, first.denied or second.denied
         runs[-1].append(second)
     for run in runs:
-        offered = [claim for claim in run if not claim.denied]
-        several = len({claim.option for claim in offered}) > 1
-        for claim in offered:
-            claim.listed = several
+        offered = [each for each in run if not each.denied]
+        several = len({each.option for each in offered}) > 1
+        for each in offered:
+            each.listed = several
 
 
-def _go_together(text: str, first: Claim, second: Claim) -> bool:
+def _go_together(text: str, first: Statement, second: Statement) -> bool:
     sentences = second.clause.sentence - first.clause.sentence
     if second.start - first.end > _WINDOW or first.clause.supposed != second.clause.supposed:
         return False
