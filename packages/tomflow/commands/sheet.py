@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from tomflow.jobs.exams import answers_to, exams_of
-from tomflow.plan.grade import JudgmentsSpec
+from tomflow.plan.grade import exams_in
 from tomflow.plan.graph import Plan
 from tomflow_benchmarks.exam import QUESTION_PART, Answer, Exam
 from tomflow_core.errors import TomflowError
@@ -67,7 +67,7 @@ def _answers(plan: Plan, stories: int, seed: int) -> Iterator[tuple[Exam, Answer
         answered = plan.inputs(job, "replies").values()
         if not all(each.manifest.exists() for each in answered):
             raise TomflowError("Not every checkpoint has answered yet. Run `snakemake infer` first.")
-        exams = exams_of(plan, job, JudgmentsSpec.model_validate(job.settings).exams)
+        exams = exams_of(plan, job, exams_in(job))
         chosen = {
             exam.name: {story[0].cluster for story in shuffled_stories(exam.items, f"sheet {seed}")[:stories]}
             for exam in exams

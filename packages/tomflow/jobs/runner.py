@@ -22,9 +22,9 @@ _LIBRARIES = {"sklearn": "scikit-learn"} | {
     name: name for name in ("torch", "transformers", "tokenizers", "trl", "peft", "polars", "numpy", "scipy")
 }
 # A job's function has the name of its kind, in the module of its stage, with these exceptions.
-_MODULES = {"download": "data", "requests": "infer", "shard": "infer", "browser": "browse"}
-_MODULES |= {kind: kind for kind in ("examples", "overlap", "people", "vignettes")}
-_MODULES |= dict.fromkeys(["sample", "ratings", "agreement"], "calibrate")
+_MODULES = {"download": "data", "requests": "infer", "shard": "infer", "browser": "browse", "sample": "samples"}
+_MODULES |= {kind: kind for kind in ("examples", "overlap", "people", "readings", "vignettes")}
+_MODULES |= dict.fromkeys(["ratings", "agreement"], "calibrate")
 _MODULES |= dict.fromkeys(["lexicon", "shifts", "directions", "sweep", "coherence", "strength", "scenes"], "steer")
 _MODULES |= dict.fromkeys(["search", "retelling"], "stories")
 _MODULES |= dict.fromkeys(["cues", "phrases", "clusters"], "indicators")

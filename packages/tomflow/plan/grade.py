@@ -227,6 +227,8 @@ def _plan_readings(
 def _plan_agreement(
     graph: Graph, study: Study, name: str, scored_by: str, judgments: dict[str, Job], ratings: Job
 ) -> Job:
-    version = source_version("tomflow_stats/agreement.py", "tomflow_grade/judges.py", "tomflow/jobs/calibrate.py")
+    version = source_version(
+        "tomflow_stats/agreement.py", "tomflow_grade/judges.py", "tomflow/jobs/calibrate.py", "tomflow/jobs/samples.py"
+    )
     spec = AgreementSpec(scored_by=scored_by, confidence=study.stats.confidence)
     return graph.add("agreement", name, version, spec, judgments=judgments, ratings=ratings)

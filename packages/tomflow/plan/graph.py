@@ -50,6 +50,7 @@ STAGE_OF = {
     "shard": None,
     "replies": "infer",
     "judgments": "grade",
+    "readings": "grade",
     "verdicts": "grade",
     "agreement": "grade",
     "estimates": "stats",
