@@ -14,7 +14,7 @@ _UNUSED = ("unparsed", "truncated", "unjudged")
 _SCORES = {
     **dict.fromkeys(["value", "ci_low", "ci_high"], pl.Float64),
     **dict.fromkeys(["n_items", "n_clusters", *(f"n_{status}" for status in _UNUSED), "n_cut_off"], pl.Int64),
-    **dict.fromkeys(["n_refused", "n_replies"], pl.Int64),
+    **dict.fromkeys(["n_refused", "n_replies", "n_read_by_model"], pl.Int64),
     "grader": pl.String,
 }
 EARNED = dict.fromkeys(["habit_score", "blind_score", "chance"], pl.Float64)
@@ -102,6 +102,7 @@ def summarise(
         earned = _earned(scored, estimate.value, balanced=estimator is not _mean, f1=estimator is f1_of, subset=subsets)
         counts = {f"n_{status}": (group["status"] == status).sum() for status in _UNUSED}
         counts |= {"n_cut_off": group["cut_off"].sum(), "n_refused": group["refused"].sum(), "n_replies": len(group)}
+        counts["n_read_by_model"] = group.get_column("read_by_model", default=pl.Series([False])).sum()
         rows.append(
             dict(zip(by, key, strict=True))
             | asdict(estimate)

@@ -9,7 +9,7 @@ import polars as pl
 from tomflow_benchmarks.baselines import baselines
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.locating import rules_of
-from tomflow_benchmarks.scoring import GENERIC, GOLD_SHARE
+from tomflow_benchmarks.scoring import EXACT, GENERIC, GOLD_SHARE, READ
 from tomflow_benchmarks.settings import BenchmarkSettings
 from tomflow_core.records import Grader, Item
 from tomflow_report.people import CORRECTED, PEOPLE
@@ -48,6 +48,9 @@ def headline(benchmark: Benchmark, scores: pl.DataFrame) -> list[str]:
     has one."""
     measured, partial = _measured(scores), set(scores.filter(pl.col("value").is_null())["metric"])
     own = [m for m in measured if not m.startswith(("no_story_", "single_order_")) and GOLD_SHARE not in m]
+    if READ in map(_stem, own):
+        # Strict matching rewards a terse model, so it only stands beside the reading.
+        own = [metric for metric in own if _stem(metric) != EXACT]
     leading = (
         [metric for metric in own if _stem(metric) in benchmark.headline]
         or [metric for metric in own if _stem(metric) in GENERIC]

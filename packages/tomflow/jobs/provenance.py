@@ -50,10 +50,9 @@ def data_uses(task: Task, spec: PageSpec) -> list[DataUse]:
                 credit += f"; {path.rpartition('/')[2]} had the SHA-256 {sha256[:16]}"
             if resolved := manifest.facts.get("resolved"):
                 credit += f", at {resolved.rpartition('@')[2]}"
+            use = "teaching the judge" if (role, name) == ("sample", "learned") else purpose
             uses.append(
-                DataUse(
-                    name, purpose, credit, terms, manifest.facts["rows"], manifest.facts["stories"], manifest.dropped
-                )
+                DataUse(name, use, credit, terms, manifest.facts["rows"], manifest.facts["stories"], manifest.dropped)
             )
     for manifest in map(read_manifest, task.inputs("people").values()):
         whose = f"your file {next(iter(manifest.settings['checksums']))}, on {manifest.facts['participants']} people"
@@ -107,6 +106,7 @@ def computing(task: Task) -> Computing:
         ("adapters", "training"),
         ("replies", "answering"),
         ("judgments", "judging"),
+        ("readings", "judging"),
         ("others", "probing, steering and writing"),
     ):
         for manifest in map(read_manifest, task.inputs(role).values()):

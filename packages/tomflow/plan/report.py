@@ -10,7 +10,8 @@ from tomflow.plan.train import PlannedCheckpoint, adapters_of
 from tomflow.study import Study
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_core.settings import Settings
-from tomflow_data.sources import MINDCA, TOMSTORIES_PHRASES, Source
+from tomflow_data.scored_sets import SCORED_SETS
+from tomflow_data.sources import TOMSTORIES_PHRASES, Source
 
 
 class PageSpec(Settings):
@@ -39,7 +40,7 @@ def plan_page(
     sources = {entry.source: benchmarks[name].source for name, entry in study.benchmarks.items()}
     for arm in study.training.arms.values() if study.training else ():
         sources |= {part.data: part.source for stage in get_args(TrainingStage) for part in arm.materials(stage).parts}
-    sources |= {source.name: source for source in (MINDCA, TOMSTORIES_PHRASES)}
+    sources |= {name: each.source for name, each in SCORED_SETS.items()} | {TOMSTORIES_PHRASES.name: TOMSTORIES_PHRASES}
     version = source_version(
         "tomflow_report",
         "tomflow_benchmarks",
@@ -81,6 +82,7 @@ def plan_page(
         sample=of_kind("sample"),
         hosted={job.id: job for job in graph.jobs.values() if job.hosted},
         judgments=grades.judgments,
+        readings=of_kind("readings"),
         models=of_kind("model"),
         vignettes=of_kind("vignettes"),
         probes=of_kind("probes"),
