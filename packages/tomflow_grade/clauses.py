@@ -23,7 +23,7 @@ _JOINTS = {
     r"|如果|假如|除非",
     "conclusion": r"\b(?:so(?! that| far)|therefore|thus|hence|consequently|as a result|in (?:conclusion|summary|short)"
     r"|overall|(?:that|which) leaves|quindi|dunque|perciò|pertanto)\b|因此|所以|综上",
-    "relative": r"\b(?:where|which|who|that|dove)\b|\((?=\w{1,20} )",
+    "relative": r"\b(?:where|which|who|that|dove)\b|\((?=[\w']{1,20} )",
     "but": r"\b(?:but|however|yet|ma|però|bensì)\b|但是?|而是?",
     "and": r"\b(?:and|e)\b",
 }

@@ -49,11 +49,14 @@ _VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|will|would|can|could|may|might|did|\w{2,20}(?:ed|[^\Wsu]s))\b|[\u4e00-\u9fffè]"
 )
 _RELATIVE = re.compile(r"\b(?:where|which|that)\b")
-_ITS_PREDICATE = re.compile(r"[)\]]? (?:is|was|would|could|might|may|can|does|has|says|seems|suggests|means|refers)\b")
+_ITS_PREDICATE = re.compile(
+    r"[)\]]?(?:, \w{1,12},)? (?:is|was|would|could|might|may|can|does|has|says|seems|suggests|means|refers)\b"
+)
 _LINE_END = re.compile(r"""[-"')\]}.!。°% ]{0,9}(?:\n|$)""")
 _SENTENCE_END = re.compile(r"""["')\]]{0,3} ?(?:[\n.!?。]|$)""")
 _REMARK = re.compile(r"\)? ?(?:[-\u2013\u2014:] |\n.{0,4}\n?$)")
 _WORD = re.compile(r"\w")
+_LOCATES = re.compile(r"\bit(?:'s| is) (?:\w{1,12} )?(?:in|at|on|inside)\b", re.IGNORECASE)
 _IF = re.compile(r"\b(?:if|suppose|se)\b|如果", re.IGNORECASE)
 _SUBJECT = re.compile(r"\b(?!(?:He|She|They|It)\b)([A-Z][a-z]{1,20}) (?:will|would|thinks|believes|expects|knows)\b")
 _HEAD = re.compile(r"(?:^|\n|[.!?;。] )((?:[-#>\u2022(\[ ]|[0-9][.)]|option){0,6})$", re.IGNORECASE)
@@ -136,6 +139,8 @@ class Passage:
             return False
         if each.by_letter:
             return not _ITS_PREDICATE.match(self.text, each.end)
+        if _LOCATES.search(self.text, start, each.start):  # "It is in the box" may tell only the facts.
+            return False
         return each.end == end or not _VERB.search(_RELATIVE.split(each.rest)[0])
 
     def fills_sentence(self, each: Statement) -> bool:
@@ -143,8 +148,7 @@ class Passage:
         start = each.clause.start
         if not (each.clause.concludes or self.text[max(0, start - 1) : start] in "\n.!?:。"):
             return False
-        has_verb = "'s" in each.lead or _VERB.search(each.lead)
-        return not has_verb and self.opens(each, start) and bool(_SENTENCE_END.match(self.text, each.end))
+        return self.opens(each, start) and bool(_SENTENCE_END.match(self.text, each.end))
 
     def closes(self, each: Statement) -> bool:
         """Whether the last line holds nothing else."""

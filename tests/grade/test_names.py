@@ -22,6 +22,8 @@ NAMES = ["Ann", "Anna", "Bob", "Will"]
         ("The characters who know this are Anna and Bob. Ann joined later.", "Anna Bob"),
         ("Know:\n- Anna\n- Bob\n\nDo not know:\n- Ann", "Anna Bob"),
         ("1. Anna\n2. Bob", "Anna Bob"),
+        ("1. Anna - she told the story\n2. Bob - he was listening", "Anna Bob"),
+        ('{"why": "Ann knows Bob.", "answer": ["Anna", "Will"]}', "Anna Will"),
         ("Ann: no\nAnna: yes", "Anna"),
         ("Bob spoke first. Answer: ['Anna', 'Will']", "Anna Will"),
         ("Anna will know.", "Anna"),
