@@ -1,7 +1,7 @@
 """A reply cut into clauses, each with the part that it plays: a statement, a reason, a condition or a conclusion."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -82,17 +82,20 @@ def topic_asked(question: str) -> Topic:
     return topic(question[: question.rfind("?") + 1 or None].rpartition(". ")[2]) if question else Topic.MIND
 
 
-def clauses(masked: str) -> list[Clause]:
-    """`masked` has null characters in the place of the options, whose own words must not cut it."""
-    return [clause for sentence in _sentences(masked) for clause in sentence]
+def clauses(masked: str, ends: Container[int]) -> list[Clause]:
+    """`masked` has null characters in the place of the options, whose own words must not cut it.
+
+    `ends` are the places where a named answer ends.
+    """
+    return [clause for sentence in _sentences(masked, ends) for clause in sentence]
 
 
-def _sentences(masked: str) -> Iterator[list[Clause]]:
+def _sentences(masked: str, ends: Container[int]) -> Iterator[list[Clause]]:
     sentence, previous = [Clause(0, len(masked), 0)], None
     for joint in _JOINT.finditer(masked):
         last, kind = sentence[-1], joint.lastgroup
         # "The place where she looks is the box" is one statement. "The box where she left it" ends at "box".
-        if kind == "relative" and not masked[max(0, joint.start() - 3) : joint.start()].rstrip(" ,)").endswith("\0"):
+        if kind == "relative" and _end_of_word(masked, joint.start()) not in ends:
             continue
         last.end = joint.start()
         following = Clause(joint.end(), len(masked), last.sentence + (kind == "stop"))
@@ -116,3 +119,8 @@ def _sentences(masked: str) -> Iterator[list[Clause]]:
         sentence.append(following)
         previous = kind
     yield sentence
+
+
+def _end_of_word(text: str, at: int) -> int:
+    gap = text[max(0, at - 3) : at]
+    return at - len(gap) + len(gap.rstrip(" ,)"))

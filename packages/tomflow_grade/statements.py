@@ -166,7 +166,7 @@ def passage(text: str, found: Sequence[Mention], question: str, cut_off: bool) -
         if option != OTHER or by_letter:
             characters[start:end] = "\0" * (end - start)
     masked = "".join(characters)
-    parts = iter(clauses(masked))
+    parts = iter(clauses(masked, {mention.end for mention in found}))
     statements, clause = [], next(parts)
     for start, end, option, by_letter in found:
         while clause.end <= start and (following := next(parts, None)):

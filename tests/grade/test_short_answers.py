@@ -72,6 +72,8 @@ def test_a_reply_that_names_every_candidate_is_not_right(reply, gold):
         "It was in the cupboard.\nAnswer: the garden",
         "Maybe the cupboard, but I cannot tell.",
         "She will look in the fridge.",
+        "Noor believes that it is in the fridge (it's really in the cupboard).",
+        "She will look in the fridge which stands by the cupboard.",
         "cupboardish",
         "I don't know.",
     ],
