@@ -56,8 +56,8 @@ def accuracy(folder: Path) -> None:
 def speed() -> None:
     """Replies a second, on one core."""
     for reply in _ORDINARY:
-        rates = (2000 / _seconds(partial(read, reply), 2000, tries=3) for read in (_choice, _short))
-        print("{:9,.0f} as a choice, {:9,.0f} as a short answer: {}".format(*rates, reply))
+        choice, short = (2000 / _seconds(partial(read, reply), 2000, tries=3) for read in (_choice, _short))
+        print(f"{choice:9,.0f} as a choice, {short:9,.0f} as a short answer: {reply}")
 
 
 @app.command()
