@@ -220,10 +220,19 @@ def grade(
     engine: Engine = "transformers",
     dtype: Dtype = "float32",
     embedder: Annotated[str | None, typer.Option(metavar="M", help="Scores free answers by similarity.")] = None,
+    entailer: Annotated[str | None, typer.Option(metavar="M", help="Scores every reply by entailment.")] = None,
+    learned: Annotated[
+        str | None,
+        typer.Option(metavar="SET", help="Learns to score from mindca, tomchallenges, fauxpas_eai or a file."),
+    ] = None,
+    top_score: Annotated[int | None, typer.Option(min=1, max=2, help="Where that file's scale ends.")] = None,
     grader: Annotated[
-        Literal["rubric", "reference", "rating", "similarity"] | None,
+        Literal["rubric", "reference", "rating", "similarity", "entailment", "learned"] | None,
         typer.Option(help="All but rubric judge every reply."),
     ] = None,
+    matching: Annotated[
+        Literal["read", "exact"], typer.Option(help="read finds a short answer in a sentence. exact wants it alone.")
+    ] = "read",
     base_url: BaseUrl = None,
     reasoning_tokens: Thinking = 0,
     token_budget: Budget = None,
@@ -238,14 +247,21 @@ def grade(
 ) -> None:
     """Grade replies from any tool, and print the metrics as one JSON object."""
     from tomflow.commands.engines import EngineChoice
-    from tomflow.commands.grade import Judging, print_grades
+    from tomflow.commands.grade import print_grades
     from tomflow.commands.items import open_items, selection_of
+    from tomflow.commands.judging import Judging
     from tomflow.commands.responses import COLUMNS, Responses
+    from tomflow.grading import Lessons
+    from tomflow.settings_file import validated
 
     names = _names(column)
     given = Responses(responses, {name: names.pop(name) for name in COLUMNS if name in names}, filter_name)
     selection = selection_of(source, file, protocol, names, tag, labels_from, skip_faulty)
-    judging = Judging(grader, judge, embedder, EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget))
+    if top_score and not learned:
+        raise TomflowError("--top-score is for the file that --learned names.")
+    lessons = validated("--learned", Lessons, {"source": learned, "top_score": top_score}) if learned else None
+    choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget)
+    judging = Judging(grader, judge, embedder, choice, entailer, lessons, matching)
     print_grades(open_items(selection, only), given, verdicts, judging)
 
 

@@ -14,7 +14,7 @@ from tomflow_benchmarks.scoring import GENERIC
 from tomflow_benchmarks.settings import Asking, Selection
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.hashing import digest, file_digest
-from tomflow_core.records import Grader, ItemSet
+from tomflow_core.records import Grader, Item, ItemSet
 from tomflow_data.item_file import read_file
 from tomflow_data.sources import Source, pinned_files
 from tomflow_data.tabular import is_file, require_readable
@@ -89,12 +89,16 @@ def benchmark_of(selection: Selection) -> Benchmark:
     return replace(
         _ANY_FILE,
         source=Source(name=selection.source, credit=f"your file {path.name}", terms="yours"),
-        # Where reading took more than copying cells, the items are their own version, and follow the reader's changes.
-        version=_ANY_FILE.version if file.literal else int(digest([item.model_dump() for item in items])[:12], 16),
+        version=_ANY_FILE.version if file.literal else _version_of(items),
         load=lambda _: file.loaded,
         breakdowns=tuple(tag for tag, values in levels.items() if 1 < len(values) <= _MOST_LEVELS),
         judged=any(item.rubric for item in items),
     )
+
+
+def _version_of(items: list[Item]) -> int:
+    """Where reading took more than copying cells, the items are their own version, and follow the reader's changes."""
+    return int(digest([item.model_dump(exclude_defaults=True) for item in items])[:12], 16)
 
 
 def local_files(selection: Selection) -> dict[str, Path]:

@@ -7,36 +7,47 @@ from pathlib import Path
 
 from tomflow_core.errors import TomflowError
 
-# With further code pages to choose from, a short Italian or German file is sometimes taken for one of those.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# With further code pages to choose from, a short Italian or English file is sometimes taken for one of those.
+_CODE_PAGES = ("cp1252", "gb18030", "big5hkscs", "cp949")
 _END_OF_FILE = "\x1a"
+_ADVICE = 'Save it as UTF-8 (in Excel, "CSV UTF-8").'
 
 
 def read_text(path: Path) -> str:
+    text, encoding = _decoded(path)
+    if "\0" in text:
+        raise TomflowError(f"{path} is not a text file. If it is a spreadsheet, save it as .xlsx or .csv.")
+    if encoding in _CODE_PAGES and (letter := re.search(r"[^\x00-\x7f]", text)):
+        shown = " ".join(text[max(letter.start() - 10, 0) : letter.end() + 10].split())
+        _say_once(f'{path} is not UTF-8, and is read as {encoding}, as in "{shown}". Is that wrong? {_ADVICE}')
+    return text.lstrip("\ufeff").rstrip(_END_OF_FILE)
+
+
+def is_unicode_or_western(path: Path) -> bool:
+    """The first release took any other text for Windows-1252, or refused it."""
+    text, encoding = _decoded(path)
+    return encoding in _UNICODE or text == path.read_bytes().decode("cp1252", errors="replace")
+
+
+def _decoded(path: Path) -> tuple[str, str]:
     import chardet
 
     content = path.read_bytes()
     encoding = chardet.detect(
         content.removesuffix(_END_OF_FILE.encode()),
-        include_encodings=("ascii", *_ENCODINGS),
+        include_encodings=(*_UNICODE, *_CODE_PAGES),
         max_bytes=len(content) + 1,
         compat_names=False,
         no_match_encoding=None,
     )["encoding"]
-    advice = 'Save it as UTF-8 (in Excel, "CSV UTF-8").'
     if not encoding:
-        raise TomflowError(f"{path} is not text in an encoding that tomflow reads. {advice}")
+        raise TomflowError(f"{path} is not text in an encoding that tomflow reads. {_ADVICE}")
     try:
-        text = content.decode(encoding)
+        return content.decode(encoding), encoding
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
-        raise TomflowError(f"{path}, line {line}: this is not {encoding}, as the rest is. {advice}") from None
-    if "\0" in text:
-        raise TomflowError(f"{path} is not a text file. If it is a spreadsheet, save it as .xlsx or .csv.")
-    if encoding in ("cp1252", "gb18030") and (letter := re.search(r"[^\x00-\x7f]", text)):
-        shown = " ".join(text[max(letter.start() - 10, 0) : letter.end() + 10].split())
-        _say_once(f'{path} is not UTF-8, and is read as {encoding}, as in "{shown}". Is that wrong? {advice}')
-    return text.lstrip("\ufeff").rstrip(_END_OF_FILE)
+        raise TomflowError(f"{path}, line {line}: this is not {encoding}, as the rest is. {_ADVICE}") from None
 
 
 @cache

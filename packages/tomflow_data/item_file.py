@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.records import Item, ItemSet
+from tomflow_data.decoding import is_unicode_or_western
 from tomflow_data.item_forms.columns import COLUMNS, in_our_columns, option_columns, require_no_headings, rows_of
 from tomflow_data.item_forms.columns import OPTION_COLUMNS as OPTION_COLUMNS
 from tomflow_data.item_forms.nesting import FaultyRowError
@@ -14,6 +15,7 @@ from tomflow_data.item_forms.options import LETTERED, options_and_golds
 from tomflow_data.item_forms.short_rows import slid_rows
 from tomflow_data.item_forms.tags import require_tags, unify_spellings
 from tomflow_data.sampling import story_id
+from tomflow_data.table_files import BINARY
 from tomflow_data.table_files.blocks import by_position
 from tomflow_data.table_files.workbooks import Shown
 from tomflow_data.tabular import NoRowsError, Row, cell_text, column_name, renamed
@@ -31,7 +33,10 @@ _REMEDIES = {
 class ItemFile:
     loaded: ItemSet
     literal: bool
-    """Each item holds its row's cells as they are stored, under the names that the file or `columns` gives them."""
+    """Each item holds its row's cells as they are stored, under the names that the file or `columns` gives them.
+
+    That is all that the first release did, so it read such a file rightly, and misread or refused any other.
+    """
 
 
 def read_file(
@@ -56,6 +61,7 @@ def read_file(
         path, rows, known, [name for name in found if name not in asked], nameless=by_position([[*theirs.values()]])
     )
     literal = all(_is_literal(renamed(before, theirs), row) for before, row in zip(stored, rows, strict=True))
+    literal &= "other_answers" not in known and (path.suffix.lower() in BINARY or is_unicode_or_western(path))
     unify_spellings(rows, found)
     filled = [name for name in present if name in ("id", "context", "story", "cluster")]
     items, faults = dict[str, Item](), list[tuple[str, FaultyRowError]]()

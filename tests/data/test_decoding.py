@@ -6,6 +6,7 @@ from tomflow_data.decoding import read_text
 WESTERN = [
     *("Zoë", "Ann\u2019s ball", "He says “fine”.", "It costs €5.", "£5", "3 \xd7 4", "Sam\xa0left…", "Ann™"),
     *("sì", "Perché è uscito?", "Cosa farà Maria?", "Wo ist der Schlüssel?", "Größe", "„Schön“", "Öl"),
+    *("I\u2019m", "Bahá\u2019í", "à la", "può essere", "Introduïu una data vàlida.", "Ásýndir", "Viimeisimmät"),
 ]
 CHINESE = "小红离开了房间。小明把球移到了篮子里。"
 
@@ -25,6 +26,18 @@ def test_a_short_file_with_one_special_letter(tmp_path, encoding):
 def test_chinese(tmp_path, encoding):
     text = f"question,answer\n{CHINESE},篮子\n"
     assert read(tmp_path, text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("cell", "encoding"), [("小紅離開了房間。小明把球移到了籃子裡。", "big5"), ("그녀는 방을 나갔습니다.", "cp949")]
+)
+def test_other_scripts(tmp_path, cell, encoding):
+    assert read(tmp_path, f"question\n{cell}".encode(encoding)) == f"question\n{cell}"
+
+
+@pytest.mark.parametrize("cell", ["CH₂=CHCH₂Cl", '<meta charset="windows-1252"> Zoë', "\x1b[31mé\x1b[0m", "é→Ж}"])
+def test_utf_8_is_not_taken_for_anything_else(tmp_path, cell):
+    assert read(tmp_path, f"response\n{cell}".encode()) == f"response\n{cell}"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

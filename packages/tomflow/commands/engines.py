@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,6 @@ from tomflow.commands.items import OpenBenchmark, kept_in
 from tomflow.settings_file import validated
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Engine
-from tomflow_models.embedding import EmbeddingEngine
 from tomflow_models.folders import model_files
 from tomflow_models.settings import TINY, Checkpoint, Dtype, InferenceSettings, ModelSettings, PromptFormat, Weights
 
@@ -68,13 +67,13 @@ class EngineChoice:
 
 
 @contextmanager
-def open_embedder(source: str) -> Iterator[Engine]:
+def open_encoder(engine: Callable[[Weights], Engine], source: str, flag: str) -> Iterator[Engine]:
     with TemporaryDirectory() as temporary:
         try:
             weights = _weights(ModelSettings(source=source), Path(temporary))
         except TomflowError as error:
-            raise TomflowError(f"{error} --embedder names another embedder.") from None
-        yield EmbeddingEngine(weights)
+            raise TomflowError(f"{error} {flag} names another {flag.lstrip('-')}.") from None
+        yield engine(weights)
 
 
 def _weights(model: ModelSettings, temporary: Path) -> Weights:

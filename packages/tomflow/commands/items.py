@@ -60,7 +60,7 @@ def open_items(selection: Selection, only: list[str] | None) -> OpenBenchmark:
     if reason := locating.objection(selection):
         raise TomflowError(reason)
     benchmark = locating.benchmark_of(selection)
-    loaded = locating.load_items(selection, Path() if file else _download(benchmark.source))
+    loaded = locating.load_items(selection, Path() if file else downloaded(benchmark.source))
     if file and not locating.is_pinned(selection, locating.checksums(selection)):
         print(f"{file} is not the pinned file of {source}, so scores may not compare with others.", file=sys.stderr)
     for reason, count in loaded.dropped.items():
@@ -96,7 +96,7 @@ def kept_in(path: Path) -> Path:
     return path if layout.PARAMS.exists() else Path(storage() or pooch.os_cache("tomflow")) / path.name
 
 
-def _download(source: Source) -> Path:
+def downloaded(source: Source) -> Path:
     if not (files := pinned_files(source)):
         return Path()
     from tomflow_data.download import fetch

@@ -9,6 +9,7 @@ from tomflow_data.table_files.blocks import Block, Layouts, require_readable
 from tomflow_data.table_files.headings import below_headings
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet")
+BINARY = (".xlsx", ".parquet")
 
 
 def read_blocks(path: Path, required: Layouts, most_rows: int, *, shown: bool) -> Iterator[Block]:

@@ -14,13 +14,15 @@ _TOKEN = re.compile(
 _DIGITS = re.compile(r"\.?[#?0].*|general", re.IGNORECASE)
 # Each computer shows these in its own way, and the file does not say in which.
 _LOCAL = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd h:mm"}
+# openpyxl's copy of the built-in accounting format lacks its semicolons.
+_MENDED = {'_("$"* #,##0.00_)_("$"* \\(#,##0.00\\)_("$"* "-"??_)_(@_)': '"$"#,##0.00;"$"(#,##0.00)'}
 _DAY_ZERO = datetime(1899, 12, 30)
 
 
 def as_shown(value: float | date | time | timedelta, code: str) -> str | None:
     """None for a plain number, whose format only rounds it or groups its digits. ValueError for an unknown format."""
     sections: list[list[str]] = [[]]
-    for token in _TOKEN.findall(_LOCAL.get(code, code)):
+    for token in _TOKEN.findall((_LOCAL | _MENDED).get(code, code)):
         if token == ";":
             sections.append([])
         else:
