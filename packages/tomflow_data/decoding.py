@@ -11,13 +11,18 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 # With further code pages to choose from, a short Italian or English file is sometimes taken for one of those.
 _CODE_PAGES = ("cp1252", "gb18030", "big5hkscs", "cp949")
 _END_OF_FILE = "\x1a"
+# chardet takes a short file with that mark, or with a terminal's colour codes, for binary.
+_CONTROLS = bytes.maketrans(b"\x1a\x1b", b"  ")
 _ADVICE = 'Save it as UTF-8 (in Excel, "CSV UTF-8").'
 
 
 def read_text(path: Path) -> str:
     text, encoding = _decoded(path)
     if "\0" in text:
-        raise TomflowError(f"{path} is not a text file. If it is a spreadsheet, save it as .xlsx or .csv.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise TomflowError(
+            f"{path} is not a text file: line {line} has a NUL. Remove it, or save a spreadsheet as .xlsx or .csv."
+        )
     if encoding in _CODE_PAGES and (letter := re.search(r"[^\x00-\x7f]", text)):
         shown = " ".join(text[max(letter.start() - 10, 0) : letter.end() + 10].split())
         _say_once(f'{path} is not UTF-8, and is read as {encoding}, as in "{shown}". Is that wrong? {_ADVICE}')
@@ -35,7 +40,7 @@ def _decoded(path: Path) -> tuple[str, str]:
 
     content = path.read_bytes()
     encoding = chardet.detect(
-        content.removesuffix(_END_OF_FILE.encode()),
+        content.translate(_CONTROLS),
         include_encodings=(*_UNICODE, *_CODE_PAGES),
         max_bytes=len(content) + 1,
         compat_names=False,

@@ -10,7 +10,7 @@ from tomflow_core.records import Item, ItemSet
 from tomflow_data.decoding import is_unicode_or_western
 from tomflow_data.item_forms.columns import COLUMNS, in_our_columns, option_columns, require_no_headings, rows_of
 from tomflow_data.item_forms.columns import OPTION_COLUMNS as OPTION_COLUMNS
-from tomflow_data.item_forms.nesting import FaultyRowError
+from tomflow_data.item_forms.nesting import FaultyRowError, structure
 from tomflow_data.item_forms.options import LETTERED, options_and_golds
 from tomflow_data.item_forms.short_rows import slid_rows
 from tomflow_data.item_forms.tags import require_tags, unify_spellings
@@ -18,7 +18,7 @@ from tomflow_data.sampling import story_id
 from tomflow_data.table_files import BINARY
 from tomflow_data.table_files.blocks import by_position
 from tomflow_data.table_files.workbooks import Shown
-from tomflow_data.tabular import NoRowsError, Row, cell_text, column_name, renamed
+from tomflow_data.tabular import NoRowsError, Row, cell_text, column_name, parsed_cell, renamed
 
 EMPTY = "(empty)"
 """The value of a tag whose cell is empty."""
@@ -113,6 +113,9 @@ def _is_literal(stored: Row, row: Row) -> bool:
         return {name: text for name, value in row.values.items() if (text := cell_text(value))}
 
     same = stored.values == row.values or texts(stored) == texts(row)
+    # Python joins two texts that have no comma between them, where numpy means two.
+    if isinstance(listed := row.values.get("options"), str) and cell_text(listed):
+        same &= structure(listed) == parsed_cell(cell_text(listed))
     return same and not any(isinstance(value, Shown) for value in row.values.values())
 
 
@@ -144,8 +147,9 @@ def _item(row: Row, name: str, filled: list[str], tags: list[str], labels_from: 
     options, golds = options_and_golds(row, labels_from)
     if empty := ["answer"] * (not golds) or [column for column in filled if not cells[column]]:
         raise _empty(row, empty[0])
-    if options and cells["rubric"]:
-        raise TomflowError(f"{row.place} has both options and a rubric, which is for a free answer. Keep one.")
+    for column, what in (("rubric", "a rubric"), ("other_answers", "other_answers")):
+        if options and cell_text(row.values.get(column)):
+            raise TomflowError(f"{row.place} has both options and {what}, which is for a free answer. Keep one.")
     context = cells.get("context") or cells.get("story", "")
     context = "" if context == _NO_STORY else context
     return Item(

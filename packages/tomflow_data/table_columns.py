@@ -51,6 +51,7 @@ def require_one_spelling(path: Path, table: pl.DataFrame, names: Sequence[str]) 
     """Else "Base" and "base" would be two conditions, each with a part of the rows."""
     for name in names:
         loosely = pl.col(name).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+        loosely = loosely.str.strip_suffix(".")
         firsts = table.select("row", name).unique(name, keep="first", maintain_order=True)
         spellings = firsts.with_columns(earlier=pl.col(name).first().over(loosely))
         message = f'the {name} "{{{name}}}" is spelled "{{earlier}}" above. Use one spelling.'

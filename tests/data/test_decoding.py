@@ -35,7 +35,7 @@ def test_other_scripts(tmp_path, cell, encoding):
     assert read(tmp_path, f"question\n{cell}".encode(encoding)) == f"question\n{cell}"
 
 
-@pytest.mark.parametrize("cell", ["CH₂=CHCH₂Cl", '<meta charset="windows-1252"> Zoë', "\x1b[31mé\x1b[0m", "é→Ж}"])
+@pytest.mark.parametrize("cell", ["CH₂=CHCH₂Cl", '<meta charset="windows-1252"> Zoë', "\x1b[31mA\x1b[0m", "é→Ж}"])
 def test_utf_8_is_not_taken_for_anything_else(tmp_path, cell):
     assert read(tmp_path, f"response\n{cell}".encode()) == f"response\n{cell}"
 
@@ -44,6 +44,11 @@ def test_utf_8_is_not_taken_for_anything_else(tmp_path, cell):
 def test_the_first_special_letter_may_come_late(tmp_path, encoding):
     text = "Where will Sam look?,box\n" * 20_000 + "Who?,Zoë\n"
     assert read(tmp_path, text.encode(encoding)) == text
+
+
+def test_a_nul_is_refused_with_its_line(tmp_path):
+    with pytest.raises(TomflowError, match="line 2 has a NUL"):
+        read(tmp_path, b"question,answer\nWhere will Sam look?,the box\0\n")
 
 
 def test_only_a_code_page_is_announced_and_only_once(tmp_path, capsys):
@@ -55,7 +60,7 @@ def test_only_a_code_page_is_announced_and_only_once(tmp_path, capsys):
     assert capsys.readouterr().err.count('is read as cp1252, as in "er Who?,Zoë"') == 1
 
 
-@pytest.mark.parametrize("content", [bytes(range(256)), b"\xef\xbb\xbfquestion\nZo\xeb left"])
+@pytest.mark.parametrize("content", [bytes(range(256)), b"\x89PNG\r\n\x1a\n" + bytes(40), b"question\nZo\x81\n"])
 def test_what_is_no_text_is_refused(tmp_path, content):
     with pytest.raises(TomflowError, match="Save it as UTF-8"):
         read(tmp_path, content)

@@ -134,6 +134,7 @@ FREE = {"question": Q, "answer": "basket"}
         (FREE | {"story": "S.", "Punkte": "2 = Witz"}, {}, "looks like a rubric"),
         (FREE | {"story": "S.", "notes": STORY * 3}, {}, r"long free text, .* `tags: \[notes\]` \(--tag notes\)"),
         (FREE | {"answer_2": "hamper"}, {}, "--column other_answers=answer_2"),
+        (FREE | {"options": BOTH, "other_answers": "drawer"}, {}, "has both options and other_answers"),
         (FREE | {"notes": "x"}, {"tags": ["note"]}, "Did you mean notes?"),
         (FREE | {"story": {"parts": STORY}}, {}, "line 1: the story is nested"),
         ({"question": {"en": Q}, "answer": "x"}, {}, r"the question is nested, .* question\.KEY"),

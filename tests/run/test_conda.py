@@ -1,4 +1,8 @@
+import tomllib
+
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
 from studies import CHECKOUT
@@ -9,3 +13,10 @@ def test_conda_and_pip_pin_the_same_versions(name):
     pins = YAML().load(CHECKOUT / f"envs/{name}.yaml")["dependencies"][-1]["pip"]
     assert pins
     assert set(pins) <= set((CHECKOUT / f"envs/{name}.txt").read_text().splitlines())
+
+
+def test_every_dependency_is_pinned_within_its_range():
+    lines = (CHECKOUT / "envs/main.txt").read_text().splitlines()
+    pins = {canonicalize_name(name): version for name, _, version in (line.partition("==") for line in lines)}
+    for needed in map(Requirement, tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]):
+        assert pins[canonicalize_name(needed.name)] in needed.specifier

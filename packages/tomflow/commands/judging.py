@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tomflow.commands.engines import EngineChoice, open_encoder
 from tomflow.commands.items import OpenBenchmark, downloaded
-from tomflow.grading import Lessons
+from tomflow.grading import Grading, Lessons
 from tomflow.jobs.samples import draw
 from tomflow.plan.data import SampleSpec, file_checksums
 from tomflow_benchmarks.exam import Answer, Exam
@@ -74,6 +74,8 @@ class Judging:
         pairs = [(j.score, score) for j, (_, score) in zip(given, self._taught, strict=True) if j.score is not None]
         found = agreement([on_scale(ours, top) for ours, _ in pairs], [theirs for _, theirs in pairs], confidence, top)
         print(f"judge_kappa is cross-validated on {len(pairs)} answers of {self.lessons.source}.", file=sys.stderr)
+        if (found.get("ci_low") or 0) < (least := Grading().min_agreement):
+            print(f"It may be below {least}, so a study would conclude nothing from these scores.", file=sys.stderr)
         return {"judge_kappa": found.get("kappa")} | {f"judge_kappa_{k}": found.get(k) for k in ("ci_low", "ci_high")}
 
     def _grader(self, embedder: str | None) -> Grader | None:

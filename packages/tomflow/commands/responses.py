@@ -1,5 +1,6 @@
 """The replies that `tomflow grade` is given: a table of responses, or another tool's log."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -73,7 +74,9 @@ def _from_table(opened: OpenBenchmark, path: Path, given: Mapping[str, str]) -> 
         raise TomflowError(f"{error} Give its own names with --column item_id=... and --column response=...") from None
     known, written = {item.item_id for item in opened.items} | opened.others, {}
     for row in (renamed(row, theirs) for row in rows):
-        if (name := cell_text(_plain(row, "item_id"))) in written:
+        name = cell_text(_plain(row, "item_id"))
+        name = name if name in known else re.sub(r"^(\d+)[.,]0$", r"\1", name)  # As pandas saves a column with a gap.
+        if name in written:
             raise TomflowError(f'{row.place}: this is the second response to "{name}".')
         if name not in known:
             raise TomflowError(f'{row.place}: {opened.selection.source} has no item "{name}". See `tomflow items`.')
