@@ -145,7 +145,7 @@ def test_a_tables_columns_hold_what_its_rows_do(tmp_path_factory, rows, separato
 def test_a_table_may_have_its_own_names(compared):
     theirs = TABLE.rename({"condition": "Model", "score": "metric"}).drop("cluster")
     names = ["--column", "condition=model", "--column", "score=metric", "--column", "cluster=item_id"]
-    assert compared(theirs, *names)[0].equals(compared(TABLE)[0])
+    assert compared(theirs, *names)[0].equals(compared(TABLE.with_columns(cluster="item_id"))[0])
 
 
 def test_records_may_differ_in_their_keys_and_types(compared, monkeypatch):

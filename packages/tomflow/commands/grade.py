@@ -26,8 +26,8 @@ _CONFIDENCE = 0.95
 
 
 def print_grades(opened: OpenBenchmark, responses: Responses, out: Path | None, judging: Judging) -> None:
-    taught = [judging.lessons.source] if judging.lessons else []
-    inputs = (Path(p).expanduser() for p in (responses.path, opened.selection.file or opened.selection.source, *taught))
+    sources = [opened.selection.file or opened.selection.source, *([judging.lessons.source] if judging.lessons else [])]
+    inputs = [responses.path, *(Path(source).expanduser() for source in sources)]
     if out and out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
         raise TomflowError(f"{out} is one of the files to read. Write the verdicts elsewhere.")
     given = read_responses(opened, responses)

@@ -27,6 +27,7 @@ def is_log(path: Path) -> bool:
 
 
 def read(path: Path) -> Log:
+    records: Iterable[Any]
     if require_readable(path).suffix.lower() == ".eval":
         parts = _members(path)
         header, records = next(parts), parts

@@ -76,8 +76,8 @@ def _looks_like(name: str, cells: list[str], known: Collection[str], nameless: b
             return "a rubric", "rubric"
     if not has_story:
         sentences = [count >= 4 and _SENTENCE.search(cell) for count, cell in zip(words, cells, strict=True)]
-        named = _LIKE_STORY.fullmatch(name) or (_MAY_BE_STORY.search(name) and mostly([n >= 4 for n in words]))
-        if named or mostly(sentences):
+        alike = _LIKE_STORY.fullmatch(name) or (_MAY_BE_STORY.search(name) and mostly([n >= 4 for n in words]))
+        if alike or mostly(sentences):
             return "the story", "context"
     if mostly([count >= _LONG for count in words]) or max(words) >= 3 * _LONG:
         return "long free text", "rubric" if has_story and free else "context"
