@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
-from tomflow_benchmarks.settings import OptionStyle
+from tomflow_benchmarks.settings import Column, OptionStyle
 from tomflow_core.errors import suggest
 from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_data import sources, tabular
@@ -47,9 +47,11 @@ class _Reading(Settings):
     """`omit` pairs the story with the answer. `copy` states the answer and asks for it back: a control for format."""
     take: Annotated[Literal["sample", "first"], ADDED] = "sample"
     """A seeded sample of the stories, or the first rows."""
-    columns: Annotated[dict[str, str], ADDED] = Field(default_factory=dict)
-    """What a file or a Hub data set calls each of tomflow's columns."""
-    ignore: Annotated[list[str] | Literal["others"], ADDED] = Field(default_factory=list)
+    columns: Annotated[dict[str, Column], ADDED] = Field(default_factory=dict)
+    """What a file or a Hub data set calls each of tomflow's columns, or without headings their positions from 1."""
+    labels_from: Annotated[int | None, Field(ge=0, le=1), ADDED] = None
+    """Its answers that are whole numbers are the options' positions, counted from this."""
+    ignore: Annotated[list[Column] | Literal["others"], ADDED] = Field(default_factory=list)
     """Its columns that the model is not to see, or `others` for all that tomflow does not read."""
     options: Annotated[OptionStyle | None, ADDED] = None
     """`letters` lists a question's options and teaches the letter. By default as the arm says, and else `text`."""
@@ -61,8 +63,9 @@ class _Reading(Settings):
         on_hub = name not in TRAINING_SETS and not tabular.is_file(name)
         if not on_hub and (self.config, self.split, self.revision) != (None, "train", "main"):
             raise ValueError("has `config`, `split` or `revision`, which are for a Hub data set.")
-        if (self.columns or self.ignore) and name in TRAINING_SETS:
-            raise ValueError(f"has `{'columns' if self.columns else 'ignore'}`, which is for a file or a Hub data set.")
+        given = self.model_dump(include={"columns", "ignore", "labels_from"}, exclude_defaults=True)
+        if given and name in TRAINING_SETS:
+            raise ValueError(f"has `{next(iter(given))}`, which is for a file or a Hub data set.")
 
 
 class Data(_Reading):

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -93,18 +94,18 @@ def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Exampl
 def load_items(data: Data, folder: Path, stories: int, most_rows: int | None = None) -> ItemSet:
     """`stories` is how many a generator writes. `most_rows` reads only the start of a Hub data set."""
     theirs = tabular.their_names(data.data, data.columns, example_rows.COLUMNS)
+    read = partial(example_rows.read_examples, theirs=theirs, ignored=data.ignore, labels_from=data.labels_from)
     if data.is_file:
         rows = tabular.read_rows(Path(data.data).expanduser(), *example_rows.layouts(theirs))
-        loaded = example_rows.read_examples(rows, theirs, data.ignore, mendable=True)
+        loaded = read(rows, mendable=True)
         if data.data.lower().endswith(_SHEETS):
-            example_rows.require_no_merged_cell(rows, theirs)
+            example_rows.require_sound_sheet(rows, theirs)
         return loaded
     if data.is_on_hub:
         from tomflow_data.hub_sets import records
 
         first = islice(records(folder, data.data, data.config, data.split), most_rows)
-        found = tabular.from_records(data.data, first, example_rows.layouts(theirs))
-        return example_rows.read_examples(found, theirs, data.ignore, mendable=False)
+        return read(tabular.from_records(data.data, first, example_rows.layouts(theirs)), mendable=False)
     return TRAINING_SETS[data.data].load(folder, stories)
 
 

@@ -8,8 +8,12 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.records import Item, ItemSet
 from tomflow_data.conversations import Turn, transcript, turns_of
-from tomflow_data.item_file import OPTION_COLUMNS, options_and_gold
+from tomflow_data.item_forms.columns import OPTION_COLUMNS, option_columns, require_no_headings
+from tomflow_data.item_forms.nesting import plain_text, question_parts
+from tomflow_data.item_forms.options import options_and_golds
+from tomflow_data.item_forms.short_rows import slid_rows
 from tomflow_data.sampling import story_id
+from tomflow_data.table_files.blocks import by_position
 from tomflow_data.tabular import Layouts, Row, cell_text, column_name, renamed
 from tomflow_data.unread import first_unread
 
@@ -36,18 +40,27 @@ class _ColumnError(TomflowError):
 
 def layouts(theirs: Mapping[str, str]) -> Layouts:
     """The sets of columns that make a training set, under the source's names."""
+    if theirs and by_position(numbered := [list(theirs.values())]):
+        return numbered
     ours = [*((prompt, reply) for prompt in _PROMPTS for reply in _REPLIES), ("messages",), ("chosen", "rejected")]
     ours.append(tuple(_ALPACA.values()))
     return [list(dict.fromkeys([*(theirs.get(name, name) for name in layout), *theirs.values()])) for layout in ours]
 
 
-def read_examples(rows: Iterable[Row], theirs: Mapping[str, str], ignored: Ignored = (), *, mendable: bool) -> ItemSet:
+def read_examples(
+    rows: Iterable[Row],
+    theirs: Mapping[str, str],
+    ignored: Ignored = (),
+    labels_from: int | None = None,
+    *,
+    mendable: bool,
+) -> ItemSet:
     """A faulty row is an error if the user can mend it. Else it is counted and left out."""
     read, faults, first_fault = list[tuple[Item, str, str]](), 0, None
     for number, given in enumerate(rows, start=1):
         try:
             row = _named(given, theirs, ignored)
-            item, used = _item(row, str(number), theirs)
+            item, used = _item(row, str(number), theirs, labels_from)
             if ignored != "others":
                 _require_all_read(row, item, used, theirs)
             read.append((item, cell_text(row.values.get("label")).casefold(), row.place))
@@ -67,8 +80,12 @@ def read_examples(rows: Iterable[Row], theirs: Mapping[str, str], ignored: Ignor
     return ItemSet(usable, {reason: count for reason, count in dropped.items() if count})
 
 
-def require_no_merged_cell(rows: Sequence[Row], theirs: Mapping[str, str]) -> None:
-    """A sheet stores a story that spans several questions only in its first row."""
+def require_sound_sheet(rows: Sequence[Row], theirs: Mapping[str, str]) -> None:
+    """No heading is taken for an example, no cell has slid to the left, and no story is lost in a merged cell."""
+    if asking := theirs.get("question") or theirs.get("prompt"):
+        require_no_headings(rows, {**theirs, "question": asking})
+    if slid := slid_rows(rows, theirs.get("answer", "answer"), option_columns(rows, theirs)):
+        raise next(iter(slid.values()))
     asked = [row for row in (renamed(row, theirs) for row in rows) if {"question", "answer"} <= row.values.keys()]
     bare = [row for row in asked if not any(cell_text(row.values.get(name)) for name in _STORIES)]
     if bare and len(bare) < len(asked):
@@ -95,14 +112,13 @@ def _named(row: Row, theirs: Mapping[str, str], ignored: Ignored) -> Row:
     return renamed(row, unmet) if unmet else row
 
 
-def _item(row: Row, number: str, theirs: Mapping[str, str]) -> tuple[Item, set[str]]:
+def _item(row: Row, number: str, theirs: Mapping[str, str], labels_from: int | None) -> tuple[Item, set[str]]:
     """With the columns that it is made of."""
     asking, replying, telling = (_column(row, names, theirs) for names in (_PROMPTS, _REPLIES, _STORIES))
-    story, options = cell_text(row.values.get(telling)), list[str]()
-    story = "" if story == _NO_STORY else story
+    story, options = _story(row, telling), list[str]()
     used = {asking, replying or "messages", *_REPLIES, telling, "rejected", "cluster", "label"}
     if (asking, replying) == ("question", "answer") and not isinstance(row.values["question"], list):
-        question, options, answer, foil = _question(row)
+        question, options, answer, foil = _question(row, labels_from)
         wording, used = None, used | set(OPTION_COLUMNS)
     else:
         question, answer, foil = _exchange(_with_input(row, asking, story), asking, replying or "messages")
@@ -120,14 +136,35 @@ def _column(row: Row, names: tuple[str, ...], theirs: Mapping[str, str]) -> str:
     return filled[-1] if filled else ""
 
 
-def _question(row: Row) -> tuple[str, list[str], str, str | None]:
+def _story(row: Row, name: str) -> str:
+    """As in a test, it may be a list of its sentences."""
+    try:
+        story = cell_text(plain_text(row, name))
+    except TomflowError:
+        raise _nested(row, name) from None
+    return "" if story == _NO_STORY else story
+
+
+def _nested(row: Row, name: str) -> TomflowError:
+    return TomflowError(f"{row.place}: the {name} is a list or an object. Write it as text.")
+
+
+def _question(row: Row, labels_from: int | None) -> tuple[str, list[str], str, str | None]:
     """The question, its options, the right answer and a wrong one, of a row that is laid out as a test's."""
-    if nested := next((name for name in ("question", "answer") if isinstance(row.values[name], list | dict)), None):
-        raise TomflowError(f"{row.place}: the {nested} is a list or an object. Write it as text.")
-    question, (options, answer) = cell_text(row.values["question"]), options_and_gold(row)
-    if foil := cell_text(row.values.get("rejected")):
+    if isinstance(row.values["question"], dict) or question_parts(row.values["question"]):
+        raise _nested(row, "question")
+    if isinstance(row.values["answer"], list | dict):
+        raise _nested(row, "answer")
+    question, answer, foil = (cell_text(row.values.get(name)) for name in ("question", "answer", "rejected"))
+    # A test takes a free answer that spells a list for several golds. Here it is the text to learn.
+    if not any(cell_text(row.values.get(name)) for name in OPTION_COLUMNS):
+        return question, [], answer, foil or None
+    options, golds = options_and_golds(row, labels_from)
+    answer = golds[0] if options and golds else answer
+    if foil and options:
         with suppress(TomflowError):  # It may name an option, as the answer does, or be any other text.
-            foil = options_and_gold(Row(row.place, row.values | {"answer": foil}))[1]
+            named = options_and_golds(Row(row.place, row.values | {"answer": foil}), labels_from)[1]
+            foil = named[0] if named else foil
     wrong = min(set(options) - {answer}, key=lambda option: digest([question, option]), default=None)
     return question, options, answer, foil or wrong
 

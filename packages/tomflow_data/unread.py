@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from tomflow_data.item_forms.columns import OPTION_STEMS
 from tomflow_data.tabular import cell_text, parsed_cell
 
 _LIKE_STORY = re.compile(
@@ -11,7 +12,8 @@ _LIKE_STORY = re.compile(
     r"|article|background|history|instruction|system(?:_prompt)?)(?:s|_text)?"
 )
 _LIKE_OPTIONS = re.compile(
-    r"(?:options?|choices?|endings?|distractors?|candidates?|alternatives?)_?(?:[a-z]|\d+)?|answer_?(?:[a-e]|\d)|[ab]"
+    r"(?:options?|choices?|endings?|distractors?|candidates?|alternatives?)_?(?:[a-z]|\d+)?"
+    rf"|(?:{'|'.join(OPTION_STEMS)})_?[a-c\d]|answer_?[de]|[ab]"
 )
 _COMMENTARY = re.compile(
     r"(?:^|_)(?:id|url|licen[cs]e|citation|title|note|comment|explanation|rationale|reasoning|feedback|rubric)s?$"

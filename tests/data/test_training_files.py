@@ -65,6 +65,7 @@ def test_an_input_follows_its_instruction(columns):
         (ASKED | {"input": "Paris"}, {}, "input"),
         (ASKED | {"system": "Be brief"}, {}, "system"),
         (ASKED | {"story": "A box and a bag.", "distractors": ["bag"]}, {}, "distractors"),
+        (ASKED | {"ans0": "box"}, {}, "ans0"),
         (SAID | {"options": ["box", "bag"]}, {}, "options"),
         (SAID | {"history": [["Hello there", "Good day"]]}, {}, "history"),
         ({"q": "Where?", "a": "box", "text": STORY}, {"question": "q", "answer": "a"}, "text"),
@@ -149,6 +150,44 @@ def test_a_merged_story_cell_is_refused_and_a_dash_is_no_story():
         load_examples(data, Path(), Order("sft", None))
     write("set.csv", sheet.format("-"))
     assert load_examples(data, Path(), Order("sft", None)).examples[1].prompt == "Question: Who?\nAnswer:"
+
+
+def test_a_row_whose_cells_have_slid_is_refused():
+    write(
+        "set.csv", "question,answer,option_a,option_b,option_c,kind\nWhere?,A,box,bag,jar,belief\nWho?,A,Mia,Leo,fact\n"
+    )
+    with pytest.raises(TomflowError, match="row 3: the row ends before the column kind"):
+        load_examples(Data(data="set.csv"), Path(), Order("sft", None))
+
+
+def test_columns_may_be_named_by_position_but_not_under_headings():
+    data = Data(data="set.csv", take="first", columns={"prompt": 2, "completion": 1})
+    write("set.csv", "box,Where is it?\nMia,Who is it?\n")
+    examples = load_examples(data, Path(), Order("sft", None)).examples
+    assert [(each.prompt, each.chosen) for each in examples] == [("Where is it?", " box"), ("Who is it?", " Mia")]
+    write("set.csv", "reply,asked\nbox,Where is it?\n")
+    with pytest.raises(TomflowError, match='row 1: "asked" looks like a heading'):
+        load_examples(data, Path(), Order("sft", None))
+
+
+@pytest.mark.parametrize(("first", "chosen", "rejected"), [(0, " bag", " jar"), (1, " box", " bag")])
+def test_a_numbered_answer_counts_from_where_the_arm_says(first, chosen, rejected):
+    row = ASKED | {"options": ["box", "bag", "jar"], "answer": 1, "rejected": 2}
+    with pytest.raises(TomflowError, match="labels_from"):
+        load([row])
+    assert [(e.chosen, e.rejected) for e in load([row], "dpo", labels_from=first).examples] == [(chosen, rejected)]
+
+
+@pytest.mark.parametrize("answer", ['["box", "bag"]', '{"text": "box"}', '{"place": "box"}'])
+def test_a_free_answer_that_spells_json_is_learned_as_it_is(answer):
+    assert load([ASKED | {"answer": answer}]).examples[0].chosen == f" {answer}"
+
+
+def test_a_story_may_be_a_list_of_sentences_and_no_raw_json_reaches_a_prompt():
+    assert load([ASKED | {"story": ["Mia leaves.", "Leo stays."]}]).examples[0].story == "Mia leaves.\nLeo stays."
+    for name, nested in (("story", {"text": STORY}), ("question", '{"stem": "Where?"}'), ("answer", ["box"])):
+        with pytest.raises(TomflowError, match=f"line 1: the {name} is a list or an object"):
+            load([ASKED | {name: nested}])
 
 
 _CELLS = st.recursive(
@@ -261,6 +300,15 @@ def test_a_file_that_was_read_rightly_keeps_its_fingerprint_and_a_misread_one_ge
     assert read_examples(corrected.of_kind("examples")[0]) == right
     shutil.rmtree(first.of_kind("examples")[0].directory)
     assert trained(planned(arms)) == trained(corrected)
+
+
+def test_a_misread_rejected_answer_does_not_train_sft_again():
+    write_lines(Path("set.jsonl"), [SHEET[0] | {"rejected": "B"}])
+    arms = {"mine": {"data": "set.jsonl"}}
+    first = make(planned(arms), "examples")
+    (right,) = read_examples(first.of_kind("examples")[0])
+    as_first_stored(first, [right.model_copy(update={"rejected": " B"})])
+    assert trained(planned(arms)) == trained(first)
 
 
 def test_a_misread_hub_set_is_corrected_once_it_is_at_hand(tmp_path, monkeypatch):

@@ -82,4 +82,9 @@ def _reads_the_same(data: Data, order: Order, folder: Path, made: Manifest) -> b
         today = load_examples(data, source, replace(order, size=order.size and len(trained)))
     except TooFewError:
         return False
-    return (today.examples, today.held_out) == (trained, held_out)
+    unused = set() if order.stage == "dpo" else {"rejected"}
+    now, then = (
+        [each.model_dump(exclude=unused) for each in both]
+        for both in (today.examples + today.held_out, trained + held_out)
+    )
+    return now == then
