@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from tomflow import layout
 from tomflow.study import Study
 from tomflow_benchmarks.locating import load_items, local_files
+from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item
+from tomflow_core.store import MANIFEST, Manifest, read_manifest
 from tomflow_data.overlap import Corpus, Match, closest_matches
 from tomflow_data.tabular import is_file
 
 _MOST_LINKS = 40
+SHORTEST_SHARED = 8
+"""In words. Two tests may well both ask "Why did she say that?"."""
 
 
 def is_in_private_folder(name: str) -> bool:
@@ -31,6 +36,20 @@ def private_file_of(settings: dict[str, object]) -> str | None:
     return next(filter(is_in_private_folder, names), None)
 
 
+def stored_privately(kind: str) -> dict[Path, Manifest]:
+    """The results of the data stage under results/private/, also those of earlier settings."""
+    return manifests_of(layout.shared(layout.PRIVATE).glob(f"data/*.{kind}/*"))
+
+
+def manifests_of(folders: Iterable[Path]) -> dict[Path, Manifest]:
+    """Of those that are finished and can be read."""
+    found = {}
+    for folder in (folder for folder in folders if (folder / MANIFEST).exists()):
+        with suppress(TomflowError):
+            found[folder] = read_manifest(folder)
+    return found
+
+
 def private_stories(study: Study) -> dict[str, Corpus]:
     """By benchmark, all that its file holds, sampled or not. One without a file of the user's is no secret."""
     return {
@@ -38,6 +57,18 @@ def private_stories(study: Study) -> dict[str, Corpus]:
         for name, entry in study.benchmarks.items()
         if entry.private and local_files(entry)
     }
+
+
+def earlier_private_stories() -> dict[str, Corpus]:
+    """By folder. To take a private test out of a study does not take its stories out of the training data."""
+    from tomflow_core.tables import read_records
+
+    found = {}
+    for folder, made in stored_privately("items").items():
+        if is_file(made.settings["source"]) or made.settings.get("file"):
+            with suppress(TomflowError, OSError):
+                found[str(folder)] = stories_of(read_records(folder / "items.parquet", Item))
+    return found
 
 
 def stories_of(items: Iterable[Item]) -> Corpus:

@@ -9,9 +9,12 @@ import pytest
 from small_studies import make, planned, write
 from studies import run
 from tomflow import layout
+from tomflow.commands.exposure import privacy_problems
+from tomflow.commands.prune import prune
 from tomflow.privacy import is_in_private_folder
 from tomflow.run.withdrawal import misplaced, withdraw
 from tomflow_core.errors import TomflowError
+from tomflow_core.store import MANIFEST, read_intact, read_manifest
 
 SECRET = "Nora hides the zebrawood flute under the piano while her brother waters the garden."
 OTHER = "The old clock stopped at noon and nobody in the village noticed it for many weeks."
@@ -57,10 +60,36 @@ def test_nor_is_what_the_gate_allows_or_does_not_see():
     assert not holding()
 
 
-def test_the_file_stays_private_when_the_test_leaves_the_study():
-    make(planned(MINE, KEPT), "examples")
-    make(planned({"renamed": {"data": "./train.csv", "examples": 2}}), "examples")
+def test_the_file_stays_private_when_the_test_leaves_the_study_and_after_pruning():
+    make(planned(MINE, KEPT), "items", "examples")
+    write("other.csv", f"{HARMLESS}{SECRET},Who?,Nora\n")
+    prune(make(planned(MINE | {"new": {"data": "other.csv"}}), "examples"), lambda _: True)
+    write("other.csv", f"{HARMLESS}{SECRET},What?,flute\n")
+    make(planned({"renamed": {"data": "./train.csv", "examples": 2}, "new": {"data": "other.csv"}}), "examples")
     assert not holding()
+
+
+def test_what_the_first_release_shared_is_withdrawn_though_the_test_has_left_the_study():
+    make(planned(MINE), "examples")
+    make(planned(MINE, KEPT), "items")
+    assert holding()
+    withdraw(plan := planned(MINE))
+    assert not holding()
+    assert plan.jobs["mine.sft.examples"].manifest.exists()
+
+
+def test_check_names_each_file_with_a_private_story_that_git_would_commit(tmp_path):
+    run(tmp_path, "git", "init", "--quiet")
+    write(".gitignore", "/private/\n/results\n")
+    write("good.csv", HARMLESS)
+    write("sheet.csv", f"id,story,score\na{'0' * 20},{SECRET},1\n")
+    grading = {"judge": {"source": "tiny-random", "format": "chat"}, "ratings": ["sheet.csv"]}
+    plan = planned(MINE | {"good": {"data": "good.csv"}}, KEPT | {"metaphors": {}}, grading=grading)
+    assert [problem.partition(",")[0] for problem in privacy_problems(plan)] == [
+        f"{name} holds a story of the private benchmark kept" for name in ("sheet.csv", "train.csv")
+    ]
+    write(".gitignore", "/private/\n*.csv\n")
+    assert not privacy_problems(plan)
 
 
 def test_privacy_moves_only_the_examples_and_changes_no_fingerprint():
@@ -130,6 +159,24 @@ def test_so_are_those_of_a_killed_run_and_of_an_arm_that_is_gone():
     assert len(holding()) == 3
     withdraw(planned({"other": {"data": "deduction", "examples": 4}}, KEPT))
     assert not holding()
+
+
+def test_the_empty_folder_of_a_failed_job_is_no_alarm():
+    (layout.RESULTS / "data/tomi.items/0123").mkdir(parents=True)
+    assert not misplaced(planned(MINE, KEPT))
+
+
+def test_an_earlier_report_stays_and_no_file_is_lost():
+    (job,) = make(planned(MINE), "examples").of_kind("examples")
+    made, page = read_manifest(job.directory), layout.RESULTS / "report/study.page/0123"
+    page.mkdir(parents=True)
+    counting = made.model_copy(update={"kind": "page", "inputs": {"examples/mine.sft": made.content}, "outputs": {}})
+    (page / MANIFEST).write_text(counting.model_dump_json())
+    (moved,) = make(plan := planned(MINE, KEPT), "examples").of_kind("examples")
+    (job.directory / "notes.txt").write_text("mine")
+    withdraw(plan)
+    assert (page.exists(), holding(), (moved.directory / "notes.txt").read_text()) == (True, [], "mine")
+    assert read_intact(moved.directory).content == made.content
 
 
 def test_a_test_that_was_public_is_withdrawn_with_all_that_quotes_it():

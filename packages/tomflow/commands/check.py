@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from tomflow import layout
 from tomflow.commands.design import design_warnings
+from tomflow.commands.exposure import privacy_problems
 from tomflow.commands.forecast import Forecast
 from tomflow.commands.preview import as_text, print_previews
 from tomflow.commands.sizes import spell_bytes
@@ -19,7 +19,6 @@ from tomflow.plan.design import stand_in_notes
 from tomflow.plan.examples import ExamplesSpec
 from tomflow.plan.graph import Job, Plan
 from tomflow.plan.rereading import is_unconfirmed
-from tomflow.run import withdrawal
 from tomflow.run.resources import require_partitions
 from tomflow.run.slurm import UnreachableError
 from tomflow.study import Study
@@ -27,7 +26,6 @@ from tomflow_benchmarks.locating import rules_of
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item
 from tomflow_data.download import fetch, is_at_hand
-from tomflow_data.tabular import is_file
 from tomflow_models import hub, tiny
 from tomflow_models.vllm_environment import vllm_python
 
@@ -77,7 +75,7 @@ def check_study(plan: Plan) -> bool:
     if absent:
         print(f"To be downloaded, by the run or by `tomflow fetch`: {', '.join(absent)}.")
 
-    problems += _engine_problems(plan) + _privacy_problems(plan) + _cluster_problems(plan)
+    problems += _engine_problems(plan) + privacy_problems(plan) + _cluster_problems(plan)
     for problem in dict.fromkeys(problems):
         print(as_text(f"PROBLEM: {problem}"))
     return not problems
@@ -141,33 +139,6 @@ def _print_forecast(forecast: Forecast, to_download: int) -> None:
     )
     if forecast.uncounted:
         print(f"Not counted, since they are not here yet: {', '.join(sorted(forecast.uncounted))}.")
-
-
-def _privacy_problems(plan: Plan) -> list[str]:
-    files = [entry.file or entry.source for entry in plan.study.benchmarks.values() if entry.private]
-    files += [name for job in plan.of_kind("people") for name in job.settings["checksums"]]
-    if training := plan.study.training:
-        private = {name for name, entry in plan.study.benchmarks.items() if entry.private}
-        for name, arm in training.arms.items():
-            if private.intersection(training.allow_overlap.get(name, [])):
-                files += [part.data for stage in training.stages(name) for part in arm.materials(stage).parts]
-    # git exits with 1 for a file in the repository that it does not ignore.
-    asked = {
-        name: subprocess.run(["git", "check-ignore", "--quiet", name], capture_output=True)
-        for name in files
-        if is_file(name)
-    }
-    problems = [
-        f"{name} is private, but git would commit it. Move it to private/, or name it in .gitignore."
-        for name, done in asked.items()
-        if done.returncode == 1
-    ]
-    if exposed := [folder for folder, holds in withdrawal.misplaced(plan).items() if holds]:
-        problems.append(
-            f"{withdrawal.spell(exposed)} holds private text where DVC shares it. Do not `dvc push` before you have "
-            "run `snakemake all`, which moves it."
-        )
-    return problems
 
 
 def _engine_problems(plan: Plan) -> list[str]:

@@ -1,21 +1,19 @@
 """The examples of an arm: one job for each part of each stage."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Annotated
 
-from tomflow import layout
 from tomflow.arms import Arm, Data, Labels, TrainingStage
 from tomflow.examples import Order, checksums_of
 from tomflow.plan.data import plan_download
 from tomflow.plan.graph import Graph, Job, make_job
 from tomflow.plan.rereading import settled
+from tomflow.privacy import stored_privately
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_core.errors import TomflowError
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
-from tomflow_core.store import MANIFEST, read_manifest
 from tomflow_data.sources import pinned_files
 from tomflow_models.settings import PromptFormat
 from tomflow_train.settings import StageSettings
@@ -97,15 +95,11 @@ def _is_private(graph: Graph, data: Data, checksums: dict[str, str]) -> bool:
     """The gate cannot vouch for a user's data: it comes later, sees only a test's sample, and misses a paraphrase."""
     if data.data in TRAINING_SETS:
         return False
-    if any(job.private for job in graph.jobs.values() if job.kind == "items"):
+    if any(job.private for job in graph.jobs.values() if job.kind == "items") or stored_privately("items"):
         return True
-    # To take a private test out of the study does not take its stories out of the data.
-    for manifest in layout.PRIVATE.glob(f"data/*.examples/*/{MANIFEST}"):
-        with suppress(TomflowError):
-            earlier = read_manifest(manifest.parent).settings
-            if earlier["checksums"] == checksums and (data.is_file or earlier["data"] == data.data):
-                return True
-    return False
+    # `tomflow prune` removes the items of a test that has left the study, and keeps the examples that are in use.
+    earlier = (made.settings for made in stored_privately("examples").values())
+    return any(each["data"] == data.data or (data.is_file and each["checksums"] == checksums) for each in earlier)
 
 
 def _job(graph: Graph, name: str, spec: ExamplesSpec, tokenizer: Job | None) -> Job:

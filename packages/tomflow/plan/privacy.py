@@ -3,13 +3,10 @@
 from pathlib import Path
 
 from tomflow.plan.graph import Graph
-from tomflow.privacy import first_copy, private_file_of, private_stories, texts_of
+from tomflow.privacy import SHORTEST_SHARED, first_copy, private_file_of, private_stories, texts_of
 from tomflow.study import Study
 from tomflow_benchmarks.locating import load_items, local_files
 from tomflow_core.errors import TomflowError
-
-SHORTEST_SHARED = 8
-"""In words. Two tests may well both ask "Why did she say that?"."""
 
 
 def require_nothing_exposed(graph: Graph, study: Study) -> None:

@@ -15,8 +15,16 @@ from pathlib import Path
 
 from tomflow import layout
 from tomflow.plan.graph import Plan
-from tomflow.plan.privacy import SHORTEST_SHARED
-from tomflow.privacy import first_copy, private_file_of, private_stories, texts_of
+from tomflow.privacy import (
+    SHORTEST_SHARED,
+    earlier_private_stories,
+    first_copy,
+    manifests_of,
+    private_file_of,
+    private_stories,
+    stored_privately,
+    texts_of,
+)
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import file_digest
@@ -28,48 +36,32 @@ from tomflow_data.tabular import is_file
 
 _FROM_FILES = ("examples", "items", "sample", "lexicon")
 """The kinds of result that copy text from a user's file."""
-_NEVER_QUOTING = ("overlap", "agreement", "sft", "dpo", "grpo")
-"""Estimates and the page are not among these: they quote a benchmark that they take for public."""
+_NEVER_QUOTING = ("overlap", "agreement")
 
 
 def misplaced(plan: Plan) -> dict[Path, bool]:
     """Each shared result that belongs under results/private/, and whether it is known to hold private text."""
-    judge, used = _Judge(plan), {job.directory for job in plan.jobs.values()}
+    inspector, used = _Inspector(plan), {job.directory for job in plan.jobs.values()}
     folders = [path for kind in _FROM_FILES for path in _results(f"data/*.{kind}/*") if path not in used]
-    found = {folder: exposed for folder in folders if (exposed := judge.exposes(folder)) is not None}
+    found = {folder: exposed for folder in folders if (exposed := inspector.exposes(folder)) is not None}
     if not any(found.values()):
         return found
-    manifests = _manifests(path for path in _results("*/*/*") if path not in used)
-    quoted = {manifests[folder].content for folder, exposed in found.items() if exposed and folder in manifests}
-    while later := [
-        folder
-        for folder, made in manifests.items()
-        if folder not in found and made.kind not in _NEVER_QUOTING and quoted & set(made.inputs.values())
-    ]:
+    manifests = manifests_of(path for path in _results("*/*/*") if path not in used)
+    while True:
+        quoted = {made.content for folder, made in manifests.items() if found.get(folder)}
+        later = [folder for folder, made in manifests.items() if folder not in found and quoted & _may_quote(made)]
+        if not later:
+            return found
         found |= dict.fromkeys(later, True)
-        quoted |= {manifests[folder].content for folder in later}
-    return found
 
 
 def withdraw(plan: Plan) -> None:
     found = misplaced(plan)
-    if exposed := [folder for folder in found if found[folder]]:
-        kept = _manifests(path for path in _results("*/*/*") if not found.get(path))
-        harmless = {sha256 for made in kept.values() for sha256 in made.outputs.values()}
-        files = (path for folder in exposed for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
-        secret = {sha256: path for path in files if (sha256 := file_digest(path)) not in harmless}
-        cached = _cache_entries(secret.values())
-    else:
-        secret, cached = {}, []
+    exposed = [folder for folder in found if found[folder]]
+    copies = _copies_of(exposed) if exposed else []
     for folder in found:
-        # A copy, since a file may be a symbolic link into DVC's cache.
-        if not (target := layout.PRIVATE / folder.relative_to(layout.RESULTS)).joinpath(MANIFEST).exists():
-            with staging(target) as staged:
-                shutil.copytree(folder, staged, copy_function=shutil.copyfile, dirs_exist_ok=True)
-                shutil.rmtree(target, ignore_errors=True)
-                staged.rename(target)
-    fixed = [*layout.PUBLISHED.values(), layout.BROWSER, *layout.FIGURES.glob("*")] if secret else []
-    for path in (*(path for path in fixed if path.is_file() and file_digest(path) in secret), *cached):
+        _copy(folder, layout.PRIVATE / folder.relative_to(layout.RESULTS))
+    for path in copies:
         path.unlink(missing_ok=True)
     # Descendants are found by way of their inputs, so those go last: a run that is killed here leaves none behind.
     for folder in reversed(found):
@@ -88,27 +80,61 @@ def spell(folders: list[Path]) -> str:
     return f"{folders[0]}" + (f" and {len(folders) - 1} more" if len(folders) > 1 else "")
 
 
-class _Judge:
+def _may_quote(made: Manifest) -> set[str]:
+    """The content hashes of those inputs. The page only counts examples and samples, and adapters hold no text.
+
+    It and the estimates do quote a benchmark that they took for public.
+    """
+    counted = ("examples", "sample") if made.kind == "page" else ("examples",)
+    inputs = {} if made.kind in _NEVER_QUOTING else made.inputs
+    return {content for role, content in inputs.items() if role.partition("/")[0] not in counted}
+
+
+def _copies_of(exposed: list[Path]) -> list[Path]:
+    """Their files under the report's fixed names and in DVC's cache, but for any that a harmless result has too."""
+    others = manifests_of(path for path in _results("*/*/*") if path not in exposed)
+    harmless = {sha256 for made in others.values() for sha256 in made.outputs.values()}
+    files = (path for folder in exposed for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+    secret = {sha256: path for path in files if (sha256 := file_digest(path)) not in harmless}
+    fixed = [path for path in (*layout.PUBLISHED.values(), layout.BROWSER, *layout.FIGURES.glob("*")) if path.is_file()]
+    return [*(path for path in fixed if file_digest(path) in secret), *_cache_entries(secret.values())]
+
+
+def _copy(folder: Path, target: Path) -> None:
+    """Not a move, since a file may be a link into DVC's cache. What the target has already is kept."""
+    with staging(target) as staged:
+        for source in filter(Path.exists, (folder, target)):
+            shutil.copytree(
+                source, staged, copy_function=shutil.copyfile, ignore_dangling_symlinks=True, dirs_exist_ok=True
+            )
+        shutil.rmtree(target, ignore_errors=True)
+        staged.rename(target)
+
+
+class _Inspector:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._tests = [job for job in plan.of_kind("items") if job.private]
+        self._has_had_tests = bool(self._tests or stored_privately("items"))
 
     def exposes(self, folder: Path) -> bool | None:
         """None for a result that may stay. False for one that could have held a private story, and does not."""
         try:
             return self._exposes(folder, read_manifest(folder))
-        except (TomflowError, OSError):  # It is unfinished or damaged, so nothing says what it holds.
-            return True if any(job.private for job in self._plan.jobs.values()) else None
+        except (TomflowError, OSError):
+            # It is unfinished or damaged, so nothing says what it holds. A failed job leaves an empty folder.
+            may_be_private = self._has_had_tests or any(job.private for job in self._plan.jobs.values())
+            return True if may_be_private and any(folder.iterdir()) else None
 
     def _exposes(self, folder: Path, made: Manifest) -> bool | None:
         if private_file_of(made.settings):
             return True
-        if not self._tests:
-            return None
-        if made.kind == "examples" and made.settings["data"] not in TRAINING_SETS:
+        if self._has_had_tests and made.kind == "examples" and made.settings["data"] not in TRAINING_SETS:
             examples = (each for path in folder.glob("*.parquet") for each in read_records(path, Example))
             texts = ((e.example_id, f"{e.prompt}\n{e.chosen}\n{e.rejected or ''}", e.cluster) for e in examples)
-            return bool(first_copy(self._stories, Corpus(texts)))
+            return bool(first_copy(self._stories | self._earlier_stories, Corpus(texts)))
+        if not self._tests:
+            return None
         if made.kind == "sample" and is_file(made.settings["source"]):
             return True
         return True if made.kind == "items" and self._is_private_test(folder, made) else None
@@ -127,18 +153,14 @@ class _Judge:
     def _stories(self) -> dict[str, Corpus]:
         return private_stories(self._plan.study)
 
+    @cached_property
+    def _earlier_stories(self) -> dict[str, Corpus]:
+        return earlier_private_stories()
+
 
 def _results(pattern: str) -> Iterator[Path]:
     found = sorted(layout.RESULTS.glob(pattern))
     return (path for path in found if path.is_dir() and not path.is_relative_to(layout.PRIVATE))
-
-
-def _manifests(folders: Iterable[Path]) -> dict[Path, Manifest]:
-    found = {}
-    for folder in folders:
-        with suppress(TomflowError):
-            found[folder] = read_manifest(folder)
-    return found
 
 
 def _cache_entries(files: Iterable[Path]) -> list[Path]:
