@@ -14,7 +14,7 @@ from small_studies import make, planned, write
 from tomflow.arms import Data
 from tomflow.examples import Order, load_examples
 from tomflow.jobs.examples import read_examples
-from tomflow.plan.rereading import is_unconfirmed
+from tomflow.plan.examples import reading_warnings
 from tomflow_benchmarks.prompts import render
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Example
@@ -295,7 +295,9 @@ def test_a_file_that_was_read_rightly_keeps_its_fingerprint_and_a_misread_one_ge
     as_first_stored(
         make(first, "examples"), [e.model_copy(update={"prompt": e.prompt.partition("\n")[0]}) for e in right]
     )
+    assert "misread set.jsonl, so the arms that use it are trained again" in next(reading_warnings(planned(arms)))
     corrected = make(planned(arms), "examples")
+    assert not list(reading_warnings(corrected))
     assert trained(corrected) != trained(first)
     assert read_examples(corrected.of_kind("examples")[0]) == right
     shutil.rmtree(first.of_kind("examples")[0].directory)
@@ -322,6 +324,6 @@ def test_a_misread_hub_set_is_corrected_once_it_is_at_hand(tmp_path, monkeypatch
     as_first_stored(first, read_examples(first.of_kind("examples")[0])[:1])
     monkeypatch.setenv("TOMFLOW_MIRROR", str(tmp_path / "none"))
     assert trained(planned(arms)) == trained(first)
-    assert is_unconfirmed(first.of_kind("examples")[0])
+    assert "read lab/set, and may have left out" in next(reading_warnings(first))
     monkeypatch.setenv("TOMFLOW_MIRROR", str(tmp_path / "mirror"))
     assert trained(planned(arms)) != trained(first)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from chat_models import chat_model
 from commands import write_lines
 from small_studies import planned
 from tomflow.commands.check import check_study, option_notes
@@ -55,7 +56,19 @@ def test_so_is_the_chat_template_of_a_model_that_is_here(shown):
     text = shown(planned(MINE, TEST, models=models), ["near.model"])
     assert "test, for near:\nPrompt:\n| <s>user:\n| Story 0.\n" in text
     assert "| Answer:<|end|>\n| assistant:\n|\nTarget:\n| B\n" in text
-    assert text.count("The chat template is not shown") == 2
+    assert "is not shown until `tomflow fetch` gets the model: far." in text
+
+
+def test_a_thought_is_closed_before_a_likelihood_and_open_before_a_written_reply(shown, tiny, tmp_path):
+    chat_model(tiny, tmp_path / "thinker", "r1")
+    tests = {mode: TEST["test"] | {"modes": [mode]} for mode in ("choice", "generate")}
+    text = shown(planned(MINE, tests, models={"r1": {"source": "./thinker", "format": "chat"}}), ["r1.model"])
+    _, arm, choice, written = text.split("\nThe ")
+    assert [("<think>" in each, "</think>" in each) for each in (arm, choice, written)] == [
+        (True, True),
+        (True, True),
+        (True, False),
+    ]
 
 
 def test_data_that_is_not_here_is_named(shown):

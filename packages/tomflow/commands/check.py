@@ -16,9 +16,8 @@ from tomflow.commands.preview import as_text, print_previews
 from tomflow.commands.sizes import spell_bytes
 from tomflow.plan.data import DownloadSpec, ModelSpec
 from tomflow.plan.design import stand_in_notes
-from tomflow.plan.examples import ExamplesSpec
+from tomflow.plan.examples import ExamplesSpec, reading_warnings
 from tomflow.plan.graph import Job, Plan
-from tomflow.plan.rereading import is_unconfirmed
 from tomflow.run.resources import require_partitions
 from tomflow.run.slurm import UnreachableError
 from tomflow.study import Study
@@ -67,11 +66,8 @@ def check_study(plan: Plan) -> bool:
             print(as_text(f"WARNING: {warning}"))
     except TomflowError as error:
         problems.append(str(error))
-    for name in dict.fromkeys(job.settings["data"] for job in plan.of_kind("examples") if is_unconfirmed(job)):
-        print(
-            f"WARNING: an earlier tomflow read {name}, and may have left out its inputs or learned its bad replies. "
-            "That is checked once the data set is here: run `tomflow fetch`."
-        )
+    for warning in reading_warnings(plan):
+        print(as_text(f"WARNING: {warning}"))
     if absent:
         print(f"To be downloaded, by the run or by `tomflow fetch`: {', '.join(absent)}.")
 

@@ -37,6 +37,8 @@ class _Sample:
     after: dict[str, str]
     """What follows the prompt, by what it is."""
     private: bool
+    thinking: bool
+    """The model writes on from the prompt, and may reason first. Else a template closes its thought for it."""
 
 
 def as_text(text: str) -> str:
@@ -51,21 +53,26 @@ def as_text(text: str) -> str:
 def print_previews(plan: Plan, forecast: Forecast, at_hand: set[str]) -> None:
     """`at_hand` holds the ids of the models that need no download. Models that get the same text share it."""
     shown = defaultdict[str, defaultdict[str, dict[str, None]]](lambda: defaultdict(dict))
+    hosted, absent = list[str](), list[str]()
     with TemporaryDirectory() as scratch:
         for name, subject in plan.study.models.items():
-            model, encoder, note = plan.jobs[f"{name}.model"], None, ""
+            model, encoder = plan.jobs[f"{name}.model"], None
             if subject.api:
-                note = "The service puts this in its own chat template."
+                hosted.append(name)
             elif subject.format == "chat" and model.id in at_hand:
                 encoder = _encoder(ModelSpec.model_validate(model.settings), Path(scratch))
             elif subject.format == "chat":
-                note = "The chat template is not shown, since the model is not here yet. `tomflow fetch` gets it."
+                absent.append(name)
             for title, sample in (*_of_arms(plan, forecast, model), *_of_benchmarks(plan, forecast, model)):
-                shown[title][sample if isinstance(sample, str) else _spell(sample, encoder, note)][name] = None
+                shown[title][sample if isinstance(sample, str) else _spell(sample, encoder)][name] = None
     for title, texts in shown.items():
         for text, models in texts.items():
             print(as_text(f"\n{title}, for {', '.join(models)}:\n  " + text.replace("\n", "\n  ")))
     print()
+    if hosted:
+        print(f"A service puts these prompts in its own chat template, which is not shown: {', '.join(hosted)}.")
+    if absent:
+        print(f"The chat template is not shown until `tomflow fetch` gets the model: {', '.join(absent)}.")
 
 
 def _encoder(spec: ModelSpec, scratch: Path) -> "Encoder":
@@ -94,12 +101,12 @@ def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, 
                 prompt, after = example.prompt, {"Rewarded" if stage == "grpo" else "Target": example.chosen}
                 if stage == "dpo":
                     after["Rejected"] = example.rejected or ""
-                if stage == "grpo" and training.grpo and training.grpo.format == "reasoning":
+                if thinking := stage == "grpo" and bool(training.grpo and training.grpo.format == "reasoning"):
                     from tomflow_train.rows import REASONING_INSTRUCTION
 
                     prompt = REASONING_INSTRUCTION + prompt
                     after["Rewarded"] = f" <think>...</think><answer>{example.chosen.strip()}</answer>"
-                yield title, _Sample(prompt, after, part.private)
+                yield title, _Sample(prompt, after, part.private, thinking)
 
 
 def _of_benchmarks(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, _Sample | str]]:
@@ -134,17 +141,19 @@ def _asked(title: str, spec: RequestsSpec, items: list[Item], *, private: bool) 
             after["Target"] = prompts.candidates(item, spec.asking.options)[item.options.index(item.answer)]
         elif not request.method:
             after["Reference" if item.rubric else "Target"] = item.answer
-        prompt = next(foreseen([request])).prompt
-        yield title + (f" (template {trial.template})" if trial.template else ""), _Sample(prompt, after, private)
+        call = next(foreseen([request]))
+        sample = _Sample(call.prompt, after, private, thinking=call.mode == "generate" or bool(call.reasoning_tokens))
+        yield title + (f" (template {trial.template})" if trial.template else ""), sample
 
 
-def _spell(sample: _Sample, encoder: "Encoder | None", note: str) -> str:
+def _spell(sample: _Sample, encoder: "Encoder | None") -> str:
     if sample.private and not sys.stdout.isatty():
         return "It may hold private text, which is shown only on a terminal."
-    prompt = sample.prompt
+    prompt, note = sample.prompt, ""
     if encoder:
         try:
-            prompt = encoder.tokenizer.decode(encoder.prompt(prompt), clean_up_tokenization_spaces=False)
+            ids = encoder.prompt(prompt, thinking=sample.thinking)
+            prompt = encoder.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
         except TomflowError as error:
             note = str(error)
     parts = [_quoted("Prompt", prompt), *(_quoted(name, text.strip(" ")) for name, text in sample.after.items())]

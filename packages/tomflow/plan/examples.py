@@ -1,13 +1,13 @@
 """The examples of an arm: one job for each part of each stage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from tomflow.arms import Arm, Data, Labels, TrainingStage
 from tomflow.examples import Order, checksums_of
 from tomflow.plan.data import plan_download
-from tomflow.plan.graph import Graph, Job, make_job
-from tomflow.plan.rereading import settled
+from tomflow.plan.graph import Graph, Job, Plan, make_job
+from tomflow.plan.rereading import is_unconfirmed, settled
 from tomflow.privacy import stored_privately
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks import prompts
@@ -91,6 +91,26 @@ def plan_examples(
     return jobs if len(parts) > 1 else jobs["1"]
 
 
+def reading_warnings(plan: Plan) -> Iterator[str]:
+    """Of the sources that an earlier tomflow misread, or may have."""
+    jobs = [job for job in plan.of_kind("examples") if job.settings["data"] not in TRAINING_SETS]
+    redone = (job for job in jobs if job.version == _version(CORRECTED_ROWS_VERSION) and not job.manifest.exists())
+    for name in dict.fromkeys(job.settings["data"] for job in redone):
+        yield (
+            f"An earlier tomflow misread {name}, so the arms that use it are trained again. Their earlier results are "
+            "of other examples than it holds."
+        )
+    for name in dict.fromkeys(job.settings["data"] for job in jobs if is_unconfirmed(job)):
+        yield (
+            f"An earlier tomflow read {name}, and may have left out its inputs or learned its bad replies. "
+            "That is checked once the data set is here: run `tomflow fetch`."
+        )
+
+
+def _version(of_source: int) -> str:
+    return f"{EXAMPLES_VERSION}.{of_source}.{prompts.VERSION}"
+
+
 def _is_private(graph: Graph, data: Data, checksums: dict[str, str]) -> bool:
     """The gate cannot vouch for a user's data: it comes later, sees only a test's sample, and misses a paraphrase."""
     if data.data in TRAINING_SETS:
@@ -104,8 +124,8 @@ def _is_private(graph: Graph, data: Data, checksums: dict[str, str]) -> bool:
 
 def _job(graph: Graph, name: str, spec: ExamplesSpec, tokenizer: Job | None) -> Job:
     def job(version: int, settings: ExamplesSpec = spec) -> Job:
-        needs, whole = plan_download(graph, spec.source), f"{EXAMPLES_VERSION}.{version}.{prompts.VERSION}"
-        return make_job("examples", name, whole, settings, needs, {"tokenizer": tokenizer})
+        needs = plan_download(graph, spec.source)
+        return make_job("examples", name, _version(version), settings, needs, {"tokenizer": tokenizer})
 
     if spec.data in TRAINING_SETS:
         return job(TRAINING_SETS[spec.data].version)

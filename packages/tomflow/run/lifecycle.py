@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tomflow import layout
+from tomflow.plan.examples import reading_warnings
 from tomflow.plan.graph import Plan
 from tomflow.run import locks, notes, slurm, spares, withdrawal
 from tomflow.run.resources import require_partitions
@@ -50,6 +51,8 @@ class Lifecycle:
         """Called once Snakemake knows that it has jobs to run."""
         if self._refusal:
             raise self._refusal
+        for warning in reading_warnings(self._plan):
+            print(f"WARNING: {warning}", file=sys.stderr)
         if submitting:
             require_partitions(self._plan)
             if setup := self._plan.site.setup:
