@@ -1,21 +1,19 @@
 """The examples of an arm: one job for each part of each stage."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-from tomflow import layout
 from tomflow.arms import Arm, Data, Labels, TrainingStage
 from tomflow.examples import Order, checksums_of
 from tomflow.plan.data import plan_download
-from tomflow.plan.graph import Graph, Job, make_job
-from tomflow.plan.rereading import settled
+from tomflow.plan.graph import Graph, Job, Plan, make_job
+from tomflow.plan.rereading import is_unconfirmed, settled
+from tomflow.privacy import stored_privately
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_core.errors import TomflowError
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
-from tomflow_core.store import MANIFEST, read_manifest
 from tomflow_data.sources import pinned_files
 from tomflow_models.settings import PromptFormat
 from tomflow_train.settings import StageSettings
@@ -93,25 +91,41 @@ def plan_examples(
     return jobs if len(parts) > 1 else jobs["1"]
 
 
+def reading_warnings(plan: Plan) -> Iterator[str]:
+    """Of the sources that an earlier tomflow misread, or may have."""
+    jobs = [job for job in plan.of_kind("examples") if job.settings["data"] not in TRAINING_SETS]
+    redone = (job for job in jobs if job.version == _version(CORRECTED_ROWS_VERSION) and not job.manifest.exists())
+    for name in dict.fromkeys(job.settings["data"] for job in redone):
+        yield (
+            f"An earlier tomflow misread {name}, so the arms that use it are trained again. Their earlier results are "
+            "of other examples than it holds."
+        )
+    for name in dict.fromkeys(job.settings["data"] for job in jobs if is_unconfirmed(job)):
+        yield (
+            f"An earlier tomflow read {name}, and may have left out its inputs or learned its bad replies. "
+            "That is checked once the data set is here: run `tomflow fetch`."
+        )
+
+
+def _version(of_source: int) -> str:
+    return f"{EXAMPLES_VERSION}.{of_source}.{prompts.VERSION}"
+
+
 def _is_private(graph: Graph, data: Data, checksums: dict[str, str]) -> bool:
     """The gate cannot vouch for a user's data: it comes later, sees only a test's sample, and misses a paraphrase."""
     if data.data in TRAINING_SETS:
         return False
-    if any(job.private for job in graph.jobs.values() if job.kind == "items"):
+    if any(job.private for job in graph.jobs.values() if job.kind == "items") or stored_privately("items"):
         return True
-    # To take a private test out of the study does not take its stories out of the data.
-    for manifest in layout.PRIVATE.glob(f"data/*.examples/*/{MANIFEST}"):
-        with suppress(TomflowError):
-            earlier = read_manifest(manifest.parent).settings
-            if earlier["checksums"] == checksums and (data.is_file or earlier["data"] == data.data):
-                return True
-    return False
+    # `tomflow prune` removes the items of a test that has left the study, and keeps the examples that are in use.
+    earlier = (made.settings for made in stored_privately("examples").values())
+    return any(each["data"] == data.data or (data.is_file and each["checksums"] == checksums) for each in earlier)
 
 
 def _job(graph: Graph, name: str, spec: ExamplesSpec, tokenizer: Job | None) -> Job:
     def job(version: int, settings: ExamplesSpec = spec) -> Job:
-        needs, whole = plan_download(graph, spec.source), f"{EXAMPLES_VERSION}.{version}.{prompts.VERSION}"
-        return make_job("examples", name, whole, settings, needs, {"tokenizer": tokenizer})
+        needs = plan_download(graph, spec.source)
+        return make_job("examples", name, _version(version), settings, needs, {"tokenizer": tokenizer})
 
     if spec.data in TRAINING_SETS:
         return job(TRAINING_SETS[spec.data].version)
