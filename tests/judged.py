@@ -1,8 +1,7 @@
-"""Simulated studies with a judge, of which people scored a sample. `python tests/judged.py` prints the full table."""
+"""Simulated studies with a judge, of which people scored a sample. `python tests/judged.py` prints the table of
+docs/statistics.md."""
 
-import sys
-from dataclasses import asdict, dataclass
-from itertools import product
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -102,27 +101,45 @@ def simulate(design, studies, seed):
     )
 
 
-USUAL = [
-    Design(judge, sampled, questions, seeds)
-    for sampled, (questions, seeds), judge in product(
-        (10, 20, 40), ((1, 1), (4, 3), (4, 1), (1, 3)), ("style", "by story", "random", "good")
-    )
+DESIGNS = [
+    Design("style", 5, questions=4),
+    Design("style", 10),
+    Design("style", 20, questions=4, seeds=3, gain=0.1),
+    Design("style", 40, seeds=5),
+    Design("style", 20, questions=4, start=0.95, rate=0.5),
+    Design("style", 20, start=0.05, gain=0.1, rate=0.1),
+    Design("by story", 10, questions=4, seeds=3),
+    Design("by story", 20),
+    Design("by story", 40, questions=4, start=0.2, rate=0.1, stories=1000),
+    Design("by story", 80, questions=8, seeds=3, gain=0.3, rate=0.05),
+    Design("by story", 80, questions=8, seeds=2, gain=0.3, rate=0.05),
+    Design("good", 10, gain=0.1),
+    Design("good", 20, questions=4, seeds=3, gain=0.1),
+    Design("good", 40, gain=0.1),
+    Design("good", 40, questions=4, start=0.97, gain=-0.05),
+    Design("random", 10, gain=0.1),
+    Design("random", 40, questions=4, seeds=3, gain=0.1),
 ]
-HARD = [
-    Design(judge, sampled, questions, **changes)
-    for judge, changes in (
-        ("by story", {"rate": 0.1, "alike": 0.2, "stories": 1000}),  # Often no error in the sample.
-        ("style", {"start": 0.05, "gain": 0.1, "rate": 0.1}),
-        ("good", {"start": 0.97, "gain": -0.1}),
-        ("by story", {"start": 0.3, "gain": 0.3, "seeds": 5, "stories": 50}),
-    )
-    for sampled, questions in ((10, 1), (20, 4), (40, 1))
-]
+HEADINGS = ["Judge", "Sample", "Questions", "Seeds", "True scores", "Score covered", "Effect covered", "Width"]
+
+
+def table_row(design, found):
+    def of(estimate, column):
+        return found.filter(of=estimate)[column].to_list()
+
+    widths = (of(estimate, "width") for estimate in ("score", "effect"))
+    return [
+        design.judge + (f", {design.rate:.0%}" if design.judge in ("style", "by story") else ""),
+        f"{design.sampled} of {design.stories}",
+        str(design.questions),
+        str(design.seeds),
+        " to ".join(f"{expected(ndtri(each)):.2f}" for each in (design.start, design.start + design.gain)),
+        *("**{:.1%}**, {:.0%}, {:.0%}".format(*of(estimate, "covers")) for estimate in ("score", "effect")),
+        ", ".join(f"{corrected / people:.2f}" for corrected, _, people in widths),
+    ]
+
 
 if __name__ == "__main__":
-    for number, each in enumerate(HARD + USUAL):
-        table = simulate(each, studies=1000, seed=number).select(
-            *(pl.lit(v).alias(k) for k, v in asdict(each).items()), "*"
-        )
-        table.write_csv(sys.stdout, include_header=not number, float_precision=3)
-        sys.stdout.flush()
+    print(f"| {' | '.join(HEADINGS)} |\n{'|---' * len(HEADINGS)}|")
+    for seed, each in enumerate(DESIGNS, start=1000):
+        print(f"| {' | '.join(table_row(each, simulate(each, 2000, seed)))} |", flush=True)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from tomflow_report.cells import Row
 from tomflow_report.wording import some
 
 PEOPLE, CORRECTED = "people", "corrected"
@@ -33,16 +34,22 @@ def correction_notes(scores: pl.DataFrame) -> list[str]:
     """What the corrected scores are and what they rest on, and which checkpoints have none."""
     samples, notes = [], []
     for (benchmark,), corrected in scores.filter(_CORRECTS).group_by("benchmark", maintain_order=True):
-        known = set(corrected.drop_nulls("value")["checkpoint"])
+        lacking = corrected.filter(pl.col("value").is_null())
+        if len(lacking) == len(corrected):
+            notes.append(
+                f"On {benchmark} there is no corrected score, and people's score may not be typical of the test: what "
+                "they scored is not a whole random sample of its stories. Have them finish their sheet, or write a new "
+                "one with `tomflow sheet` and list only that under grading.ratings."
+            )
+            continue
         sampled, stories = (
             scores.filter(~_CORRECTS, scorer, benchmark=benchmark).select(pl.col("n_clusters").max()).item()
             for scorer in (pl.col("grader") == PEOPLE, pl.col("grader") != PEOPLE)
         )
-        if known:
-            samples.append(f"{sampled} of the {stories} stories of {benchmark}")
-        if lacking := [name for name in corrected["checkpoint"].unique(maintain_order=True) if name not in known]:
+        samples.append(f"{sampled} of the {stories} stories of {benchmark}")
+        if names := lacking["checkpoint"].unique(maintain_order=True).to_list():
             notes.append(
-                f"On {benchmark} there is no corrected score for {some(lacking)}, since people did not score enough "
+                f"On {benchmark} a corrected score is missing for {some(names)}, since people did not score enough "
                 "of those answers. Have them finish their sheet, or score a new one."
             )
     about = (
@@ -51,3 +58,13 @@ def correction_notes(scores: pl.DataFrame) -> list[str]:
         "it holds even if the judge is poor or favours one style."
     )
     return [about, *notes] if samples else notes
+
+
+def uncorrected_cautions(contrast: Row, scores: pl.DataFrame) -> list[str]:
+    """Where a claim rests on a judge's own score, although people have scored that test."""
+    own = scores.filter(benchmark=contrast["benchmark"])
+    if contrast["withheld"] or own.filter(_CORRECTS).is_empty():
+        return []
+    judged = own.filter(pl.col("grader") != PEOPLE, metric=contrast["metric"])
+    said = f"On {contrast['benchmark']} this rests on the judge alone, uncorrected, and a judge may favour one style."
+    return [said] if len(judged) else []

@@ -7,7 +7,7 @@ import polars as pl
 
 from tomflow_report.cells import Row
 from tomflow_report.contrasts import contrast, habit_note, sentences, size_of, style_note
-from tomflow_report.people import CORRECTED
+from tomflow_report.people import CORRECTED, uncorrected_cautions
 from tomflow_report.wording import lower_is_better, number
 
 _CHANGES = {"increase": "a rise", "decrease": "a fall", "no_change": "no change"}
@@ -88,6 +88,7 @@ def _cautions(rows: list[Row], tables: Mapping[str, pl.DataFrame]) -> Iterator[s
     unmatched = dict(beliefs.drop_nulls("note").select("benchmark", "note").rows()) if len(beliefs) else {}
     for row in rows:
         yield from filter(None, [habit_note(row)])
+        yield from uncorrected_cautions(row, tables["scores"])
         yield from (f"{limit}." for limit in (row.get("limits") or "").split("; ") if limit)
         if row["outcome"] != "supported" or row["expect"] == "no_change":
             continue

@@ -6,8 +6,11 @@ import polars as pl
 import pytest
 
 from exams import answered, exam_of
+from tomflow.analysis.corrected import sheet_order, with_corrected
+from tomflow.analysis.habits import habits
 from tomflow.analysis.inside import Measurements
 from tomflow.analysis.references import headline
+from tomflow.analysis.scores import scores
 from tomflow.analysis.tables import tables, without_texts
 from tomflow.jobs.calibrate import AGREEMENT
 from tomflow.plan.stats import ArmFacts, BenchmarkFacts, EstimatesSpec
@@ -53,18 +56,30 @@ def claim(arm, expect="increase", **more):
     return {"says": "So.", "contrasts": [{"arm": arm, "benchmark": "b", "expect": expect, **more}]}
 
 
+def drawn(count, seed=0):
+    return sheet_order(ITEMS, seed)[:count]
+
+
+def ratings_of(answers, stories):
+    return {a.id: [2 * ("right" in a.text)] for a in answers if a.trial.item.cluster in stories}
+
+
+def verdicts_of(name, answers, ratings):
+    marked = mark(EXAM, answers, {answer.id: judgment(answer) for answer in answers})
+    rows = all_verdicts(EXAM, marked) + people_verdicts(EXAM, marked, ratings, 0.1)
+    return without_texts(as_table(Verdict, rows), name)
+
+
 @pytest.fixture(scope="module")
 def found():
-    """People skipped one of the able model's answers, and never saw the late one's."""
+    return study()
+
+
+def study(agreement=()):
+    """People never saw the late model's answers."""
     given = {label.name: answers_of(label) for label in LABELS}
-    seen = [a for name, own in given.items() if "late" not in name for a in own[: 2 * SAMPLED]]
-    ratings = {answer.id: [2 * ("right" in answer.text)] for answer in seen}
-    del ratings[given["m.able.sft.seed1"][0].id]
-    verdicts = []
-    for name, answers in given.items():
-        marked = mark(EXAM, answers, {answer.id: judgment(answer) for answer in answers})
-        rows = all_verdicts(EXAM, marked) + people_verdicts(EXAM, marked, ratings, 0.1)
-        verdicts.append(without_texts(as_table(Verdict, rows), name))
+    ratings = ratings_of([a for name, own in given.items() if "late" not in name for a in own], drawn(SAMPLED))
+    verdicts = [verdicts_of(name, answers, ratings) for name, answers in given.items()]
     claims = {arm: claim(arm) for arm in ("wordy", "able", "late")}
     claims |= {"named": claim("wordy", metric="reference_score"), "same": claim("wordy", "no_change")}
     facts = {"source": "mine.csv", "protocol": "default", "origin": "mine", "modes": ["generate"]}
@@ -78,9 +93,17 @@ def found():
         probing=None,
     )
     steps = {label.name: {"steps": 1} for label in LABELS}
-    return tables(
-        spec, pl.concat(verdicts), {"b": ITEMS}, pl.DataFrame(schema=AGREEMENT), steps, None, Measurements(), {}
-    )
+    agreed = pl.DataFrame(agreement, schema=AGREEMENT)
+    references = pl.DataFrame(schema={"benchmark": str, "metric": str, "who": str, "value": float})
+    made = tables(spec, pl.concat(verdicts), {"b": ITEMS}, agreed, steps, None, Measurements(), {})
+    return made | {"references": references}
+
+
+def scores_from(ratings):
+    """The untrained model's."""
+    verdicts = verdicts_of("m.base", answers_of(LABELS[0]), ratings)
+    marked = habits(verdicts, ITEMS, EXAM.grouping, private=False)
+    return scores(with_corrected(marked.verdicts, ITEMS, EXAM.grouping), ITEMS, None, 0.95)
 
 
 def one(table, **where):
@@ -111,7 +134,7 @@ def test_where_the_judge_is_right_it_narrows_peoples_interval_also_for_groups(fo
     assert covers(corrected, truth)
     assert width(corrected) < 0.85 * width(alone)
     assert corrected["effect"] == pytest.approx(corrected["score"] - corrected["baseline_score"])
-    assert (corrected["n_unpaired"], corrected["n_seeds"], corrected["withheld"]) == (1, 2, False)
+    assert (corrected["n_unpaired"], corrected["n_seeds"], corrected["withheld"]) == (0, 2, False)
 
 
 def test_a_claim_rests_on_the_corrected_effect_if_there_is_one_and_it_names_no_other(found):
@@ -121,20 +144,58 @@ def test_a_claim_rests_on_the_corrected_effect_if_there_is_one_and_it_names_no_o
         ("late", "reference_score", "supported"),
         ("named", "reference_score", "supported"),
     ]
-    references = pl.DataFrame(schema={"benchmark": str, "metric": str, "who": str, "value": float})
-    assert (
-        "it would need 59 that people have scored" in claim_findings(found | {"references": references})[4].reasons[0]
-    )
+    findings = claim_findings(found)
+    assert "it would need 59 that people have scored" in findings[4].reasons[0]
+    assert ["the judge alone" in each.statement for each in findings] == [False, False, True, True, False]
+
+
+def test_a_distrusted_judge_decides_no_claim_and_leaves_the_corrected_ones_as_they_were(found):
+    distrusted = study([{"grader": "reference", "decides": True, "kappa": 0.1, "ci_low": 0.0, "ci_high": 0.2}])
+    assert distrusted["claims"]["withheld"].to_list() == [False, False, True, True, False]
+    assert distrusted["claims"]["verdict"].to_list()[1:4] == ["supported", "inconclusive", "inconclusive"]
+    for name in ("scores", "effects"):
+        ours, theirs = (each[name].filter(metric="corrected_score") for each in (distrusted, found))
+        assert ours.select("ci_low", "ci_high", "withheld").equals(theirs.select("ci_low", "ci_high", "withheld"))
+
+
+@pytest.mark.parametrize(
+    ("stories", "is_random"),
+    [
+        (drawn(5, seed=99), True),
+        (drawn(20) + drawn(30, seed=1), True),
+        (drawn(STORIES), True),
+        ([str(story) for story in range(30)], False),
+        ([story for story in drawn(40) if int(story) % 2], False),
+        (drawn(20) + drawn(STORIES)[-10:], False),
+    ],
+    ids=["another seed", "two sheets", "all", "the first in the file", "one kind", "more by hand"],
+)
+def test_only_stories_that_a_sheet_drew_correct_the_judge(stories, is_random):
+    table = scores_from(ratings_of(answers_of(LABELS[0]), stories))
+    assert (one(table, metric="corrected_score")["value"] is not None) == is_random
+    assert one(table, metric="people_score")["n_clusters"] == len(set(stories))
+    assert ("not a whole random sample" in correction_notes(table)[0]) != is_random
+
+
+@pytest.mark.parametrize("whole_question", [False, True])
+@pytest.mark.parametrize(("skipped", "corrects"), [(1, True), (4, False)])
+def test_answers_that_people_left_out_of_their_sample_must_be_very_few(whole_question, skipped, corrects):
+    """They may have passed over a hard question, or have had only other checkpoints' answers to it."""
+    answers = answers_of(LABELS[0])
+    ratings = ratings_of(answers + ([] if whole_question else answers_of(LABELS[1])), drawn(SAMPLED))
+    for name in list(ratings)[: 2 * skipped : 2]:
+        del ratings[name]
+    assert (one(scores_from(ratings), metric="corrected_score")["value"] is not None) == corrects
 
 
 def test_the_judges_own_score_leads_only_where_a_checkpoint_has_no_corrected_one(found):
-    scores = found["scores"]
-    assert scores.filter(arm="late", metric="corrected_score")["value"].to_list() == [None, None]
-    assert headline(EXAM.benchmark, scores) == ["corrected_score", "reference_score"]
-    assert headline(EXAM.benchmark, scores.filter(pl.col("arm").ne_missing("late"))) == ["corrected_score"]
-    about, lacking = correction_notes(scores)
+    table = found["scores"]
+    assert table.filter(arm="late", metric="corrected_score")["value"].to_list() == [None, None]
+    assert headline(EXAM.benchmark, table) == ["corrected_score", "reference_score"]
+    assert headline(EXAM.benchmark, table.filter(pl.col("arm").ne_missing("late"))) == ["corrected_score"]
+    about, lacking = correction_notes(table)
     assert about.startswith(f"People scored the answers on {SAMPLED} of the {STORIES} stories of b.")
-    assert "no corrected score for m.late.sft.seed0, m.late.sft.seed1," in lacking
+    assert "missing for m.late.sft.seed0, m.late.sft.seed1," in lacking
 
 
 def test_the_findings_do_not_repeat_the_judges_version_of_a_corrected_effect(found):

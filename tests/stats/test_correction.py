@@ -48,6 +48,20 @@ def test_the_estimate_by_hand():
     assert corrected_score(judge, people, np.arange(8), 0.95).value == pytest.approx(0.375 + weight * (0.75 - 0.5))
 
 
+@pytest.mark.parametrize("judge", ["style", "good", "random"])
+def test_a_large_sample_gives_the_published_estimate_and_interval(judge):
+    """The mean of PPI++ (Angelopoulos, Duchi and Zrnic, 2023), here of each item's difference."""
+    (after, before), _ = study(Design(judge, 2000, stories=8000, gain=0.1))
+    known, people, guess = after.known, (after.rated - before.rated)[0], (after.values - before.values)[0]
+    y, f, rest = people[known], guess[known], guess[~known]
+    weight = np.clip(np.cov(y, f)[0, 1] / ((1 + len(y) / len(rest)) * f.var(ddof=1)), 0, 1)
+    value = weight * rest.mean() + (y - weight * f).mean()
+    error = np.sqrt(weight**2 * rest.var() / len(rest) + (y - weight * f).var() / len(y))
+    effect = paired(after, before)
+    assert effect.value == pytest.approx(value, abs=0.01 * error)
+    assert effect.interval(0.95) == pytest.approx((value - 1.96 * error, value + 1.96 * error), abs=0.03 * error)
+
+
 @pytest.mark.parametrize("seeds", [1, 3])
 @pytest.mark.parametrize(("stories", "constant"), [(12, False), (13, False), (50, True)])
 def test_it_is_peoples_own_if_they_scored_every_story_or_all_but_one_or_the_judge_says_nothing(

@@ -48,7 +48,7 @@ def tables(
         rules, own = rules_of(each.source, each.protocol), items[each.name]
         grouping = groupings[each.name] = Grouping(rules, own)
         marked = habits(verdicts.filter(benchmark=each.name), own, grouping, private=each.private)
-        split.append(Habits(with_corrected(marked.verdicts), marked.leanings))
+        split.append(Habits(with_corrected(marked.verdicts, own, grouping), marked.leanings))
         overall.append(scores.scores(split[-1].verdicts, own, rules.average, confidence))
         parts.append(scores.breakdowns(split[-1].verdicts, own, grouping, each.breakdowns, rules.average, confidence))
         trusts.append(trust_in(agreement, each.name, own, spec.min_agreement, controls.get(each.name, ())))

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
+from tomflow.analysis.corrected import SHEET_SEEDS, sheet_order
 from tomflow.jobs.exams import answers_to, exams_of
 from tomflow.plan.grade import exams_in
 from tomflow.plan.graph import Plan
 from tomflow_benchmarks.exam import QUESTION_PART, Answer, Exam
 from tomflow_core.errors import TomflowError
 from tomflow_core.spreadsheets import write_csv
-from tomflow_data.sampling import shuffled_stories
 
 _WIDTHS = {"id": 8, "story": 60, "question": 30, "rubric": 45, "reply": 45, "score": 8}
 
@@ -43,13 +43,17 @@ def write_sheet(plan: Plan, path: Path, stories: int, seed: int) -> None:
         "copies under grading.ratings.",
         file=sys.stderr,
     )
+    if seed not in SHEET_SEEDS:
+        print(
+            f"WARNING: these scores will not correct the judge's. That needs a --seed from 0 to {SHEET_SEEDS[-1]}.",
+            file=sys.stderr,
+        )
     questions = {name[:QUESTION_PART] for name in by_id}
     for name in sorted({name for name, question in undrawn if question in questions}):
         print(
             f"WARNING: {name} also has questions that were drawn for another story or benchmark, and people's scores "
-            "of them will count for it too. Unless they are typical of it, its sample is not random, and its people's "
-            "and corrected scores will lean towards them. To avoid that, keep each question in one judged benchmark, "
-            "and report its parts with `breakdowns`.",
+            "of them will count for it too. Its sample is then not random, and it will have no corrected score. To "
+            "avoid that, keep each question in one judged benchmark, and report its parts with `breakdowns`.",
             file=sys.stderr,
         )
 
@@ -68,10 +72,7 @@ def _answers(plan: Plan, stories: int, seed: int) -> Iterator[tuple[Exam, Answer
         if not all(each.manifest.exists() for each in answered):
             raise TomflowError("Not every checkpoint has answered yet. Run `snakemake infer` first.")
         exams = exams_of(plan, job, exams_in(job))
-        chosen = {
-            exam.name: {story[0].cluster for story in shuffled_stories(exam.items, f"sheet {seed}")[:stories]}
-            for exam in exams
-        }
+        chosen = {exam.name: set(sheet_order(exam.items, seed)[:stories]) for exam in exams}
         for replies in answered:
             for exam, answer in answers_to(exams, replies):
                 if answer.grader and not answer.trial.blind:

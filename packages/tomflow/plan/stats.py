@@ -99,6 +99,7 @@ def plan_estimates(
     sources += (
         "tomflow/jobs/exams.py",
         "tomflow_data/mentions.py",
+        "tomflow_data/sampling.py",
         "tomflow_synth/belief_basics.py",
         "tomflow_report/people.py",
         "tomflow_report/wording.py",
