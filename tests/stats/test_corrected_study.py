@@ -1,4 +1,4 @@
-"""From replies, a judge's scores and people's to a study's tables, with a judge that likes the trained model's style."""
+"""From replies, a judge's scores and people's to a study's tables, with a judge that likes one arm's style."""
 
 import random
 
