@@ -23,11 +23,12 @@ def measure() -> pl.Expr:
 
 
 def without_superseded(effects: pl.DataFrame) -> pl.DataFrame:
-    """Where an effect has been corrected, the judge's and people's own versions of it are no further findings."""
+    """One version of each effect is a finding: the corrected one if people scored both sides, and else the judge's."""
     if effects.filter(_CORRECTS).is_empty():  # An earlier release's table may name no grader.
         return effects
-    corrected = (_CORRECTS & pl.col("effect").is_not_null()).any()
-    return effects.filter(_CORRECTS | ~corrected.over("benchmark", "condition", "baseline", measure()))
+    by_people = pl.col("grader").eq_missing(PEOPLE)
+    rated = (by_people & pl.col("effect").is_not_null()).any().over("benchmark", "condition", "baseline", measure())
+    return effects.filter(pl.when(rated).then(_CORRECTS).otherwise(~by_people))
 
 
 def correction_notes(scores: pl.DataFrame) -> list[str]:
@@ -38,8 +39,8 @@ def correction_notes(scores: pl.DataFrame) -> list[str]:
         if len(lacking) == len(corrected):
             notes.append(
                 f"On {benchmark} there is no corrected score, and people's score may not be typical of the test: what "
-                "they scored is not a whole random sample of its stories. Have them finish their sheet, or write a new "
-                "one with `tomflow sheet` and list only that under grading.ratings."
+                "they scored is not a whole random sample of its stories. Have them finish their sheet, or score a new "
+                "one and list only that under grading.ratings."
             )
             continue
         sampled, stories = (

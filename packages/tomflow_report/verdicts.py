@@ -103,6 +103,8 @@ def _cautions(rows: list[Row], tables: Mapping[str, pl.DataFrame]) -> Iterator[s
 def _reason(row: Row) -> str:
     if row["withheld"]:
         return f"{row['condition']} on {row['benchmark']} cannot be tested: its judge is not trusted."
+    if row["effect"] is None and row["metric"].startswith(f"{CORRECTED}_"):
+        return f"{row['condition']} on {row['benchmark']} cannot be tested until people score a whole random sample."
     margin, flat = f"{row['margin']:g}", row["expect"] == "no_change"
     needs = (_DIFFERENCES if row["minus"] else _CHANGES)[row["expect"]]
     needs += " in ability" if row.get("ability") is not None and not flat else ""

@@ -75,10 +75,11 @@ def found():
     return study()
 
 
-def study(agreement=()):
+def study(agreement=(), stories=None):
     """People never saw the late model's answers."""
     given = {label.name: answers_of(label) for label in LABELS}
-    ratings = ratings_of([a for name, own in given.items() if "late" not in name for a in own], drawn(SAMPLED))
+    seen = [answer for name, own in given.items() if "late" not in name for answer in own]
+    ratings = ratings_of(seen, stories or drawn(SAMPLED))
     verdicts = [verdicts_of(name, answers, ratings) for name, answers in given.items()]
     claims = {arm: claim(arm) for arm in ("wordy", "able", "late")}
     claims |= {"named": claim("wordy", metric="reference_score"), "same": claim("wordy", "no_change")}
@@ -158,6 +159,14 @@ def test_a_distrusted_judge_decides_no_claim_and_leaves_the_corrected_ones_as_th
         assert ours.select("ci_low", "ci_high", "withheld").equals(theirs.select("ci_low", "ci_high", "withheld"))
 
 
+def test_a_sample_that_was_picked_by_hand_decides_no_claim_and_does_not_leave_it_to_the_judge():
+    picked = study(stories=[str(story) for story in range(SAMPLED)])
+    assert picked["claims"].select("metric", "verdict").rows()[:2] == [("corrected_score", "inconclusive")] * 2
+    assert "until people score a whole random sample" in claim_findings(picked)[0].reasons[0]
+    ((_, listed),) = exploratory_findings(picked, 0.05, 0.05)
+    assert {sentence.split()[4] for sentence in listed} == {"m.late.sft"}
+
+
 @pytest.mark.parametrize(
     ("stories", "is_random"),
     [
@@ -199,7 +208,8 @@ def test_the_judges_own_score_leads_only_where_a_checkpoint_has_no_corrected_one
 
 
 def test_the_findings_do_not_repeat_the_judges_version_of_a_corrected_effect(found):
-    ((_, listed),) = exploratory_findings(found, 0.05, 0.05)
+    ((count, listed),) = exploratory_findings(found, 0.05, 0.05)
+    assert count.startswith("Of 6 transfer effects")
     assert {sentence.split()[4] for sentence in listed} == {"m.able.sft", "m.late.sft"}
     assert all(("corrected" in sentence) == ("m.able.sft" in sentence) for sentence in listed)
 

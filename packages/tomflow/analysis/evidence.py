@@ -15,6 +15,7 @@ from tomflow.plan.train import Label
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.locating import rules_of
 from tomflow_core.records import Item
+from tomflow_report.people import CORRECTED, PEOPLE
 from tomflow_stats.pairing import Scores, paired_items, scores_by
 
 
@@ -121,12 +122,13 @@ class Evidence:
         # Inverse planning stands beside the model's own answer, and does not lead.
         ordered.sort(key=lambda metric: metric.startswith("planned_"))
         found = [metric for metric in dict.fromkeys([*ordered, *shared]) if metric in shared]
-        # People have not scored a checkpoint that came after their sheet.
-        return sorted(found, key=lambda metric: self._lacks_sample(*self.sides(comparison, benchmark, metric)))
+        return sorted(found, key=lambda metric: self._is_unrated(comparison, benchmark, metric))
 
-    @staticmethod
-    def _lacks_sample(after: Scores, before: Scores) -> bool:
-        return after.rated is not None and not len(paired_items(after, before))
+    def _is_unrated(self, comparison: Comparison, benchmark: str, metric: str) -> bool:
+        """As for a checkpoint that came after the sheet. A flawed sample is no reason to believe the judge instead."""
+        if not metric.startswith(f"{CORRECTED}_"):
+            return False
+        return not len(paired_items(*self.sides(comparison, benchmark, metric.replace(CORRECTED, PEOPLE, 1))))
 
     def sides(self, comparison: Comparison, benchmark: str, metric: str) -> tuple[Scores, Scores]:
         after, before = (self.scores[benchmark, metric, side] for side in comparison.names.values())
