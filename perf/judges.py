@@ -30,6 +30,14 @@ from tomflow_models.settings import Checkpoint, InferenceSettings, Weights
 from tomflow_stats.agreement import agreement
 
 _CHAT = [f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M", "1.7B")]
+_EMBEDDER, _ENTAILER = "sentence-transformers/all-MiniLM-L6-v2", "facebook/bart-large-mnli"
+_COMMITS = {
+    _CHAT[0]: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    _CHAT[1]: "a10cc1512eabd3dde888204e902eca88bddb4951",
+    _CHAT[2]: "31b70e2e869a7173562077fd711b654946d38674",
+    _EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    _ENTAILER: "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+}
 _THRESHOLDS = [0.02, 0.05, *np.arange(1, 10) / 10]
 _LESSONS = (50, 200, 800)
 """For each question, where a set has more than that."""
@@ -56,8 +64,8 @@ _RULES = {
 
 def main(
     chat: Annotated[list[str] | None, typer.Option(help="A chat judge. By default three of SmolLM2.")] = None,
-    embedder: str = "sentence-transformers/all-MiniLM-L6-v2",
-    entailer: str = "facebook/bart-large-mnli",
+    embedder: str = _EMBEDDER,
+    entailer: str = _ENTAILER,
     answers: Annotated[int, typer.Option(help="Of each set, for a chat judge. Entailment gets twice as many.")] = 150,
     out: Annotated[Path, typer.Option(help="For the data, and the cache of calls.")] = Path("runs/judges"),
 ) -> None:
@@ -73,7 +81,7 @@ def _rows(sets: list[Split], chat: list[str], embedder: str, entailer: str, coun
     from tomflow_models.engine import LocalEngine
 
     def weights(source: str) -> Weights:
-        return Weights(hub.download(source, "main"), source)
+        return Weights(hub.download(source, _COMMITS.get(source, "main")), source)
 
     def cached(engine: EmbeddingEngine | EntailmentEngine | LocalEngine) -> closing[CachedEngine]:
         return closing(CachedEngine(engine, cache / engine.identity[:16]))
@@ -81,8 +89,8 @@ def _rows(sets: list[Split], chat: list[str], embedder: str, entailer: str, coun
     for name, rule in _RULES.items():
         yield name, [_cell(rule, each.reported) for each in sets]
     yield "The usual score for that question", [_usual(each.reported) for each in sets]
-    for size in _LESSONS:
-        yield f"`learned`, from {size} answers a question", [_held_out(each.reported, size) for each in sets]
+    for taught in _LESSONS:
+        yield f"`learned`, from {taught} answers a question", [_held_out(each.reported, taught) for each in sets]
     yield "`learned`, from all", [_cell(LearnedJudge(each.reported), each.reported) for each in sets]
     encoders: list[tuple[Grader, str, EmbeddingEngine | EntailmentEngine, int | None]] = [
         ("similarity", embedder, EmbeddingEngine(weights(embedder)), None),
@@ -145,7 +153,7 @@ def _summary(given: Sequence[int | None], scored: list[Scored]) -> str:
     if not pairs:
         return "scores none"
     found = agreement([ours for ours, _ in pairs], [theirs for _, theirs in pairs], 0.95, scored[0][0].top_score)
-    kappa = "{kappa:.2f} [{ci_low:.2f}, {ci_high:.2f}]".format(**found) if "kappa" in found else "undefined"
+    kappa = "{kappa:z.2f} [{ci_low:z.2f}, {ci_high:z.2f}]".format_map(found) if "kappa" in found else "undefined"
     return f"{kappa} on {len(pairs)}" + (f" of {len(scored)}" if len(pairs) < len(scored) else "")
 
 

@@ -172,10 +172,11 @@ def _question(row: Row, labels_from: int | None) -> tuple[str, list[str], str, s
 def _with_input(row: Row, asking: str, story: str) -> Row:
     """Alpaca's `input` follows its instruction, unless the prompt has it already."""
     given = cell_text(row.values.get("input"))
-    *earlier, last = turns_of(row.place, row.values.get(asking), "User") or [None]
-    if not (given and last and last.role == "User") or given == story or last.text.endswith(given):
+    asked = turns_of(row.place, row.values.get(asking), "User")
+    if not (given and asked and asked[-1].role == "User") or given == story:
         return row
-    if len(given.split()) > _FEW_WORDS and given in last.text:
+    *earlier, last = asked
+    if last.text.endswith(given) or (len(given.split()) > _FEW_WORDS and given in last.text):
         return row
     turns = [*earlier, Turn("User", f"{last.text}\n\n{given}")]
     return Row(row.place, row.values | {asking: [{"role": turn.role, "content": turn.text} for turn in turns]})

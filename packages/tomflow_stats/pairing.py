@@ -71,7 +71,7 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
         seeds, seed = np.unique(rows["seed"].rank("dense").to_numpy(), return_inverse=True)
         asked, first, item = np.unique(rows["item_id"].to_numpy(), return_index=True, return_inverse=True)
         values, whole = _means(rows["score"].cast(pl.Float64).to_numpy(), seed, item, len(seeds))
-        further = {
+        further: dict[str, Any] = {
             name: _means(rows[name].fill_null(0).to_numpy() + 0 * rows["score"].to_numpy(), seed, item, len(seeds))[0]
             for name in ("ability", "members", "read")
             if name in rows.columns and rows[name].is_not_null().any()
