@@ -1,5 +1,5 @@
-"""Simulated studies with a judge, of which people scored a sample. `python tests/judged.py` prints the table of
-docs/statistics.md."""
+"""Simulated studies with a judge, of which people scored a sample. `python tests/judged.py` prints the figures
+that docs/statistics.md sums up."""
 
 from dataclasses import dataclass
 
@@ -119,6 +119,7 @@ DESIGNS = [
     Design("good", 40, questions=4, start=0.97, gain=-0.05),
     Design("random", 10, gain=0.1),
     Design("random", 40, questions=4, seeds=3, gain=0.1),
+    Design("by story", 80, questions=8, seeds=2, gain=0.3, rate=0.05, stories=160),
 ]
 HEADINGS = ["Judge", "Sample", "Questions", "Seeds", "True scores", "Score covered", "Effect covered", "Width"]
 
