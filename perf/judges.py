@@ -26,7 +26,7 @@ from tomflow_grade.short_answers import read_short
 from tomflow_models.cache import CachedEngine
 from tomflow_models.embedding import EmbeddingEngine
 from tomflow_models.entailing import EntailmentEngine
-from tomflow_models.settings import Checkpoint, InferenceSettings, Weights
+from tomflow_models.settings import Checkpoint, Dtype, InferenceSettings, Weights
 from tomflow_stats.agreement import agreement
 
 _CHAT = [f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M", "1.7B")]
@@ -64,6 +64,7 @@ _RULES = {
 
 def main(
     chat: Annotated[list[str] | None, typer.Option(help="A chat judge. By default three of SmolLM2.")] = None,
+    dtype: Annotated[Dtype, typer.Option(help="Of the chat judges. Many CPUs are faster in float32.")] = "bfloat16",
     embedder: str = _EMBEDDER,
     entailer: str = _ENTAILER,
     answers: Annotated[int, typer.Option(help="Of each set, for a chat judge. Entailment gets twice as many.")] = 150,
@@ -72,11 +73,13 @@ def main(
     """Prints each grader's kappa. Prompts and thresholds are chosen for each set, on other stories."""
     sets = splits(out / "data")
     print("| Grader | " + " | ".join(each.name for each in sets) + " |\n" + "|---" * (len(sets) + 1) + "|")
-    for name, cells in _rows(sets, chat or _CHAT, embedder, entailer, answers, out / "cache"):
+    for name, cells in _rows(sets, chat or _CHAT, dtype, embedder, entailer, answers, out / "cache"):
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def _rows(sets: list[Split], chat: list[str], embedder: str, entailer: str, count: int, cache: Path) -> Iterator[Row]:
+def _rows(
+    sets: list[Split], chat: list[str], dtype: Dtype, embedder: str, entailer: str, count: int, cache: Path
+) -> Iterator[Row]:
     from tomflow_models import hub  # It reads where the caches are.
     from tomflow_models.engine import LocalEngine
 
@@ -102,7 +105,8 @@ def _rows(sets: list[Split], chat: list[str], embedder: str, entailer: str, coun
             judges = {name: make_judge(grader, engine, each, hosted=False) for name, each in settings.items()}
             yield f"`{grader}`, {source.rpartition('/')[2]}", [_best(judges, each, size) for each in sets]
     for source in chat:
-        with cached(LocalEngine(Checkpoint(weights(source), format="chat"), InferenceSettings())) as engine:
+        checkpoint = Checkpoint(weights(source), format="chat", dtype=dtype)
+        with cached(LocalEngine(checkpoint, InferenceSettings())) as engine:
             judges = {each: make_judge(each, engine, JudgeSettings(), hosted=False) for each in BY_LANGUAGE_MODEL}
             yield source.rpartition("/")[2], [_best(judges, each, count) for each in sets]
 
