@@ -20,7 +20,7 @@ from tomflow_synth import deduction
 def test_a_claim_that_no_answers_could_support_is_named(tmp_path, expect, stories, needed):
     shutil.copyfile(bundle.studies()["smoke"], tmp_path / "params.yaml")
     claim = {"says": "So.", "contrasts": [{"arm": "tom", "benchmark": "deduction", "expect": expect}]}
-    edit(tmp_path, {"benchmarks.deduction": {}, "stats.claims.c": claim, "training.seeds": [0, 1]})
+    edit(tmp_path, {"benchmarks.deduction": {}, "stats.claims.c": claim, "training.seeds": [0, 1, 2]})
     warnings = list(
         design_warnings(load_study(tmp_path / "params.yaml"), {"deduction": deduction.generate(stories, "test")})
     )
@@ -28,6 +28,15 @@ def test_a_claim_that_no_answers_could_support_is_named(tmp_path, expect, storie
     assert [(each.startswith("The claim c cannot"), each.endswith(ending)) for each in warnings] == [
         (True, True)
     ] * bool(needed)
+
+
+@pytest.mark.parametrize(("seeds", "starts"), [(1, ["With one seed"]), (2, ["Two seeds hardly show"]), (3, [])])
+def test_claims_on_too_few_seeds_are_warned_of(tmp_path, seeds, starts):
+    shutil.copyfile(bundle.studies()["smoke"], tmp_path / "params.yaml")
+    claim = {"says": "So.", "contrasts": [{"arm": "tom", "benchmark": "deduction", "expect": "increase"}]}
+    edit(tmp_path, {"benchmarks.deduction": {}, "stats.claims.c": claim, "training.seeds": list(range(seeds))})
+    warnings = design_warnings(load_study(tmp_path / "params.yaml"), {"deduction": deduction.generate(6, "test")})
+    assert all(each.startswith(start) for each, start in zip(warnings, starts, strict=True))
 
 
 def test_check_names_the_published_claim_that_twenty_metaphors_cannot_decide(tmp_path, mirror):

@@ -14,6 +14,11 @@ from tomflow_stats.contrasts import MOST_STORIES, at_best
 from tomflow_stats.effects import Effect
 from tomflow_stats.power import fewest
 
+_FEW_SEEDS = {
+    1: "With one seed, a verdict may be the luck of that seed.",
+    2: "Two seeds hardly show how much seeds vary, so an effect's interval may be too narrow.",
+}
+
 
 def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterator[str]:
     """A benchmark whose data is not here yet has no `items`."""
@@ -38,8 +43,8 @@ def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterat
                 f"Without their questions, the pairs of the arm {name} will choose and reject the same answer to one "
                 "prompt. Give it `dpo: false`."
             )
-    if study.stats.claims and study.training and len(study.training.seeds) == 1:
-        yield "With one seed, a verdict may be the luck of that seed. Use five for a study that you will publish."
+    if study.stats.claims and study.training and (doubt := _FEW_SEEDS.get(len(study.training.seeds))):
+        yield f"{doubt} Use five for a study that you will publish."
     for name, claim in study.stats.claims.items():
         yield from dict.fromkeys(_undecidable(name, claim, study.stats, stories))
 
