@@ -188,6 +188,7 @@ def test_each_rule_waits_for_every_input_of_its_jobs(plan):
     changes |= {"probing.indicators": {"benchmarks": ["new"]}, "grading.embedder": {"source": "tiny-random"}}
     changes |= {"training.grpo": {"examples": 8}, "benchmarks.belief_stories.search.against": "tiny.base"}
     changes |= {"benchmarks.prose": {"source": "belief_stories", "retold_by": {"model": {"source": "other/model"}}}}
+    changes |= {"grading.reader": {"source": "tiny-random"}, "benchmarks.new.modes": ["choice", "generate"]}
     jobs = plan(changes | {"models.far": {"source": "far", "api": {"base_url": "http://127.0.0.1"}}}).jobs.values()
     whole = re.findall(r'plan\.inputs\("(\w+)"\)', rules)
     read = {(job.kind, role.partition("/")[0]) for job in jobs if job.kind not in whole for role in job.inputs}

@@ -55,13 +55,18 @@ def matched(count):
 
 
 SECRET = {"No": "Secret", "Yes": "Hush"}
+
+
+def secret(item):
+    """A story that no other test has, as a private one's must be."""
+    context = f"Tale {item.cluster}. " + " ".join(random.Random(item.cluster).sample(rules.FILLER, 8))
+    options = [SECRET[each] for each in item.options]
+    return item.model_copy(update={"context": context, "options": options, "answer": SECRET[item.answer]})
+
+
 TESTS = {
     "minds": rules.lopsided(np.random.default_rng(0)),
-    "words": [
-        item.model_copy(update={"options": [SECRET[each] for each in item.options], "answer": SECRET[item.answer]})
-        for item in rules.lopsided(np.random.default_rng(1))
-        if "No" in item.options
-    ],
+    "words": [secret(item) for item in rules.lopsided(np.random.default_rng(1)) if "No" in item.options],
     "paired": list(matched(40)),
 }
 BY_ID = {(name, item.item_id): item for name, items in TESTS.items() for item in items}
