@@ -64,10 +64,10 @@ _RULES = {
 
 def main(
     chat: Annotated[list[str] | None, typer.Option(help="A chat judge. By default three of SmolLM2.")] = None,
-    dtype: Annotated[Dtype, typer.Option(help="Of the chat judges. Many CPUs are faster in float32.")] = "bfloat16",
+    dtype: Annotated[Dtype, typer.Option(help="Of the chat judges.")] = "float32",
     embedder: str = _EMBEDDER,
     entailer: str = _ENTAILER,
-    answers: Annotated[int, typer.Option(help="Of each set, for a chat judge. Entailment gets twice as many.")] = 150,
+    answers: Annotated[int, typer.Option(help="Of each set, for a chat judge. Entailment gets twice as many.")] = 90,
     out: Annotated[Path, typer.Option(help="For the data, and the cache of calls.")] = Path("runs/judges"),
 ) -> None:
     """Prints each grader's kappa. Prompts and thresholds are chosen for each set, on other stories."""
