@@ -35,8 +35,13 @@ def agreement(first: ArrayLike, second: ArrayLike, confidence: float, top_score:
     return cells | {"kappa": value, "ci_low": min(low, value), "ci_high": max(high, value)}
 
 
-def bias_by_length(differences: ArrayLike, words: ArrayLike, confidence: float) -> dict[str, float | None]:
-    """The mean of one scorer's score minus the other's, with its t interval, in each third of the answers by length."""
+def bias_by_length(
+    differences: ArrayLike, words: ArrayLike, confidence: float, top_score: float = np.inf
+) -> dict[str, float | None]:
+    """The mean of one scorer's score minus the other's, with its t interval, in each third of the answers by length.
+
+    No bias can exceed `top_score`, so the interval ends there.
+    """
     gaps, lengths = np.asarray(differences, dtype=float), np.asarray(words)
     found: dict[str, float | None] = {}
     if len(gaps):
@@ -46,7 +51,8 @@ def bias_by_length(differences: ArrayLike, words: ArrayLike, confidence: float) 
                 found[f"bias_{length}"] = mean = float(part.mean())
             if len(set(part)) > 1:
                 half = float(stdtrit(len(part) - 1, (1 + confidence) / 2) * part.std(ddof=1) / np.sqrt(len(part)))
-                found |= {f"bias_{length}_ci_low": mean - half, f"bias_{length}_ci_high": mean + half}
+                found[f"bias_{length}_ci_low"] = max(mean - half, -float(top_score))
+                found[f"bias_{length}_ci_high"] = min(mean + half, float(top_score))
     return found
 
 

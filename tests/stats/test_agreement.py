@@ -38,6 +38,12 @@ def test_a_liking_for_long_answers_shows():
     assert (found["bias_long_ci_low"], found["bias_long_ci_high"]) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("top", [1, 2])
+def test_the_interval_of_a_bias_stays_on_the_scale(top):
+    found = bias_by_length([-1, 1], [5, 5], 0.95, top)
+    assert (found["bias_short_ci_low"], found["bias_short_ci_high"]) == (-top, top)
+
+
 def test_the_interval_of_a_mean_over_unequal_tasks_covers():
     random, covered = np.random.default_rng(0), []
     stories = np.repeat(np.arange(68), 4)

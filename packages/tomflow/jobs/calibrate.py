@@ -77,7 +77,7 @@ def _judges_against_people(task: Task, confidence: float) -> Iterator[dict[str, 
             "n_unjudged": len(answers) - len(kept),
             "top_score": top,
             **measures.agreement([ours for ours, _, _ in kept], [theirs for _, theirs, _ in kept], confidence, top),
-            **measures.bias_by_length([a - b for a, b, _ in kept], [words for *_, words in kept], confidence),
+            **measures.bias_by_length([a - b for a, b, _ in kept], [words for *_, words in kept], confidence, top),
         }
 
 
