@@ -1,5 +1,6 @@
 """Nothing private reaches the part of results/ that DVC shares."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -132,7 +133,8 @@ def test_a_public_test_may_not_hold_a_private_story():
         planned(MINE, KEPT | {"open": {"source": "open.csv"}})
 
 
-def test_earlier_examples_are_moved_and_not_made_again_and_dvc_cannot_push_them(tmp_path):
+def test_earlier_examples_are_moved_and_not_made_again_and_dvc_cannot_push_them(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)  # As when the environment is not activated.
     write("good.csv", HARMLESS)
     arms = MINE | {"good": {"data": "good.csv"}}
     make(planned(arms), "examples")

@@ -2,11 +2,11 @@
 
 import shutil
 import subprocess
-import sys
 from contextlib import chdir
 from pathlib import Path
 
 from tomflow import bundle, layout
+from tomflow.run.programs import DVC
 from tomflow.run.storage import move_study
 from tomflow_core.errors import TomflowError, suggest
 
@@ -48,7 +48,7 @@ def create_study(folder: Path, study: str) -> None:
     (folder / "Snakefile").write_text(_SNAKEFILE)
     (folder / ".gitignore").write_text(_GITIGNORE)
     _run(folder, "git", "init", "--quiet")
-    _run(folder, sys.executable, "-m", "dvc", "init", "--quiet")
+    _run(folder, *DVC, "init", "--quiet")
     for name in (".dvc/config", ".dvcignore"):
         shutil.copyfile(bundle.ROOT / name, folder / name)
     with chdir(folder):

@@ -10,6 +10,7 @@ from tomflow.integrity import find_faults
 from tomflow.plan.graph import Plan
 from tomflow.publication import published
 from tomflow.run import spares
+from tomflow.run.programs import DVC
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
 
@@ -36,7 +37,7 @@ def record(plan: Plan, say: Callable[[str], None]) -> None:
     """`dvc exp run` and `dvc checkout` delete results that DVC has not recorded."""
     if not Path(".dvc").is_dir():
         say("WARNING: this folder is not a DVC repository, so its results are not versioned.")
-    elif subprocess.run(["dvc", "commit", "--force"], check=False).returncode:
+    elif subprocess.run([*DVC, "commit", "--force"], check=False).returncode:
         say("WARNING: DVC could not record the results. Run `dvc commit` before `dvc exp run` or `dvc checkout`.")
         return
     spares.release(plan)

@@ -25,6 +25,7 @@ from tomflow.privacy import (
     stored_privately,
     texts_of,
 )
+from tomflow.run.programs import DVC
 from tomflow.training_sets import TRAINING_SETS
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import file_digest
@@ -167,7 +168,7 @@ def _cache_entries(files: Iterable[Path]) -> list[Path]:
     """DVC names an entry by the MD5 of its content."""
     if not Path(".dvc").is_dir():
         return []
-    asked = subprocess.run(["dvc", "cache", "dir"], capture_output=True, text=True, check=False)
+    asked = subprocess.run([*DVC, "cache", "dir"], capture_output=True, text=True, check=False)
     if asked.returncode:
         raise TomflowError(f"DVC's cache may hold private text, and `dvc cache dir` failed: {asked.stderr.strip()}")
     hashes = (hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest() for path in files)
