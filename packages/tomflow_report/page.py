@@ -13,6 +13,7 @@ from tomflow_report.beyond import cautions, side_by_side
 from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
 from tomflow_report.people import correction_notes, without_superseded
+from tomflow_report.seeds import seed_notes
 from tomflow_report.tables import shown
 from tomflow_report.templating import new_environment
 from tomflow_report.verdicts import claim_findings
@@ -62,6 +63,7 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
             name: rows.pivot("checkpoint", index="key", values="value")
             for name, rows in split(content.final("official"), "benchmark").items()
         },
+        seed_notes=seed_notes(tables["effects"]),
         judge_notes=wording.judge_notes(scores),
         corrections=correction_notes(scores),
         unread=wording.unread_notes(scores),

@@ -8,6 +8,7 @@ import polars as pl
 from tomflow_report.cells import Row
 from tomflow_report.contrasts import contrast, habit_note, sentences, size_of, style_note
 from tomflow_report.people import CORRECTED, uncorrected_cautions
+from tomflow_report.seeds import FEW_SEEDS
 from tomflow_report.wording import lower_is_better, number
 
 _CHANGES = {"increase": "a rise", "decrease": "a fall", "no_change": "no change"}
@@ -77,7 +78,7 @@ def floor_cautions(contrasts: pl.DataFrame, scores: pl.DataFrame, references: pl
 def _heading(rows: list[Row]) -> str:
     notes = {
         "a habit moved, and ability is not shown to": any(row.get("moved") == "habit" for row in rows),
-        "from one seed": any(row["n_seeds"] == 1 for row in rows),
+        **{f"from {few.name}": any(row["n_seeds"] == n for row in rows) for n, few in FEW_SEEDS.items()},
     }
     qualified = "; ".join(note for note, applies in notes.items() if applies)
     return str(rows[0]["verdict"]).capitalize() + (f" ({qualified})" if qualified else "")

@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+from tomflow_report.seeds import seed_notes
 from tomflow_report.verdicts import claim_findings, floor_cautions
 
 TEST = {"benchmark": "minds", "metric": "accuracy_likelihood"}
@@ -34,15 +35,11 @@ def test_for_regret_the_floor_is_above_chance(regret, warned):
     assert ["not clearly below chance" in caution for caution in found] == [True] * warned
 
 
-@pytest.mark.parametrize(
-    ("detectable", "scale", "minus", "possible"),
-    [(0.9, "raw", None, True), (1.2, "raw", None, False), (1.2, "raw", "b", True), (2.5, "standardised", None, True)],
-)
-def test_a_change_that_no_score_can_make_is_not_called_detectable(detectable, scale, minus, possible):
+def finding(**changes):
     claim = TEST | {"claim": "c", "says": "It helps.", "model": "m", "condition": "m.tom.sft", "baseline": "m.base"}
     claim |= dict.fromkeys(["verdict", "outcome"], "inconclusive") | {"expect": "increase", "margin": 0.05}
     claim |= {"effect": 0.3, "ci_low": -0.1, "ci_high": 0.7, "p_value": 0.1, "n_seeds": 3, "withheld": False}
-    claim |= {"detectable": detectable, "scale": scale, "minus": minus}
+    claim |= {"detectable": 0.9, "scale": "raw", "minus": None} | changes
     tables = {
         "claims": pl.DataFrame([claim]),
         "scores": pl.DataFrame([TEST | {"checkpoint": "m.base", "value": 0.4, "ci_low": 0.3}]),
@@ -50,5 +47,20 @@ def test_a_change_that_no_score_can_make_is_not_called_detectable(detectable, sc
         "formats": pl.DataFrame(schema=dict.fromkeys(["benchmark", "condition", "baseline", "reading"], pl.String)),
         "beliefs": pl.DataFrame(),
     }
-    [reason] = claim_findings(tables)[0].reasons
+    return claim_findings(tables)[0]
+
+
+@pytest.mark.parametrize(
+    ("detectable", "scale", "minus", "possible"),
+    [(0.9, "raw", None, True), (1.2, "raw", None, False), (1.2, "raw", "b", True), (2.5, "standardised", None, True)],
+)
+def test_a_change_that_no_score_can_make_is_not_called_detectable(detectable, scale, minus, possible):
+    [reason] = finding(detectable=detectable, scale=scale, minus=minus).reasons
     assert reason.endswith(f"detect {detectable:.3f}." if possible else "no possible change would be found reliably.")
+
+
+@pytest.mark.parametrize(("n_seeds", "qualified"), [(1, " (from one seed)"), (2, " (from two seeds)"), (3, "")])
+def test_a_verdict_and_the_notes_say_when_the_seeds_are_too_few(n_seeds, qualified):
+    assert finding(n_seeds=n_seeds).heading == f"Inconclusive{qualified}"
+    notes = seed_notes(pl.DataFrame({"n_seeds": [0, n_seeds]}))
+    assert [qualified[7:-1] in note for note in notes] == [True] * bool(qualified)

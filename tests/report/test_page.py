@@ -142,7 +142,7 @@ def test_the_page_loads_no_other_file_and_text_stays_text(page):
     [
         "+0.269 [+0.106, +0.432]0.012",
         "after Holm's correction: 1 of 1",
-        "One seed was trained",
+        "With one seed, the intervals leave out the variation between seeds",
         "On metaphors, the rubric judge has not been calibrated",
         "On metaphors, the reference judge may agree too little with people (weighted kappa 0.250 [0.125, 0.500])",
         "0.250, too low",

@@ -51,6 +51,12 @@ def test_it_prints_the_paired_t_test_on_any_scale(compared, scale):
     assert "2 of 2 rows rest on one seed" in messages
 
 
+@pytest.mark.parametrize(("seeds", "warned"), [(2, True), (3, False)])
+def test_it_warns_of_two_seeds(compared, seeds, warned):
+    _, messages = compared(pl.concat(TABLE.with_columns(seed=seed) for seed in range(seeds)))
+    assert ("2 of 2 rows rest on two seeds" in messages) == warned
+
+
 def test_an_interaction_is_tested_as_such(compared):
     raw, standardised, _ = compared(TABLE, "--interactions")[0].to_dicts()
     changes = SCORES[1] - SCORES[0]

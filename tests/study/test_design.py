@@ -30,7 +30,7 @@ def test_a_claim_that_no_answers_could_support_is_named(tmp_path, expect, storie
     ] * bool(needed)
 
 
-@pytest.mark.parametrize(("seeds", "starts"), [(1, ["With one seed"]), (2, ["Two seeds hardly show"]), (3, [])])
+@pytest.mark.parametrize(("seeds", "starts"), [(1, ["With one seed"]), (2, ["With two seeds"]), (3, [])])
 def test_claims_on_too_few_seeds_are_warned_of(tmp_path, seeds, starts):
     shutil.copyfile(bundle.studies()["smoke"], tmp_path / "params.yaml")
     claim = {"says": "So.", "contrasts": [{"arm": "tom", "benchmark": "deduction", "expect": "increase"}]}

@@ -12,6 +12,7 @@ from tomflow_core.spreadsheets import guarded
 from tomflow_data.eval_logs import is_log
 from tomflow_data.eval_logs.scores import Run, logged_scores
 from tomflow_data.score_table import read_scores
+from tomflow_report.seeds import FEW_SEEDS
 from tomflow_stats.comparison import (
     EFFECTS,
     INTERACTIONS,
@@ -120,7 +121,7 @@ def _naming(place: str) -> Iterator[None]:
 
 def _warn(result: pl.DataFrame) -> None:
     notes = {
-        "rest on one seed, and do not cover the variation between seeds": pl.col("n_seeds") == 1,
+        **{f"rest on {few.name}: {few.doubt}": pl.col("n_seeds") == n for n, few in FEW_SEEDS.items()},
         "have no interval, for want of two stories, of a spread to standardise by or of log-odds": pl.col(
             "ci_low"
         ).is_null(),

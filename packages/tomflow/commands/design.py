@@ -9,15 +9,11 @@ from tomflow_benchmarks.locating import rules_of
 from tomflow_benchmarks.pairs import left_over, why_unmatched
 from tomflow_benchmarks.scoring import SUFFIXES
 from tomflow_core.records import Item
+from tomflow_report.seeds import seed_warning
 from tomflow_stats.claims import Prediction, decide
 from tomflow_stats.contrasts import MOST_STORIES, at_best
 from tomflow_stats.effects import Effect
 from tomflow_stats.power import fewest
-
-_FEW_SEEDS = {
-    1: "With one seed, a verdict may be the luck of that seed.",
-    2: "Two seeds hardly show how much seeds vary, so an effect's interval may be too narrow.",
-}
 
 
 def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterator[str]:
@@ -43,7 +39,7 @@ def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterat
                 f"Without their questions, the pairs of the arm {name} will choose and reject the same answer to one "
                 "prompt. Give it `dpo: false`."
             )
-    if study.stats.claims and study.training and (doubt := _FEW_SEEDS.get(len(study.training.seeds))):
+    if study.stats.claims and study.training and (doubt := seed_warning(len(study.training.seeds))):
         yield f"{doubt} Use five for a study that you will publish."
     for name, claim in study.stats.claims.items():
         yield from dict.fromkeys(_undecidable(name, claim, study.stats, stories))

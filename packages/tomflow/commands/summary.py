@@ -19,6 +19,7 @@ from tomflow_core.errors import TomflowError
 from tomflow_report.findings import style_findings
 from tomflow_report.people import correction_notes, without_superseded
 from tomflow_report.probe_findings import probe_findings, steering_cautions
+from tomflow_report.seeds import seed_notes
 from tomflow_report.verdicts import claim_findings
 from tomflow_report.wording import interval, judge_notes, metric_name, number, p_value, unread_notes
 
@@ -39,8 +40,8 @@ def print_summary(folder: Path) -> None:
             console.print("Ability is the part of an effect that no habit of answering explains. Its p decides claims.")
         if untrained["same_source"].any():
             console.print("* Tested on the arm's own source: this shows that training worked, not that it transfers.")
-        if untrained["n_seeds"].max() == 1:
-            console.print("One seed: the intervals cover the sampling of stories, not the variation between seeds.")
+        for note in seed_notes(untrained):
+            console.print(note)
     plan = _published_plan(folder)
     for note in _notes(results, plan):
         console.print(note, soft_wrap=True)
