@@ -60,7 +60,17 @@ def test_a_change_that_no_score_can_make_is_not_called_detectable(detectable, sc
 
 
 @pytest.mark.parametrize(("n_seeds", "qualified"), [(1, " (from one seed)"), (2, " (from two seeds)"), (3, "")])
-def test_a_verdict_and_the_notes_say_when_the_seeds_are_too_few(n_seeds, qualified):
+def test_a_verdict_says_when_the_seeds_are_too_few(n_seeds, qualified):
     assert finding(n_seeds=n_seeds).heading == f"Inconclusive{qualified}"
-    notes = seed_notes(pl.DataFrame({"n_seeds": [0, n_seeds]}))
-    assert [qualified[7:-1] in note for note in notes] == [True] * bool(qualified)
+
+
+@pytest.mark.parametrize(
+    ("n_seeds", "notes"),
+    [
+        (1, ["With one seed, the intervals leave out the variation between seeds, so a difference may be luck."]),
+        (2, ["With two seeds, the variation between seeds is hardly known, so the intervals may be too narrow."]),
+        (3, []),
+    ],
+)
+def test_the_notes_say_when_the_seeds_are_too_few(n_seeds, notes):
+    assert seed_notes(pl.DataFrame({"n_seeds": [0, n_seeds]})) == notes
