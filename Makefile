@@ -23,7 +23,7 @@ APT := DEBIAN_FRONTEND=noninteractive flock /var/lock/tomflow-apt \
   sh -c 'apt-get update && apt-get install --yes --no-install-recommends "$$@"' apt
 FOLDER := $(if $(STUDY),runs/$(STUDY),.)
 
-.PHONY: run install vllm lint test test-slow test-pretrained test-vllm test-cluster test-browser test-install perf slurm chromium
+.PHONY: run install vllm lint dag graphviz test test-quick test-slow test-pretrained test-vllm test-cluster test-browser test-install perf slurm chromium
 
 ## Run params.yaml, or with STUDY=NAME one of studies/ under runs/.
 run: $(INSTALLED)
@@ -63,9 +63,20 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
+	SLURM_CONF=/dev/null $(BIN)/snakemake --lint
+
+## Draw docs/dag.svg, from the smoke study.
+dag: $(INSTALLED) graphviz
+	folder=$$(mktemp -d) && $(BIN)/tomflow init "$$folder" --study smoke && \
+	  (cd "$$folder" && SLURM_CONF=/dev/null "$(CURDIR)/$(BIN)/snakemake" all --rulegraph >rules.dot) && \
+	  tred "$$folder/rules.dot" | dot -Tsvg -o docs/dag.svg && rm -rf "$$folder"
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+## For use while editing.
+test-quick: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -k 'not lengthy'
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
@@ -92,6 +103,9 @@ test-browser: $(INSTALLED) chromium
 slurm:
 	command -v slurmctld && command -v slurmd && command -v sbatch && command -v ip || \
 	  $(APT) slurmctld slurmd slurm-client munge iproute2
+
+graphviz:
+	command -v dot || $(APT) graphviz
 
 chromium:
 	command -v chromium || command -v google-chrome || $(APT) chromium

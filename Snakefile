@@ -1,5 +1,5 @@
 # The study is in params.yaml. Run it with `snakemake all`, or `snakemake --profile slurm all`.
-from tomflow.workflow import start
+from tomflow.runtime.wiring import start
 
 plan = start(workflow)
 
@@ -22,18 +22,10 @@ onerror:
     plan.on_end(succeeded=False)
 
 
-include: "workflow/rules/data.smk"
-include: "workflow/rules/vignettes.smk"
-include: "workflow/rules/train.smk"
-include: "workflow/rules/probe.smk"
-include: "workflow/rules/steer.smk"
-include: "workflow/rules/indicators.smk"
-include: "workflow/rules/stories.smk"
-include: "workflow/rules/infer.smk"
-include: "workflow/rules/grade.smk"
-include: "workflow/rules/calibrate.smk"
-include: "workflow/rules/stats.smk"
-include: "workflow/rules/report.smk"
+# One for each feature that packages/tomflow/steps/__init__.py lists.
+for rule_file in plan.rule_files():
+
+    include: rule_file
 
 
 rule all:

@@ -1,6 +1,6 @@
 # The demo: can a small model learn who saw what, and does that survive another wording?
 # Its items are generated or written for this project, so only the models are downloaded.
-# docs/study-file.md describes every setting.
+# docs/reference/settings.md describes every setting.
 name: demo
 
 models:

@@ -1,1 +1,1 @@
-"""The speed benchmark: `make perf`. docs/performance.md has its method and figures."""
+"""The speed benchmark: `make perf`. docs/findings/speed-and-memory.md has its method and figures."""

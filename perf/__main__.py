@@ -13,8 +13,8 @@ import typer
 from perf import browsing, comparing, generators, inference, orchestration, scaling, training
 from perf.findings import Finding, table
 from perf.sides import CHECKOUT, Bench
-from tomflow.run.storage import move_caches
-from tomflow.telemetry import switch_off_telemetry
+from tomflow.runtime.storage import move_caches
+from tomflow.runtime.telemetry import switch_off_telemetry
 from tomflow_core.errors import TomflowError, suggest
 
 _PARTS = {

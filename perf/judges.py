@@ -13,8 +13,8 @@ import numpy as np
 import typer
 
 from perf.scored import Split, splits
-from tomflow.run.storage import move_caches
-from tomflow.telemetry import switch_off_telemetry
+from tomflow.runtime.storage import move_caches
+from tomflow.runtime.telemetry import switch_off_telemetry
 from tomflow_core.protocols import Judge
 from tomflow_core.records import Grader, Item, Judgment
 from tomflow_data.ratings import Scored

@@ -1,4 +1,7 @@
-"""How well and how fast the readers read: `python -m perf.replies`. docs/replies.md has the method."""
+"""How well and how fast the readers read: `python -m perf.replies`.
+
+docs/findings/agreement-of-graders.md has the method.
+"""
 
 import csv
 import hashlib

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from perf.sides import Bench
-from tomflow import layout
+from tomflow.runtime import layout
 from tomflow_benchmarks import prompts
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Example, Request

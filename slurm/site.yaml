@@ -1,4 +1,4 @@
-# Your cluster. Nothing here is part of a fingerprint. docs/cluster.md describes each key.
+# Your cluster. Nothing here is part of a fingerprint. docs/guides/run-on-a-cluster.md describes each key.
 
 # account: my-account
 # setup: slurm/setup.sh  # Sourced before every job: `module load ...`

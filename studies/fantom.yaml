@@ -1,5 +1,5 @@
 # FANToM rerun on a list of models: a stratified sample of 174 sets, with three graders on the same replies.
-# It needs a GPU or a service. docs/benchmarks.md describes its metrics.
+# It needs a GPU or a service. docs/reference/benchmarks.md describes its metrics.
 name: fantom
 
 models:

@@ -1,4 +1,5 @@
-# ToMStories (Subbiah, Tsai and McKeown) on its 13 open models, for a cluster with 80 GB GPUs. See docs/subtext.md.
+# ToMStories (Subbiah, Tsai and McKeown) on its 13 open models, for a cluster with 80 GB GPUs.
+# See docs/reference/vignettes-probes-and-steering.md.
 # The Llama, Gemma and Mistral models are gated: accept their terms on the Hub, and set HF_TOKEN.
 name: tomstories
 

@@ -1,5 +1,5 @@
 # The transfer study with what it takes to settle it: matched arms, controls and five seeds, on Llama-3-8B.
-# It needs a cluster with vLLM. docs/transfer.md describes it, and the files in private/.
+# It needs a cluster with vLLM. docs/guides/run-the-transfer-study.md describes it, and the files in private/.
 name: transfer-controlled
 
 models:

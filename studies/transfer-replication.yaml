@@ -1,5 +1,5 @@
 # The published transfer study: Llama-3-8B, ToM against "pragmatic" training, one seed, no controls.
-# It needs a cluster with vLLM. docs/transfer.md describes it, and the files in private/.
+# It needs a cluster with vLLM. docs/guides/run-the-transfer-study.md describes it, and the files in private/.
 name: transfer-replication
 
 models:

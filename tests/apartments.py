@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from tomflow_agents import planning
-from tomflow_agents.planning.scene import Place, Step
+from tomflow_agents.planning.problem import Place, Step
 from tomflow_core.records import Item, Reply, Request
 
 ROOMS = ("bedroom", "kitchen", "living room", "bathroom")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tomflow.telemetry import switch_off_telemetry
+from tomflow.runtime.telemetry import switch_off_telemetry
 from tomflow_models.settings import Checkpoint, Weights
 from tomflow_models.tiny import build_tiny_model
 

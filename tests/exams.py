@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from tomflow.analysis.scores import scores
+from tomflow.steps.stats.scores import scores
 from tomflow_benchmarks.exam import Exam
-from tomflow_benchmarks.locating import rules_of
+from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.marking import all_verdicts, mark
 from tomflow_benchmarks.prompts import requests
 from tomflow_benchmarks.settings import Asking
@@ -14,7 +14,11 @@ from tomflow_core.tables import as_table
 
 def exam_of(items, source="mine.csv", protocol="default", grader=None, **asking):
     return Exam(
-        "b", rules_of(source, protocol), items, Asking(**{"modes": ["generate"], "options": "letters"} | asking), grader
+        "b",
+        benchmark_named(source, protocol),
+        items,
+        Asking(**{"modes": ["generate"], "options": "letters"} | asking),
+        grader,
     )
 
 

@@ -1,5 +1,5 @@
 """Simulated studies with a judge, of which people scored a sample. `python tests/judged.py` prints the figures
-that docs/statistics.md sums up."""
+that docs/findings/checks-of-the-methods.md sums up."""
 
 from dataclasses import dataclass
 

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from tomflow.jobs.runner import run_job
-from tomflow.plan import make_plan
-from tomflow.study import Study
+from tomflow.runtime.planning import make_plan
+from tomflow.runtime.runner import run_job
+from tomflow.study.schema import Study
 
 
 def planned(arms, benchmarks=None, training=None, **rest):

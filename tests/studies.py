@@ -12,13 +12,13 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from tomflow import layout
-from tomflow.jobs.preflight import preflight
-from tomflow.jobs.publish import publish
-from tomflow.jobs.runner import run_job
-from tomflow.plan import load_plan
-from tomflow.settings_file import load_settings
-from tomflow.study import Study
+from tomflow.runtime.features import all_tables
+from tomflow.runtime.planning import load_plan
+from tomflow.runtime.preflight import preflight
+from tomflow.runtime.runner import run_job
+from tomflow.steps.report.publish import publish
+from tomflow.study.schema import Study
+from tomflow.study.settings_file import load_settings
 
 BIN = Path(sys.executable).parent
 CHECKOUT = Path(__file__).parents[1]
@@ -164,5 +164,5 @@ def outcome(folder):
         path.parent.name: json.loads(text) for path, text in manifests(folder).items() if path.parts[1] == "train"
     }
     tables = {path.name: path.read_text() for path in folder.glob("results/tables/*.csv")}
-    assert len(tables) == len(layout.TABLE_NAMES)
+    assert len(tables) == len(all_tables())
     return {name: manifest["outputs"] for name, manifest in trained.items()} | tables

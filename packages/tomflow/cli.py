@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from tomflow import layout
-from tomflow.run.storage import move_caches, move_study
-from tomflow.telemetry import switch_off_telemetry
+from tomflow.runtime import layout
+from tomflow.runtime.storage import move_caches, move_study
+from tomflow.runtime.telemetry import switch_off_telemetry
 from tomflow_core.errors import TomflowError
 
 app = typer.Typer(
@@ -22,7 +22,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 Log = Annotated[Path, typer.Option(help="Where its output goes.")]
-Source = Annotated[str, typer.Argument(metavar="SOURCE", help="A built-in benchmark's name, or a file of your own.")]
+Source = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A built-in benchmark's name, or your own table or Python file.")
+]
 Copy = Annotated[str | None, typer.Option(metavar="F", help="A local copy of the built-in benchmark.")]
 Only = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Keep the items whose ids match.")]
 Protocol = Annotated[Literal["default", "official"], typer.Option(help="official follows the benchmark's paper.")]
@@ -57,7 +59,7 @@ def init(
 def check(study: Annotated[Path, typer.Argument(metavar="[STUDY]", help="A study's folder or file.")] = Path()) -> None:
     """Validate a study, and say what will run, about how large it is, and what is missing."""
     from tomflow.commands.check import check_study
-    from tomflow.plan import load_plan
+    from tomflow.runtime.planning import load_plan
 
     params = study / layout.PARAMS if study.is_dir() else study
     if params.name == layout.PARAMS.name and params.is_file():
@@ -70,7 +72,7 @@ def check(study: Annotated[Path, typer.Argument(metavar="[STUDY]", help="A study
 def fetch(to: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a mirror there.")] = None) -> None:
     """Download the study's data and models, for machines without internet."""
     from tomflow.commands.fetch import fetch_study
-    from tomflow.plan import load_plan
+    from tomflow.runtime.planning import load_plan
 
     plan = load_plan()
     move_study()
@@ -81,7 +83,7 @@ def fetch(to: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a m
 def status() -> None:
     """Show progress, and each failure with its log."""
     from tomflow.commands.status import print_status
-    from tomflow.plan import load_plan
+    from tomflow.runtime.planning import load_plan
 
     raise typer.Exit(0 if print_status(load_plan()) else 1)
 
@@ -100,7 +102,7 @@ def verify(
 ) -> None:
     """Find results that are damaged or made from changed inputs."""
     from tomflow.commands.verify import verify
-    from tomflow.plan import load_plan
+    from tomflow.runtime.planning import load_plan
 
     raise typer.Exit(0 if verify(load_plan(), repair=repair) else 1)
 
@@ -109,7 +111,7 @@ def verify(
 def prune(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
     """Remove the results that params.yaml does not use, after asking."""
     from tomflow.commands.prune import prune
-    from tomflow.plan import load_plan
+    from tomflow.runtime.planning import load_plan
 
     prune(load_plan(), lambda question: yes or typer.confirm(question, err=True))
 
@@ -117,8 +119,8 @@ def prune(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fals
 @app.command()
 def sync() -> None:
     """Bring MLflow up to date with the finished study, also after `dvc pull`."""
-    from tomflow.jobs.track import sync_study
-    from tomflow.plan import load_plan
+    from tomflow.runtime.planning import load_plan
+    from tomflow.steps.report.track import sync_study
 
     if (plan := load_plan()).pending():
         raise TomflowError("The study in params.yaml is not complete. Run `snakemake all`, or `dvc pull`.")
@@ -251,8 +253,8 @@ def grade(
     from tomflow.commands.items import open_items, selection_of
     from tomflow.commands.judging import Judging
     from tomflow.commands.responses import COLUMNS, Responses
-    from tomflow.grading import Lessons
-    from tomflow.settings_file import validated
+    from tomflow.study.grading import Lessons
+    from tomflow.study.settings_file import validated
 
     names = _names(column)
     given = Responses(responses, {name: names.pop(name) for name in COLUMNS if name in names}, filter_name)
@@ -291,7 +293,7 @@ def compare(
 ) -> None:
     """Estimate paired effects from per-item scores, and print them as CSV."""
     from tomflow.commands.compare import open_scores, print_comparison
-    from tomflow.settings_file import validated
+    from tomflow.study.settings_file import validated
     from tomflow_stats.settings import StatsSettings
 
     given = {"confidence": confidence, "margin": margin, "detect": detect, "power": power}
@@ -308,7 +310,7 @@ def sheet(
 ) -> None:
     """Write a blinded sample of the study's judged answers, for people to score."""
     from tomflow.commands.sheet import write_sheet
-    from tomflow.plan import load_plan
+    from tomflow.runtime.planning import load_plan
 
     write_sheet(load_plan(), file, stories, seed)
 
@@ -316,9 +318,9 @@ def sheet(
 @app.command(hidden=True)
 def job(manifest: Path, log: Log) -> None:
     """Make one result of the saved plan. The rules call this."""
-    from tomflow.jobs.console import logging_to
-    from tomflow.jobs.runner import find_job, run_job
-    from tomflow.plan.saved import saved_plan
+    from tomflow.runtime.console import logging_to
+    from tomflow.runtime.runner import find_job, run_job
+    from tomflow.runtime.saved import saved_plan
 
     with logging_to(log, manifest.parent.parent.name, ".".join(manifest.parts[-3:-1])) as console:
         plan = saved_plan()
@@ -328,27 +330,27 @@ def job(manifest: Path, log: Log) -> None:
 @app.command(hidden=True)
 def step(name: Literal["writers", "preflight", "publish", "watch", "track", "record"], log: Log) -> None:
     """Run a step that makes no result. The rules call this."""
-    from tomflow.jobs.console import logging_to
-    from tomflow.jobs.publish import publish, record
-    from tomflow.plan.saved import saved_plan
+    from tomflow.runtime.console import logging_to
+    from tomflow.runtime.saved import saved_plan
+    from tomflow.steps.report.publish import publish, record
 
     with logging_to(log, name, name) as console:
         if name == "writers":
-            from tomflow.jobs.preflight import check_writers
+            from tomflow.runtime.preflight import check_writers
 
             check_writers(saved_plan())
         elif name == "preflight":
-            from tomflow.jobs.preflight import preflight
+            from tomflow.runtime.preflight import preflight
 
             preflight(saved_plan())
         elif name == "publish":
             publish(saved_plan())
         elif name == "watch":
-            from tomflow.jobs.track import watch
+            from tomflow.steps.report.track import watch
 
             watch(saved_plan())
         elif name == "track":
-            from tomflow.jobs.track import track
+            from tomflow.steps.report.track import track
 
             track(saved_plan(), console.say)
         else:

@@ -6,10 +6,11 @@ from collections.abc import Callable, Hashable, Sequence
 from statistics import fmean
 
 from tomflow_benchmarks.benchmark import Average
+from tomflow_core.findings import Who
 from tomflow_core.records import Item
 
 Preference = Callable[[Item, int], float]
-_HEURISTICS = ("reality", "first place", "last place")
+_HEURISTICS = {"reality": Who.REALITY, "first place": Who.FIRST_PLACE, "last place": Who.LAST_PLACE}
 """A generator says in each item's details what these would answer."""
 
 
@@ -18,14 +19,14 @@ def baselines(
 ) -> dict[str, dict[str, float]]:
     """By metric and baseline. A group with an item that has no options cannot be guessed, and its metric has none."""
     preferences: dict[str, Preference] = {
-        "Chance": lambda item, index: 0,
-        "Most frequent answer": _most_frequent(items, lambda item, index: item.options[index].casefold()),
-        "Longest option": lambda item, index: len(item.options[index]),
+        Who.CHANCE: lambda item, index: 0,
+        Who.FREQUENT_ANSWER: _most_frequent(items, lambda item, index: item.options[index].casefold()),
+        Who.LONGEST: lambda item, index: len(item.options[index]),
     }
     if not shuffled:
-        preferences["Most frequent position"] = _most_frequent(items, lambda item, index: index)
+        preferences[Who.FREQUENT_POSITION] = _most_frequent(items, lambda item, index: index)
     for name in (name for name in _HEURISTICS if any(name in item.details for item in items)):
-        preferences[name.capitalize()] = _following(name)
+        preferences[_HEURISTICS[name]] = _following(name)
     units: defaultdict[str, defaultdict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
     for item in items:
         for metric, unit in [*([(item.metric, item.item_id)] if item.options else []), *item.units.items()]:

@@ -41,7 +41,7 @@ class Reference:
 
 @dataclass(frozen=True)
 class Observation:
-    """One value of a metric that describes errors. It runs from 0 to 1, or from -1 if the metric is a `_gap`."""
+    """One value of a metric that describes errors. It runs from 0 to 1, or from -1 if it is a difference."""
 
     metric: str
     about: str
@@ -89,6 +89,13 @@ class Benchmark:
     """Whether it has items that a judge scores, or the tag and value of those that are."""
     read: Callable[[Item, str, bool], Reading | None] | None = None
     """Scores a reply, given whether it was cut off. None if it holds no answer. By default an option is read."""
+    own_score: str = ""
+    """The checksum of a user's code, if `read` is theirs. It gets every reply, and says nothing of which option that
+    chose."""
+    checksum: str = ""
+    """Of its items, where code makes them and so no file's stands for them."""
+    opened: frozenset[str] = frozenset()
+    """The files that such code was seen to read."""
     average: Average | None = None
     diagnose: Callable[[Answers], Iterable[Observation]] | None = None
     """Describes the errors in one trial's generated replies."""
@@ -98,7 +105,7 @@ class Benchmark:
     """The judge of all its replies, unless the study names another."""
     skips_unread: bool = False
     """A reply that holds no answer is left out of the score, and not wrong."""
-    by_overlap: tuple[str, ...] = ()
+    by_shared_words: tuple[str, ...] = ()
     """Metrics that count shared words, and that no judge takes over."""
     doubtful: tuple[str, ...] = ()
     """Metrics on which no effect is tested: their gold is doubtful, a model selects their items, or they only count."""
@@ -134,13 +141,13 @@ class Benchmark:
 
     @property
     def takes_a_reader(self) -> bool:
-        """An official protocol keeps its own reader, and a game's replies are read as it is played."""
-        return not self.as_published and self.method != "game"
+        """An official protocol or a user's `score` is its own reader, and a game's replies are read as it is played."""
+        return not (self.as_published or self.own_score) and self.method != "game"
 
     def grader_of(self, item: Item, chosen: Grader | None) -> Grader | None:
         """The judge that scores a generated reply, if any does. `chosen` is the study's setting."""
         if (chosen := chosen or self.grader) in BY_ANSWER:
-            return None if item.metric in self.by_overlap else chosen
+            return None if item.metric in self.by_shared_words else chosen
         return self._rubrics(chosen) if item.rubric else None
 
     def grader_needed(self, where: Mapping[str, Sequence[str]], chosen: Grader | None) -> Grader | None:

@@ -93,9 +93,9 @@ def _general(item: Item, spoken: list[tuple[str, ...]]) -> Iterator[tuple[str, S
     for texts in ([option.casefold() for option in item.options], [own[-1] if own else "" for own in spoken]):
         found = [[match.start() for match in re.finditer(re.escape(text), story)] if text else [] for text in texts]
         yield from _by_mention(found)
-    overlaps = [sum(word in told for word in own) for own in spoken]
-    shares = [overlap / max(len(own), 1) for overlap, own in zip(overlaps, spoken, strict=True)]
-    yield "the option with the most of the story's words", _top(overlaps)
+    in_common = [sum(word in told for word in own) for own in spoken]
+    shares = [count / max(len(own), 1) for count, own in zip(in_common, spoken, strict=True)]
+    yield "the option with the most of the story's words", _top(in_common)
     yield "the option that keeps closest to the story's words", _top(shares)
     yield "the longest option", _top(map(len, item.options))
     yield "the shortest option", _top(-len(option) for option in item.options)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from tomflow_benchmarks.benchmark import Benchmark
+from tomflow_benchmarks.benchmark import Benchmark, Reading
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.prompts import option_lines
 from tomflow_benchmarks.settings import Asking, MatchingRule
@@ -26,6 +26,13 @@ class Answer:
     grader: Grader | None
     text: str | None
     """What the grader gets. None if there is no grader, or the reply is blank or a refusal."""
+    benchmark: Benchmark
+
+    @cached_property
+    def reading(self) -> Reading | None:
+        """By the benchmark's own reader, if it has one."""
+        read = self.benchmark.read
+        return read(self.trial.item, self.reply.text, self.reply.cut_off) if read else None
 
     @cached_property
     def id(self) -> str:
@@ -83,4 +90,4 @@ class Exam:
             item = trial.item
             chosen = read_choice(text, item.options, lettered=True, cut_off=reply.cut_off, question=item.question)
             text = text if chosen is None else item.options[chosen]
-        return Answer(trial, reply, grader, text)
+        return Answer(trial, reply, grader, text, self.benchmark)

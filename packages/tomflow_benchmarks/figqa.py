@@ -1,6 +1,7 @@
 """Fig-QA's dev split."""
 
 from tomflow_benchmarks.benchmark import Benchmark, Reference
+from tomflow_core.findings import Who
 from tomflow_data import figqa, sources
 
 BENCHMARK = Benchmark(
@@ -8,5 +9,5 @@ BENCHMARK = Benchmark(
     version=1,
     load=figqa.load_dev,
     options="text",
-    references=(Reference("People", 0.944, "Liu et al. (2022), on the test split, which has no public labels"),),
+    references=(Reference(Who.PEOPLE, 0.944, "Liu et al. (2022), on the test split, which has no public labels"),),
 )

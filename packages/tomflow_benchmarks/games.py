@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import product
 from typing import get_args
 
-from tomflow_agents.games import baselines, wording
+from tomflow_agents.games import baselines, prompts
 from tomflow_agents.games.rules import GAMES, Episode, Partner
 from tomflow_agents.games.transcripts import measures, read_transcript
 from tomflow_benchmarks.benchmark import Benchmark, Reading
@@ -48,8 +48,8 @@ def _item(name: str, episode: Episode) -> Item:
     return Item(
         item_id=name,
         cluster=name,
-        context=wording.rules(episode),
-        question=wording.PREDICTION.format(round=1) + "?",
+        context=prompts.rules(episode),
+        question=prompts.PREDICTION.format(round=1) + "?",
         options=sorted(episode.names),
         answer=episode.names[episode.opening],
         tags={"game": episode.game, "partner": episode.partner, "set": name, "stratum": kind},

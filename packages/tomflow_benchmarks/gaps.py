@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
+from typing import get_args
 
-from tomflow_core.records import Verdict
+from tomflow_core.metrics import ACCURACY, Metric
+from tomflow_core.records import Mode, Verdict
 
 _GAPS = {
-    "planning_gap": ("planned_accuracy", "accuracy", "item_id"),
-    "search_gap": ("searched_accuracy", "random_search_accuracy", "cluster"),
+    "planning_gap": (Metric(ACCURACY, planned=True), Metric(ACCURACY), "item_id"),
+    "search_gap": (Metric("searched_accuracy"), Metric("random_search_accuracy"), "cluster"),
 }
 """The one metric minus the other, and what they are paired by."""
 
@@ -18,10 +20,10 @@ def gaps(verdicts: Sequence[Verdict]) -> Iterator[Verdict]:
         ones, others = (_by_mode(verdicts, metric, key) for metric in (one, other))
         for (mode, unit), rows in others.items():
             # Inverse planning is by likelihood, however the direct answer is read.
-            if twins := ones.get((mode, unit)) or ones.get(("likelihood", unit)):
+            if twins := ones.get((mode, unit)) or ones.get(("choice", unit)):
                 yield Verdict(
                     **rows[0].model_dump(include={"benchmark", "cluster"}),
-                    metric=f"{name}_{mode}",
+                    metric=str(Metric(name, mode)),
                     item_id=unit,
                     status="scored",
                     score=fmean(row.score or 0 for row in twins) - fmean(row.score or 0 for row in rows),
@@ -30,10 +32,9 @@ def gaps(verdicts: Sequence[Verdict]) -> Iterator[Verdict]:
                 )
 
 
-def _by_mode(verdicts: Sequence[Verdict], metric: str, key: str) -> dict[tuple[str, str], list[Verdict]]:
-    groups = defaultdict(list)
+def _by_mode(verdicts: Sequence[Verdict], metric: Metric, key: str) -> dict[tuple[Mode, str], list[Verdict]]:
+    groups, modes = defaultdict(list), {str(metric.but(mode=mode)): mode for mode in get_args(Mode)}
     for row in verdicts:
-        stem, _, mode = row.metric.rpartition("_")
-        if stem == metric:
+        if mode := modes.get(row.metric):
             groups[mode, getattr(row, key)].append(row)
     return groups

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.pairs import BOTH, matched_pairs
+from tomflow_core.metrics import derived
 from tomflow_core.records import Item
 
 
@@ -33,9 +34,7 @@ class Grouping:
                 units[unit].append(item)
         found = {f"{metric}:{name}": Group(metric, members) for (metric, name), members in units.items()}
         for false, true in self.pairs:
-            # Items with a metric of their own, such as a search's, keep apart in their pairs too.
-            metric = f"{false.metric}_{BOTH}".removeprefix("accuracy_").removeprefix("exact_match_")
-            found[f"{BOTH}:{false.item_id}+{true.item_id}"] = Group(metric, (false, true))
+            found[f"{BOTH}:{false.item_id}+{true.item_id}"] = Group(derived(false.metric, BOTH), (false, true))
         return found
 
     @cached_property

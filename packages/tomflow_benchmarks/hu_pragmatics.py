@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tomflow_benchmarks.benchmark import Benchmark, Reading, Reference
 from tomflow_benchmarks.scoring import choosing, read_option
+from tomflow_core.findings import Who
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import sources
 
@@ -73,8 +74,8 @@ def _read_digit(item: Item, reply: str, cut_off: bool = False) -> Reading | None
 
 def _benchmark(*, story: bool) -> Benchmark:
     source = "Hu et al.'s data on 374 people"
-    people = [Reference("People", value, source, where=("phenomenon", name)) for name, value in _PEOPLE.items()]
-    people.append(Reference("People", _ALL_PEOPLE, source))
+    people = [Reference(Who.PEOPLE, value, source, where=("phenomenon", name)) for name, value in _PEOPLE.items()]
+    people.append(Reference(Who.PEOPLE, _ALL_PEOPLE, source))
     own = Benchmark(
         sources.HU_PRAGMATICS,
         version=1,

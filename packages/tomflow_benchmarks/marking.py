@@ -9,9 +9,10 @@ from statistics import fmean
 from tomflow_benchmarks.benchmark import Answers, Observation
 from tomflow_benchmarks.exam import QUESTION_PART, Answer, Exam
 from tomflow_benchmarks.gaps import gaps
-from tomflow_benchmarks.scoring import EXACT, GENERIC, SUFFIXES, credit, gold_share, verdict
+from tomflow_benchmarks.scoring import credit, gold_share, verdict
 from tomflow_benchmarks.trials import Trial
 from tomflow_benchmarks.unread import left_unread, name_of
+from tomflow_core.metrics import EXACT, PEOPLE, Metric, derived
 from tomflow_core.records import Judgment, Status, Verdict
 
 Marked = Sequence[tuple[Answer, Verdict]]
@@ -45,10 +46,10 @@ def all_verdicts(exam: Exam, marked: Marked) -> list[Verdict]:
         found += [gold_share(answer, row) for answer, row in part if answer.reply.logprobs and _weighs(answer, row)]
         for trial, given in _by_trial(part):
             groups = _group_verdicts(exam, trial, given)
-            found += [_renamed(row, "single_order_", descriptive=True) for row in groups] if votes else groups
+            found += [_changed(row, single_order=True, tested=False) for row in groups] if votes else groups
             if exam.benchmark.diagnose and trial.mode == "generate" and len(given) == len(exam.items) and not blind:
                 found += _diagnoses(exam.benchmark.diagnose(given), given[0][1])
-        rows += [_renamed(row, "no_story_", descriptive=True) for row in found] if blind else found
+        rows += [_changed(row, no_story=True, tested=False) for row in found] if blind else found
     return _clustered(exam, rows + list(gaps(rows)))
 
 
@@ -73,7 +74,7 @@ def people_verdicts(
     rated = [(answer, _rated(answer, row, ratings.get(answer.id, []) if usable else None)) for answer, row in asked]
     groups = [row for trial, given in _by_trial(rated) for row in _group_verdicts(exam, trial, given)]
     rows = _clustered(exam, [*(row for _, row in rated), *groups])
-    return [_renamed(row, "people_", descriptive=False) for row in rows]
+    return [_changed(row, scorer=PEOPLE, tested=True) for row in rows]
 
 
 def _weighs(answer: Answer, row: Verdict) -> bool:
@@ -93,9 +94,7 @@ def _clustered(exam: Exam, rows: list[Verdict]) -> list[Verdict]:
 
 def _rated(answer: Answer, row: Verdict, scores: Sequence[int] | None) -> Verdict:
     """A blank reply keeps its 0, whether or not a rater bothered with it."""
-    changes: dict[str, object] = {"grader": "people", "note": ", ".join(map(str, scores or []))}
-    if answer.trial.item.metric in GENERIC:
-        changes["metric"] = "score"
+    changes: dict[str, object] = {"grader": PEOPLE, "note": ", ".join(map(str, scores or []))}
     if scores and answer.text is not None:
         changes |= {"status": "scored", "score": fmean(credit(answer.trial.item, score) for score in scores)}
     elif scores is None or answer.text is not None:
@@ -103,8 +102,12 @@ def _rated(answer: Answer, row: Verdict, scores: Sequence[int] | None) -> Verdic
     return row.model_copy(update=changes)
 
 
-def _renamed(row: Verdict, prefix: str, *, descriptive: bool) -> Verdict:
-    return row.model_copy(update={"metric": prefix + row.metric, "descriptive": descriptive})
+def _changed(row: Verdict, **changes: object) -> Verdict:
+    return _counted_as(row, Metric.named(row.metric).but(**changes))
+
+
+def _counted_as(row: Verdict, metric: Metric, **changes: object) -> Verdict:
+    return row.model_copy(update={"metric": str(metric), "descriptive": not metric.tested, **changes})
 
 
 def _by_trial(marked: Marked) -> Iterator[tuple[Trial, Answers]]:
@@ -121,12 +124,13 @@ def _group_verdicts(exam: Exam, trial: Trial, answers: Answers) -> Iterator[Verd
     for name, group in exam.grouping.groups.items():
         members = [given[item.item_id] for item in group.items if item.item_id in given]
         if len(members) == len(group.items):
-            # A judge's partial credit is not right. The share of a tie is a chance of being right.
-            scores = [float(row.score == 1) if row.grader else row.score or 0.0 for row in members]
+            # Partial credit is not right. The share of a tie is a chance of being right.
+            partial = exam.benchmark.own_score and trial.mode == "generate"
+            scores = [float(row.score == 1) if row.grader or partial else row.score or 0.0 for row in members]
             statuses = {row.status for row in members}
             yield Verdict(
                 **members[0].model_dump(include={"benchmark", "cluster", "trial", "template"}),
-                metric=group.metric + SUFFIXES[trial.mode],
+                metric=str(Metric(group.metric, trial.mode)),
                 item_id=name,
                 status=next(status for status in _WORST_FIRST if status in statuses),
                 score=None if "unjudged" in statuses else math.prod(scores),
@@ -142,24 +146,22 @@ def _group_verdicts(exam: Exam, trial: Trial, answers: Answers) -> Iterator[Verd
 def _derived(exam: Exam, answer: Answer, row: Verdict) -> Iterator[Verdict]:
     trial, values = answer.trial, dict[str, float | None]()
     if answer.grader == "rating":
-        name = "mean_rating" if trial.item.metric in GENERIC else f"{trial.item.metric}_mean_rating"
-        values[name] = row.score if row.rating is None else row.rating / 4
+        values[derived(trial.item.metric, "mean_rating")] = row.score if row.rating is None else row.rating / 4
     elif exam.benchmark.derive and not answer.grader:
         chosen = None if row.chosen is None else trial.item.options[trial.order.index(row.chosen)]
         values |= exam.benchmark.derive(trial.item, chosen)
-    elif exam.benchmark.method == "game" and exam.benchmark.read:
-        reading = exam.benchmark.read(trial.item, answer.reply.text, answer.reply.cut_off)
-        values |= reading.further if reading else {}
-    for metric, value in values.items():
-        changes = {"metric": metric + SUFFIXES[trial.mode], "descriptive": metric in exam.benchmark.doubtful}
-        yield row.model_copy(update=changes | {"score": value, "picks": [], **_UNQUOTED})
+    elif exam.benchmark.method == "game" and answer.reading:
+        values |= answer.reading.further
+    for measure, value in values.items():
+        metric = Metric(measure, trial.mode, tested=measure not in exam.benchmark.doubtful)
+        yield _counted_as(row, metric, score=value, picks=[], **_UNQUOTED)
 
 
 def _diagnoses(found: Iterable[Observation], like: Verdict) -> Iterator[Verdict]:
     for each in found:
         yield Verdict(
             **like.model_dump(include={"benchmark", "trial", "template"}),
-            metric=each.metric + SUFFIXES["generate"],
+            metric=str(Metric(each.metric, "generate")),
             item_id=each.about,
             cluster=each.cluster,
             status="scored",
@@ -180,4 +182,4 @@ def _voted(marked: Marked) -> list[Verdict]:
         chosen = Counter(row.chosen for row in cast if row.chosen is not None).most_common(1)
         winner = next((row for row in cast if chosen and row.chosen == chosen[0][0]), cast[0])
         rows.append(winner.model_copy(update={"note": "", "order": [], **_UNQUOTED}))
-    return rows + [_renamed(row, "single_order_", descriptive=True) for _, row in marked]
+    return rows + [_changed(row, single_order=True, tested=False) for _, row in marked]

@@ -10,8 +10,10 @@ from typing import Any
 from tomflow_agents.planning.copying import by_copying
 from tomflow_benchmarks.benchmark import Benchmark, Reference
 from tomflow_benchmarks.prompts import planning_request
-from tomflow_benchmarks.scoring import highest
+from tomflow_benchmarks.scoring import highest, share_right
 from tomflow_benchmarks.settings import Asking
+from tomflow_core.findings import Who
+from tomflow_core.metrics import ACCURACY, Metric
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import sources
 
@@ -44,8 +46,8 @@ def _baselines(items: Sequence[Item], asking: Asking) -> dict[str, dict[str, flo
     scores = []
     for item in items:
         found = by_copying(planning_request(item.item_id, item)).logprobs
-        scores.append(fmean(item.options[index] == item.answer for index in highest(found)) if found else 0.0)
-    return {"planned_accuracy": {"Chance": 0.5, "Copying policy": fmean(scores)}}
+        scores.append(share_right(item, highest(found)) if found else 0.0)
+    return {str(Metric(ACCURACY, planned=True)): {Who.CHANCE: 0.5, Who.COPYING: fmean(scores)}}
 
 
 BENCHMARK = Benchmark(
@@ -56,5 +58,5 @@ BENCHMARK = Benchmark(
     breakdowns=("inference", "type"),
     method="inverse_planning",
     baselines=_baselines,
-    references=(Reference("People", 0.930, "the authors' leaderboard, with the videos as well as the text"),),
+    references=(Reference(Who.PEOPLE, 0.930, "the authors' leaderboard, with the videos as well as the text"),),
 )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tomflow_benchmarks.benchmark import Benchmark, Reference
+from tomflow_core.findings import Who
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import sources
 
@@ -41,5 +42,5 @@ BENCHMARK = Benchmark(
     load=load,
     options="letters",
     breakdowns=("kind",),
-    references=(Reference("People", 0.935, "Shi et al. (2024), with the videos and the paper's own text"),),
+    references=(Reference(Who.PEOPLE, 0.935, "Shi et al. (2024), with the videos and the paper's own text"),),
 )

@@ -62,8 +62,8 @@ def requests(benchmark: str, items: Sequence[Item], asking: Asking, *, plain: bo
 
 def planning_request(name: str, item: Item) -> Request:
     """The method sees neither the gold nor the question's type."""
-    scene, shown = item.model_dump_json(include={"context", "question", "options"}), render(item, "letters")
-    return Request(request_id=name, mode="choice", prompt=shown, method="inverse_planning", brief=scene)
+    problem, shown = item.model_dump_json(include={"context", "question", "options"}), render(item, "letters")
+    return Request(request_id=name, mode="choice", prompt=shown, method="inverse_planning", brief=problem)
 
 
 def example(item: Item) -> Example:

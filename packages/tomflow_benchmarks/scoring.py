@@ -7,18 +7,12 @@ from tomflow_benchmarks.exam import Answer, Exam
 from tomflow_benchmarks.prompts import candidates, option_lines
 from tomflow_benchmarks.settings import Asking
 from tomflow_benchmarks.trials import Trial
-from tomflow_core.records import Grader, Item, Judgment, Mode, Reply, Status, Verdict
+from tomflow_core.metrics import EXACT, GENERIC, READ, SCORE, Metric
+from tomflow_core.records import Grader, Item, Judgment, Status, Verdict
 from tomflow_grade.choices import read_choice
 from tomflow_grade.matching import matches
 from tomflow_grade.short_answers import read_short
 from tomflow_grade.text import final_text
-
-SUFFIXES: dict[Mode, str] = {"choice": "_likelihood", "generate": "_generation"}
-GOLD_SHARE = "gold_share"
-EXACT, READ = "exact_match", "answer_match"
-"""An item with a short free answer has the first as its metric. Unless the study says otherwise, the second leads."""
-GENERIC = ("accuracy", READ, EXACT)
-"""Under a judge, these metrics take its name instead: `rubric_score`."""
 
 
 def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None, chosen: int | None = None) -> Verdict:
@@ -26,21 +20,22 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None, chosen
     trial, reply, item = answer.trial, answer.reply, answer.trial.item
     status: Status = "scored"
     response, note, reading, best = reply.text, "", None, list[int]()
+    by_user = exam.benchmark.own_score and trial.mode == "generate" and not answer.grader
     if reply.logprobs:
         best = highest(reply.logprobs) if trial.planned else likeliest(item, exam.asking, reply.logprobs)
         response = " | ".join(item.options[index] for index in best)
         scored = zip(candidates(item, exam.asking.options), reply.logprobs, strict=True)
         note = "" if trial.planned else "\n".join(f"log p({a.strip()}) {b:.2f}" for a, b in scored)
-        # A tie earns what a random pick among the tied would, so that the order of the options does not matter.
-        share = sum(item.options[index] == item.answer for index in best) / len(best)
-        reading = Reading(share, best[0] if len(best) == 1 else None)
+        reading = Reading(share_right(item, best), best[0] if len(best) == 1 else None)
     elif judgment:
         status, note = "unjudged" if judgment.score is None else "scored", judgment.note
         reading = None if judgment.score is None else Reading(credit(item, judgment.score, answer.grader))
     elif chosen is not None:
         reading, best, note = choosing(item, chosen), [chosen], "read by a model"
+    elif by_user:
+        reading = _read(exam, answer)
     elif not (answer.grader or reply.refused):
-        reading = _read(exam, item, reply)
+        reading = _read(exam, answer)
         # An official scorer may say only whether a reply is right.
         named = (
             reading if not reading or reading.chosen is not None else read_option(item, reply.text, True, reply.cut_off)
@@ -49,13 +44,15 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None, chosen
     if status == "scored" and not (reading and reading.whole):
         status = "truncated" if not reply.refused and (reply.cut_off or final_text(reply.text) is None) else "unparsed"
     measured = READ if item.metric == EXACT and exam.matching == "read" else item.metric
-    metric = f"{answer.grader}_score" if answer.grader and measured in GENERIC else measured + SUFFIXES[trial.mode]
+    metric = Metric(measured, trial.mode, planned=trial.planned, tested=item.metric not in exam.benchmark.doubtful)
+    if answer.grader and measured in GENERIC:
+        metric = metric.but(measure=SCORE, scorer=answer.grader)
     skipped = status == "unjudged" or exam.benchmark.skips_unread
-    chooses = item.options and not answer.grader and exam.benchmark.method != "game"
+    chooses = item.options and not (answer.grader or by_user) and exam.benchmark.method != "game"
     listed = chooses and not trial.planned and option_lines(item, exam.asking.options)
     return Verdict(
         benchmark=exam.name,
-        metric="planned_" * trial.planned + metric,
+        metric=str(metric),
         item_id=item.item_id,
         cluster=item.cluster,
         status=status,
@@ -63,14 +60,14 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None, chosen
         response=response,
         cut_off=reply.cut_off,
         chosen=None if not reading or reading.chosen is None else trial.order[reading.chosen],
-        refused=reply.refused,
+        refused=reply.refused and status != "scored",
         request_id=trial.request_id(exam.name),
         trial=trial.name,
         template=trial.template,
         grader=answer.grader or "",
         reasoning=reply.reasoning,
         note=note,
-        descriptive=item.metric in exam.benchmark.doubtful,
+        descriptive=not metric.tested,
         rating=judgment.rating if judgment else None,
         picks=unshuffled(trial, [(n in best) / (len(best) or 1) for n in range(len(item.options))]) if chooses else [],
         order=list(trial.order) if listed else [],
@@ -85,7 +82,7 @@ def gold_share(answer: Answer, row: Verdict) -> Verdict:
     shares = [each / sum(odds) for each in odds]
     return row.model_copy(
         update={
-            "metric": f"{item.metric}_{GOLD_SHARE}".removeprefix("accuracy_") + SUFFIXES["choice"],
+            "metric": str(Metric(item.metric, "choice", share=True)),
             "score": min(
                 1.0, sum(share for share, text in zip(shares, item.options, strict=True) if text == item.answer)
             ),
@@ -110,9 +107,10 @@ def read_option(item: Item, reply: str, lettered: bool, cut_off: bool = False) -
     return choosing(item, read_choice(text, item.options, lettered=lettered, cut_off=cut_off, question=item.question))
 
 
-def _read(exam: Exam, item: Item, reply: Reply) -> Reading | None:
+def _read(exam: Exam, answer: Answer) -> Reading | None:
     if exam.benchmark.read:
-        return exam.benchmark.read(item, reply.text, reply.cut_off)
+        return answer.reading
+    item, reply = answer.trial.item, answer.reply
     if item.options:
         return read_option(item, reply.text, exam.asking.options == "letters", reply.cut_off)
     if not (text := final_text(reply.text)):
@@ -125,6 +123,11 @@ def _read(exam: Exam, item: Item, reply: Reply) -> Reading | None:
 
 def choosing(item: Item, index: int | None) -> Reading | None:
     return None if index is None else Reading(float(item.options[index] == item.answer), index)
+
+
+def share_right(item: Item, best: list[int]) -> float:
+    """A tie earns what a random pick among the tied would, so that the order of the options does not matter."""
+    return sum(item.options[index] == item.answer for index in best) / len(best)
 
 
 def likeliest(item: Item, asking: Asking, logprobs: list[float]) -> list[int]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from tomflow_benchmarks import vignettes
+from tomflow_benchmarks import vignette_items
 from tomflow_core.vignettes import Vignette
 from tomflow_data import sources
 from tomflow_synth.briefs import VARIANTS, Brief
@@ -29,5 +29,5 @@ def _load(_: Path) -> tuple[list[Vignette], dict[str, int]]:
     return found, {}
 
 
-BENCHMARK = vignettes.with_options(sources.SUBTEXT, _load)
-OPEN = vignettes.open_ended(sources.SUBTEXT, _load)
+BENCHMARK = vignette_items.with_options(sources.SUBTEXT, _load)
+OPEN = vignette_items.open_ended(sources.SUBTEXT, _load)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tomflow_benchmarks.benchmark import Average, Benchmark, Reading, Reference
 from tomflow_benchmarks.scoring import choosing
+from tomflow_core.findings import Who
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import sources
 from tomflow_data.sampling import story_id
@@ -112,7 +113,7 @@ def _benchmark(variant: str, keys: tuple[str, str, str], *others: Reference) -> 
         variant=variant,
         headline=("task_average",),
         average=Average("task_average", "task", "accuracy", _TASKS),
-        references=(Reference("People", 0.854, "Chen et al. (2024), on the Chinese items", "task_average"), *others),
+        references=(Reference(Who.PEOPLE, 0.854, "Chen et al. (2024), on the Chinese items", "task_average"), *others),
         matching=_matching,
         retag=_retag,
     )

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tomflow_benchmarks import vignettes
+from tomflow_benchmarks import vignette_items
 from tomflow_benchmarks.benchmark import Benchmark, Reading, Reference
 from tomflow_benchmarks.scoring import choosing
 from tomflow_core.records import Item, ItemSet
@@ -56,5 +56,5 @@ def _with_official(own: Benchmark) -> Benchmark:
     return replace(own, official=official)
 
 
-BENCHMARK = _with_official(vignettes.with_options(sources.TOMSTORIES, read_vignettes))
-OPEN = _with_official(replace(vignettes.open_ended(sources.TOMSTORIES, read_vignettes), references=_REFERENCES))
+BENCHMARK = _with_official(vignette_items.with_options(sources.TOMSTORIES, read_vignettes))
+OPEN = _with_official(replace(vignette_items.open_ended(sources.TOMSTORIES, read_vignettes), references=_REFERENCES))

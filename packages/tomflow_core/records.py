@@ -50,6 +50,12 @@ class Item(Record):
         """A free answer may have several, each of which is right."""
         return [self.answer, *self.details.get("other_answers", [])]
 
+    @property
+    def wrong_answers(self) -> list[str]:
+        """Its other options, also if they are not shown, or else its foil."""
+        wrong = [option for option in self.options or self.details.get("hidden_options", []) if option != self.answer]
+        return wrong or ([self.foil] if self.foil else [])
+
     @model_validator(mode="after")
     def _answer_is_an_option(self) -> Self:
         if self.options and self.answer not in self.options:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
@@ -17,7 +17,15 @@ from tomflow_core.records import Record
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-_REPAIR = "Run `tomflow verify --repair`, then the workflow again."
+
+
+class Facts(BaseModel):
+    """What a job counted or found. A manifest may hold those of several types."""
+
+    model_config = ConfigDict(extra="ignore", frozen=True, defer_build=True)
+
+
+F = TypeVar("F", bound=Facts)
 
 
 class Manifest(Record):
@@ -36,7 +44,6 @@ class Manifest(Record):
     outputs: dict[str, str]
     """The SHA-256 of each file."""
     facts: dict[str, Any]
-    """What the job counted or found."""
     dropped: dict[str, int]
     """How many rows were left out, by reason."""
     libraries: dict[str, str]
@@ -50,6 +57,9 @@ class Manifest(Record):
     def content(self) -> str:
         """One hash of all the files."""
         return digest(self.outputs)
+
+    def facts_as(self, kind: type[F]) -> F:
+        return kind.model_validate(self.facts)
 
 
 @contextmanager
@@ -87,7 +97,7 @@ def read_manifest(directory: Path) -> Manifest:
     except FileNotFoundError:
         raise TomflowError(f"{path} is missing. Run the workflow again to make it.") from None
     except (ValidationError, ValueError):
-        raise TomflowError(f"{path} is damaged. {_REPAIR}") from None
+        raise DamagedError(f"{path} is damaged.") from None
 
 
 def read_intact(directory: Path) -> Manifest:
@@ -96,10 +106,16 @@ def read_intact(directory: Path) -> Manifest:
     for name, expected in manifest.outputs.items():
         path = directory / name
         if not path.is_file():
-            raise TomflowError(f"{path} is missing. {_REPAIR}")
+            raise DamagedError(f"{path} is missing.")
         if file_digest(path) != expected:
-            raise TomflowError(f"{path} has changed since it was written. {_REPAIR}")
+            raise DamagedError(f"{path} has changed since it was written.")
     return manifest
+
+
+class DamagedError(TomflowError):
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"{fault} Run `tomflow verify --repair`, then the workflow again.")
+        self.fault = fault
 
 
 class NewerFormatError(TomflowError):

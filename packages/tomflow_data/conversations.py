@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from tomflow_core.errors import TomflowError
-from tomflow_data.tabular import cell_text, column_name, parsed_cell
+from tomflow_data.table_files.blocks import column_name
+from tomflow_data.tabular import cell_text, parsed_cell
 
 _ROLES = {"system": "System", "user": "User", "human": "User", "assistant": "Assistant", "gpt": "Assistant"}
 _LISTED = re.compile(r"""\s*\[\s*\{\s*["'](?:role|content|from|value)["']""")

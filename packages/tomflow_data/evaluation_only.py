@@ -8,7 +8,7 @@ from pathlib import Path
 from tomflow_data.overlap import signature
 
 SIGNATURES = Path(__file__).with_suffix(".json")
-"""By source, those of its stories in one text. tests/data/test_overlap.py says how to write it anew."""
+"""By source, those of its stories in one text. tests/steps/overlap/test_gate.py says how to write it anew."""
 
 
 def source_among(texts: Iterable[str]) -> str | None:

@@ -13,8 +13,8 @@ from tomflow_data.item_forms.nesting import plain_text, question_parts
 from tomflow_data.item_forms.options import options_and_golds
 from tomflow_data.item_forms.short_rows import slid_rows
 from tomflow_data.sampling import story_id
-from tomflow_data.table_files.blocks import by_position
-from tomflow_data.tabular import Layouts, Row, cell_text, column_name, renamed
+from tomflow_data.table_files.blocks import Layouts, by_position, column_name
+from tomflow_data.tabular import Row, cell_text, renamed
 from tomflow_data.unread import first_unread
 
 _PROMPTS, _REPLIES, _STORIES = ("prompt", "question"), ("completion", "chosen", "answer"), ("context", "story")

@@ -16,9 +16,9 @@ from tomflow_data.item_forms.short_rows import slid_rows
 from tomflow_data.item_forms.tags import require_tags, unify_spellings
 from tomflow_data.sampling import story_id
 from tomflow_data.table_files import BINARY
-from tomflow_data.table_files.blocks import by_position
+from tomflow_data.table_files.blocks import by_position, column_name
 from tomflow_data.table_files.workbooks import Shown
-from tomflow_data.tabular import NoRowsError, Row, cell_text, column_name, parsed_cell, renamed
+from tomflow_data.tabular import NoRowsError, Row, cell_text, parsed_cell, renamed
 
 EMPTY = "(empty)"
 """The value of a tag whose cell is empty."""

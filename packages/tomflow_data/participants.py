@@ -15,7 +15,7 @@ from tomflow_data.table_columns import (
     with_numbers,
     without_points,
 )
-from tomflow_data.tabular import column_name
+from tomflow_data.table_files.blocks import column_name
 
 COLUMNS = ("participant", "group", "time", "benchmark", "item_id", "score")
 _WORDS = {"pre": 0, "pretest": 0, "before": 0, "baseline": 0, "post": 1, "posttest": 1, "after": 1}

@@ -37,7 +37,7 @@ class NoRowsError(TomflowError):
 
 def is_file(source: str) -> bool:
     """As opposed to the name of something built in or on the Hub."""
-    return source.startswith((".", "/", "~")) or source.lower().endswith(SUFFIXES)
+    return source.startswith((".", "/", "~")) or source.lower().endswith((*SUFFIXES, ".py"))
 
 
 def cell_text(value: object) -> str:

@@ -19,7 +19,7 @@ class SimilarityJudge:
 
     def judge(self, answers: Sequence[tuple[Item, str]]) -> list[Judgment]:
         requests = [
-            Request(request_id=str(number), mode="choice", prompt=text, candidates=[*item.golds, *_wrong(item)])
+            Request(request_id=str(number), mode="choice", prompt=text, candidates=[*item.golds, *item.wrong_answers])
             for number, (item, text) in enumerate(answers)
         ]
         cosines = {reply.request_id: reply.logprobs for reply in self._embedder.answer(requests)}
@@ -30,8 +30,3 @@ class SimilarityJudge:
         right = gold > max(wrong) if wrong else gold >= self._settings.min_similarity
         note = f"cosine {gold:.2f} with the gold" + (f", {max(wrong):.2f} with a wrong answer" if wrong else "")
         return Judgment(score=2 * right, note=note)
-
-
-def _wrong(item: Item) -> list[str]:
-    wrong = [option for option in item.options or item.details.get("hidden_options", []) if option != item.answer]
-    return wrong or ([item.foil] if item.foil else [])

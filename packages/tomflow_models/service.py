@@ -6,15 +6,24 @@ import threading
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, NoReturn
 
 import openai
 from pydantic import BaseModel, Field, ValidationError, field_validator
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    sleep_using_event,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from tomflow_core.errors import TomflowError
 from tomflow_models.settings import Api
 
-_FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_ASKED = 0.5, 60, 900
+_BACK_OFF = wait_exponential(multiplier=0.5, max=60)
+_LONGEST_ASKED = 900
 _FILTERED = {"content_filter", "content_policy_violation", "invalid_prompt"}
 
 
@@ -52,9 +61,11 @@ class Completion(BaseModel):
 
 
 class _PassingError(Exception):
-    def __init__(self, reason: str, wait: float | None = None) -> None:
-        super().__init__(reason)
-        self.wait = wait
+    """Another try may succeed."""
+
+
+class _ToldToWaitError(_PassingError):
+    """The service has said when to try again."""
 
 
 class Service:
@@ -74,31 +85,29 @@ class Service:
         """Once it is set, nothing more is sent."""
 
     def complete(self, body: dict[str, Any]) -> Completion:
-        for attempt in range(self._api.retries + 1):
-            while (pause := self._resume - time.monotonic()) > 0 and not self.stopping.wait(pause):
-                pass
-            if self.stopping.is_set():
-                raise TomflowError("The run is stopping.")
-            try:
-                return self._send(body)
-            except _PassingError as error:
-                reason, wait = str(error), error.wait
-            if wait and wait > _LONGEST_ASKED:
-                raise TomflowError(
-                    f"{self._api.base_url} asks to wait {wait / 60:.0f} minutes ({reason}). Run again then."
-                )
-            if wait is not None:
-                self._resume = max(self._resume, time.monotonic() + wait)
-            elif attempt < self._api.retries:
-                self.stopping.wait(min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE) * random.uniform(0.5, 1))
-        raise TomflowError(
-            f"{self._api.base_url} failed {self._api.retries + 1} times in a row ({reason}). Run again later."
+        tries = self._api.retries + 1
+        retrying = Retrying(
+            retry=retry_if_exception_type(_PassingError),
+            stop=stop_after_attempt(tries),
+            wait=_own_pause,
+            sleep=sleep_using_event(self.stopping),
+            reraise=True,
         )
+        try:
+            return retrying(self._send, body)
+        except _PassingError as error:
+            raise TomflowError(
+                f"{self._api.base_url} failed {tries} times in a row ({error}). Run again later."
+            ) from None
 
     def close(self) -> None:
         self._client.close()
 
     def _send(self, body: dict[str, Any]) -> Completion:
+        while (pause := self._resume - time.monotonic()) > 0 and not self.stopping.wait(pause):
+            pass
+        if self.stopping.is_set():
+            raise TomflowError("The run is stopping.")
         try:
             text = self._client.post(
                 "/chat/completions" if "messages" in body else "/completions", cast_to=str, body=body
@@ -122,7 +131,7 @@ class Service:
         if error.code in _FILTERED:
             return Completion(choices=[Choice(message=Message(refusal=said))], usage=Usage(total_tokens=0))
         if (status in (408, 409, 429) or status >= 500) and error.code != "insufficient_quota":
-            raise _PassingError(f"HTTP {status}: {said}", seconds_to_wait(error.response.headers)) from None
+            self._put_off(f"HTTP {status}: {said}", seconds_to_wait(error.response.headers))
         advice = ""
         if status in (401, 403):
             advice = f" Check the key in {self._api.key_variable}." if self._key else f" Set {self._api.key_variable}."
@@ -132,9 +141,25 @@ class Service:
             advice = " For a reasoning model, set `reasoning_tokens`."
         raise TomflowError(f"{self._api.base_url} answered HTTP {status}: {said}{advice}") from None
 
+    def _put_off(self, reason: str, wait: float | None) -> NoReturn:
+        if wait is None:
+            raise _PassingError(reason) from None
+        if wait > _LONGEST_ASKED:
+            raise TomflowError(
+                f"{self._api.base_url} asks to wait {wait / 60:.0f} minutes ({reason}). Run again then."
+            ) from None
+        self._resume = max(self._resume, time.monotonic() + wait)
+        raise _ToldToWaitError(reason) from None
+
     def _redacted(self, text: str) -> str:
         """A service may quote the key. A short one is a stand-in, and might be a word of a reply."""
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+
+def _own_pause(state: RetryCallState) -> float:
+    """A wait that the service asked for holds for every thread, so it is kept before sending instead."""
+    told = state.outcome and isinstance(state.outcome.exception(), _ToldToWaitError)
+    return 0.0 if told else _BACK_OFF(state) * random.uniform(0.5, 1)
 
 
 def seconds_to_wait(headers: Any) -> float | None:

@@ -10,8 +10,8 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 
 TINY = "tiny-random"
-ENCODING = {"encoding": 2}
-"""A fact in the manifest of what a local model makes. The first release's results lack it."""
+ENCODING = 2
+"""The version of how chat templates are read, which a local model's results note."""
 
 Dtype = Literal["float32", "bfloat16", "float16"]
 PromptFormat = Literal["plain", "chat"]

@@ -44,7 +44,7 @@ class TransformersBackend:
 
     @property
     def facts(self) -> dict[str, object]:
-        return {"sharing": self._guard.verdict, "batch_tokens": self._budget.tokens, **ENCODING}
+        return {"sharing": self._guard.verdict, "batch_tokens": self._budget.tokens, "encoding": ENCODING}
 
     @torch.inference_mode()
     def score(self, spans: Sequence[Span]) -> Iterator[tuple[int, float]]:

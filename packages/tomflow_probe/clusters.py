@@ -1,4 +1,4 @@
-"""Clustering indicator phrases by meaning, and each model's overlap with a reference."""
+"""Clustering indicator phrases by meaning, and finding which a model shares with a reference."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -12,24 +12,24 @@ from tomflow_core.errors import TomflowError
 
 MOST_PHRASES = 30_000
 """Their distances take 7 GB."""
-_OVERLAP = {
+_SHARED = {
     **dict.fromkeys(["checkpoint", "state"], pl.String),
     **dict.fromkeys(["threshold", "shared", "control"], pl.Float64),
     "n_phrases": pl.Int64,
 }
 
 
-def overlaps_in_turn(
+def shared_in_turn(
     lists: Mapping[str, pl.DataFrame],
     reference: pl.DataFrame,
     bases: Mapping[str, str],
     embed: Callable[[list[str]], np.ndarray],
     thresholds: Sequence[float],
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Every phrase with the untrained models' clusters, and every checkpoint's overlap.
+    """Every phrase with the untrained models' clusters, and what every checkpoint shares with the reference.
 
     Clusters depend on all that is clustered. So each trained checkpoint is clustered apart, in the place of the one
-    that `bases` names for it, and adding an arm or a seed moves no other overlap.
+    that `bases` names for it, and adding an arm or a seed moves no other checkpoint's result.
     """
     named = [own.with_columns(checkpoint=pl.lit(name, pl.String)) for name, own in [(None, reference), *lists.items()]]
     every, checkpoint, vectors = pl.concat(named), pl.col("checkpoint"), dict[str, np.ndarray]()
@@ -41,11 +41,11 @@ def overlaps_in_turn(
 
     untrained = every.filter(checkpoint.is_null() | ~checkpoint.is_in(list(bases)))
     found = cluster(untrained["phrase"].to_list(), embed_once, thresholds)
-    tables = [overlap(untrained.drop_nulls("checkpoint"), reference, found)]
+    tables = [shared_phrases(untrained.drop_nulls("checkpoint"), reference, found)]
     for name, base in bases.items():
         own = every.filter(checkpoint=name)
         pool = [*untrained.filter(checkpoint.ne_missing(base))["phrase"], *own["phrase"]]
-        tables.append(overlap(own, reference, cluster(pool, embed_once, thresholds)))
+        tables.append(shared_phrases(own, reference, cluster(pool, embed_once, thresholds)))
     numbers = {f"cluster_at_{at:g}": pl.col("phrase").replace_strict(found[at], default=None) for at in found}
     return every.with_columns(**numbers), pl.concat(tables)
 
@@ -66,7 +66,9 @@ def cluster(
     return {each: dict(zip(distinct, fcluster(tree, each, "distance").tolist(), strict=True)) for each in thresholds}
 
 
-def overlap(phrases: pl.DataFrame, reference: pl.DataFrame, clusters: dict[float, dict[str, int]]) -> pl.DataFrame:
+def shared_phrases(
+    phrases: pl.DataFrame, reference: pl.DataFrame, clusters: dict[float, dict[str, int]]
+) -> pl.DataFrame:
     """For each checkpoint and each state that both it and the reference have phrases for, whether they share a cluster.
 
     The control is how often the same phrases share one with those of the type's other states, as vague ones would.
@@ -84,4 +86,4 @@ def overlap(phrases: pl.DataFrame, reference: pl.DataFrame, clusters: dict[float
                 shared = shares.pop(state)
                 control = fmean(shares.values()) if shares else None
                 rows.append((checkpoint, f"{kind}/{state}", threshold, shared, control, len(own)))
-    return pl.DataFrame(rows, schema=_OVERLAP, orient="row")
+    return pl.DataFrame(rows, schema=_SHARED, orient="row")

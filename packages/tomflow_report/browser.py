@@ -13,6 +13,7 @@ from typing import Any
 
 import polars as pl
 
+from tomflow_core.metric_columns import metric_as
 from tomflow_report.templating import TEMPLATES, new_environment
 
 MOST_REPLIES = 300_000
@@ -95,8 +96,6 @@ def _shown(replies: Replies, share: float) -> pl.DataFrame:
             pl.col("people").fill_null(""),
             checkpoint=pl.lit(replies.checkpoint),
             verdict=_VERDICT,
-            mode=pl.when(pl.col("metric").str.ends_with("_likelihood"))
-            .then(pl.lit("choice"))
-            .otherwise(pl.lit("generate")),
+            mode=metric_as(lambda metric: metric.mode or "generate"),
         )
     )

@@ -1,11 +1,18 @@
 """What a report shows."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
+
+from tomflow_report.cells import Layout
+
+if TYPE_CHECKING:
+    from tomflow_report.drawing import Drawing
+
+Tables = Mapping[str, pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,28 @@ class Computing:
 
 
 @dataclass(frozen=True)
-class Publication:
-    """The study that this one stands beside."""
+class Notes:
+    """What a feature says at the head of the report, and in the terminal."""
 
-    source: str
-    tests: dict[str, str]
-    """The published test that each of ours stands beside."""
-    deviations: list[str] | None
+    findings: Sequence[str] = ()
+    cautions: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    """A feature's part of the page."""
+
+    module: str
+    """The `__file__` of its report.py. Its template is report.html.jinja, beside that."""
+    title: str | None = None
+    """With one, it has a heading and a link."""
+    anchor: str = ""
+    after: Literal["effects", "scores", "training"] = "scores"
+    """The last is a part of the methods."""
+    values: Mapping[str, object] = field(default_factory=dict)
+    """What its template has beside `study`, `tables`, `level`, `stats` and `drawings`."""
+    drawings: Mapping[str, "Drawing"] = field(default_factory=dict)
+    data: Sequence[DataUse] = ()
 
 
 @dataclass(frozen=True)
@@ -65,7 +87,8 @@ class Content:
     fingerprint: str
     settings: dict[str, Any]
     """The study file, with every default."""
-    tables: Mapping[str, pl.DataFrame]
+    tables: Tables
+    layouts: Mapping[str, Layout]
     models: dict[str, str]
     """The weights that each name stands for."""
     hosted: dict[str, HostedUse]
@@ -75,13 +98,13 @@ class Content:
     training: list[TrainingRun]
     headlines: dict[str, list[str]]
     """By benchmark, the metrics to rank by."""
+    own_scores: list[str]
+    """The benchmarks whose written replies a user's code scores."""
     stand_ins: dict[str, str]
     """The missing file of each benchmark for which another ran."""
-    publication: Publication | None
+    deviations: list[str] | None
+    """From the recipe that it replicates."""
     computing: Computing
-    maps: Mapping[str, pl.DataFrame]
-    scenes: Mapping[str, pl.DataFrame]
-    """Both by checkpoint."""
     verdicts: Iterable[tuple[str, pl.DataFrame]]
     """Each checkpoint's, but for the private benchmarks. They are read once, in turn."""
 
@@ -107,3 +130,7 @@ class Content:
 
 def split(table: pl.DataFrame, column: str) -> dict[str, pl.DataFrame]:
     return {key: rows for (key,), rows in table.group_by(column, maintain_order=True)}
+
+
+def how_many(rows: pl.DataFrame, condition: str | pl.Expr) -> str:
+    return f"{len(rows.filter(condition))} of {len(rows)}"

@@ -2,8 +2,10 @@
 
 import polars as pl
 
+from tomflow_core.findings import ANY_STYLE, Moved
+from tomflow_core.metrics import Metric
 from tomflow_report.cells import Row
-from tomflow_report.wording import estimate, lower_is_better, metric_name
+from tomflow_report.formatting import estimate, metric_name
 
 
 def size_of(row: Row, name: str = "effect", prefix: str = "") -> str:
@@ -18,7 +20,8 @@ def contrast(row: Row) -> str:
         size += (
             f", of which {size_of(row, 'ability', 'ability_')} is ability and {size_of(row, 'habit', 'habit_')} habit"
         )
-    test = f"{row['benchmark']} ({metric_name(row['metric'])}{'; lower is better' * lower_is_better(row['metric'])})"
+    reversed_ = "; lower is better" * Metric.named(row["metric"]).lower_is_better
+    test = f"{row['benchmark']} ({metric_name(row['metric'])}{reversed_})"
     if row.get("minus"):
         return f"Against {baseline}, {row['condition']}'s change on {test} minus that on {row['minus']} is {size}."
     return f"Against {baseline}, {row['condition']} changes the score on {test} by {size}."
@@ -26,7 +29,7 @@ def contrast(row: Row) -> str:
 
 def habit_note(row: Row) -> str | None:
     """Which habit moved, if one clearly did."""
-    if row.get("moved") not in ("habit", "ability and habit"):
+    if row.get("moved") not in (Moved.HABIT, Moved.BOTH):
         return None
     if not row["habit_name"]:
         return f"The habits of {row['condition']} moved on {row['benchmark']}, but no single one explains that."
@@ -39,12 +42,13 @@ def habit_note(row: Row) -> str | None:
 def style_note(row: Row, formats: pl.DataFrame) -> str | None:
     """For a contrast that rests on written replies."""
     styled = formats.filter(
-        pl.col("reading").str.starts_with("style"),
+        pl.col("reading").is_in(ANY_STYLE),
         pl.col("benchmark").is_in([name for name in (row["benchmark"], row.get("minus")) if name]),
         condition=row["condition"],
         baseline=row["baseline"],
     )
-    return "The two also differ in answer style." if len(styled) and not row["metric"].endswith("_likelihood") else None
+    written = Metric.named(row["metric"]).mode != "choice"
+    return "The two also differ in answer style." if len(styled) and written else None
 
 
 def sentences(*parts: str | None) -> str:

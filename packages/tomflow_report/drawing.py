@@ -8,6 +8,8 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import LineStyleType
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -52,6 +54,28 @@ def panels(
     return figure, made[:count]
 
 
+def label_rows(panel: Axes, labels: list[str]) -> None:
+    panel.axvline(0, color=GREY, linewidth=0.8)
+    for place in range(0, len(labels), 2):
+        panel.axhspan(place - 0.5, place + 0.5, color="#f3f4f6", zorder=0, linewidth=0)
+    panel.set_yticks(range(len(labels)), labels)
+    panel.set_ylim(max(len(labels), 1) - 0.5, -0.5)
+    panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+
+
+def draw_estimate(panel: Axes, height: float, estimate: tuple[Any, ...], style: int, *, hollow: bool = False) -> None:
+    (value, low, high), colour = estimate, COLOURS[style]
+    if low is not None:
+        panel.plot([low, high], [height, height], color=colour, linewidth=1.4)
+    panel.plot(
+        value, height, MARKERS[style], color=colour, markerfacecolor="white" if hollow else colour, markersize=5.5
+    )
+
+
+def key_to(style: int, label: str) -> Line2D:
+    return Line2D([], [], color=COLOURS[style], marker=MARKERS[style], linestyle="", label=label)
+
+
 def drawn(figure: Figure) -> Drawing:
     _wrap_titles(figure)
     svg, pdf = io.BytesIO(), io.BytesIO()
@@ -59,6 +83,12 @@ def drawn(figure: Figure) -> Drawing:
     figure.set_layout_engine("none")
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
     return Drawing(svg.getvalue(), pdf.getvalue())
+
+
+def with_key(figure: Figure, axes: list[Axes]) -> Drawing:
+    keys = {label: handle for panel in axes for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)}
+    figure.legend(keys.values(), keys.keys(), loc="outside lower center", ncols=min(len(keys), 6), handlelength=2.5)
+    return drawn(figure)
 
 
 def _wrap_titles(figure: Figure) -> None:

@@ -5,11 +5,11 @@ from typing import Any
 
 import matplotlib as mpl
 import polars as pl
-from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from tomflow_core.metrics import Metric
 from tomflow_report.drawing import (
     COLOURS,
     DASHES,
@@ -18,11 +18,14 @@ from tomflow_report.drawing import (
     PANELS_IN_A_ROW,
     WIDTH,
     Drawing,
+    draw_estimate,
     drawn,
+    key_to,
+    label_rows,
     panels,
     styled,
 )
-from tomflow_report.wording import lower_is_better, metric_name, number
+from tomflow_report.formatting import metric_name, number
 
 _STAGES = {"sft": "SFT", "dpo": "SFT, then DPO", "grpo": "Any SFT, then GRPO"}
 _OWN_SOURCE = "Hollow: tested on a source that was trained on"
@@ -36,16 +39,18 @@ def forest(effects: pl.DataFrame, margin: float) -> Drawing:
     arms = effects.partition_by("arm", as_dict=True)
     figure, axes = panels(len(arms), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=_across(len(arms)))
     for panel, ((arm,), rows) in zip(axes, arms.items(), strict=True):
-        _rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
+        label_rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
         for side in (-margin, margin):
             panel.axvline(side, color=GREY, linewidth=0.7, linestyle=":")
         own = rows["stage"].unique(maintain_order=True).to_list()
         for row in rows.drop_nulls("effect").iter_rows(named=True):
             stage, offset = stages.index(row["stage"]), own.index(row["stage"]) - (len(own) - 1) / 2
             height = tests.index((row["benchmark"], row["metric"])) + offset * min(0.34, 0.8 / len(own))
-            _point(panel, height, (row["effect"], row["ci_low"], row["ci_high"]), stage, hollow=row["same_source"])
+            draw_estimate(
+                panel, height, (row["effect"], row["ci_low"], row["ci_high"]), stage, hollow=row["same_source"]
+            )
         panel.set(title=f"{arm} arm", xlabel="Change in score")
-    keys = [_key(style, _STAGES[stage]) for style, stage in enumerate(stages)]
+    keys = [key_to(style, _STAGES[stage]) for style, stage in enumerate(stages)]
     keys.append(Line2D([], [], color=GREY, linewidth=0.9, linestyle=":", label=f"The margin, {margin:g}"))
     if effects["same_source"].any():
         keys.append(Line2D([], [], color=GREY, marker="o", markerfacecolor="white", linestyle="", label=_OWN_SOURCE))
@@ -61,13 +66,13 @@ def parts(effects: pl.DataFrame) -> Drawing:
     across = _across(len(conditions))
     figure, axes = panels(len(conditions), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=across)
     for panel, ((arm, stage), rows) in zip(axes, conditions.items(), strict=True):
-        _rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
+        label_rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
         for row, (style, part) in product(rows.iter_rows(named=True), enumerate(("ability", "habit"))):
             height = tests.index((row["benchmark"], row["metric"])) + 0.34 * (style - 0.5)
             estimate = (row[part], row[f"{part}_ci_low"], row[f"{part}_ci_high"])
-            _point(panel, height, estimate, style, hollow=row["same_source"])
+            draw_estimate(panel, height, estimate, style, hollow=row["same_source"])
         panel.set(title=f"{arm}, {stage.upper()}", xlabel="Change in score")
-    keys = [_key(0, "Ability"), _key(1, "Habit")]
+    keys = [key_to(0, "Ability"), key_to(1, "Habit")]
     if effects["same_source"].any():
         keys.append(Line2D([], [], color=GREY, marker="o", markerfacecolor="white", linestyle="", label=_OWN_SOURCE))
     figure.legend(handles=keys, loc="outside lower center", ncols=3)
@@ -86,7 +91,7 @@ def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
     largest = max(0.1, *effects["effect"].fill_null(0).abs())
     for row in effects.drop_nulls("effect").iter_rows(named=True):
         x, y = tests.index((row["benchmark"], row["metric"])), conditions.index((row["arm"], row["stage"]))
-        gain = -row["effect"] if lower_is_better(row["metric"]) else row["effect"]
+        gain = -row["effect"] if Metric.named(row["metric"]).lower_is_better else row["effect"]
         shade = mpl.colormaps["RdBu"](0.5 + 0.25 * gain / largest)
         hatch: dict[str, Any] = {"hatch": "////", "hatchcolor": "#9ca3af"} if row["same_source"] else {}
         panel.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=shade, edgecolor="white", linewidth=2, **hatch))
@@ -110,36 +115,6 @@ def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
     panel.set(xlim=(-0.5, len(tests) - 0.5), ylim=(len(conditions) - 0.5, -0.5))
     panel.tick_params(length=0, labeltop=True, labelbottom=False)
     panel.spines[:].set_visible(False)
-    return drawn(figure)
-
-
-@styled
-def beside_people(people: pl.DataFrame) -> Drawing:
-    """A row of panels for each group's training, and a column for each test."""
-    rows = people.filter(pl.col("minus").is_null())
-    groups, tests = (rows[name].unique(maintain_order=True).to_list() for name in ("group", "benchmark"))
-    entries = {group: {test: _entries(rows.filter(group=group, benchmark=test)) for test in tests} for group in groups}
-    labels = {
-        group: sorted(
-            {key for test in own.values() for key in test},
-            key=lambda key: (key[0], key[1].replace("DPO", "T").replace("dpo", "t")),
-        )
-        for group, own in entries.items()
-    }
-    height = 0.75 + 0.23 * max(map(len, labels.values()))
-    figure, axes = panels(len(groups) * len(tests), height, share=False, margin=0.25, in_a_row=len(tests))
-    for place, panel in enumerate(axes):
-        group, test = groups[place // len(tests)], tests[place % len(tests)]
-        _rows(panel, [name for _, name in labels[group]])
-        for key, estimate in entries[group][test].items():
-            _point(panel, labels[group].index(key), estimate, 2 - key[0])
-        panel.set(title=f"{group} training: {test}", xlabel="Change in score")
-        panel.tick_params(labelleft=not place % len(tests))
-        if place:
-            panel.sharex(axes[0])
-    kinds = sorted({kind for own in labels.values() for kind, _ in own})
-    names = ("People", "The published model", "This study")
-    figure.legend(handles=[_key(2 - kind, names[kind]) for kind in kinds], loc="outside lower center", ncols=3)
     return drawn(figure)
 
 
@@ -178,44 +153,6 @@ def learning(curves: pl.DataFrame) -> Drawing:
     keys = [Line2D([], [], color=c, linestyle=d, marker=m, label=arm) for arm, (c, d, m) in styles.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), handlelength=3.5)
     return drawn(figure)
-
-
-def _entries(rows: pl.DataFrame) -> dict[tuple[int, str], tuple[Any, ...]]:
-    """Estimates by their kind (people, the published model, ours) and their label."""
-    entries: dict[tuple[int, str], tuple[Any, ...]] = {}
-    for row in rows.iter_rows(named=True):
-        entries[0, "Children, published" if row["published"] else "Participants"] = (
-            row["gain"],
-            row["gain_ci_low"],
-            row["gain_ci_high"],
-        )
-        if row["published_model"] is not None:
-            entries[1, f"Published model, {row['stage'].upper()}"] = (row["published_model"], None, None)
-        if row["condition"] and not row["withheld"]:
-            entries[2, row["condition"]] = (row["change"], row["change_ci_low"], row["change_ci_high"])
-    return {key: estimate for key, estimate in entries.items() if estimate[0] is not None}
-
-
-def _rows(panel: Axes, labels: list[str]) -> None:
-    panel.axvline(0, color=GREY, linewidth=0.8)
-    for place in range(0, len(labels), 2):
-        panel.axhspan(place - 0.5, place + 0.5, color="#f3f4f6", zorder=0, linewidth=0)
-    panel.set_yticks(range(len(labels)), labels)
-    panel.set_ylim(max(len(labels), 1) - 0.5, -0.5)
-    panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-
-
-def _point(panel: Axes, height: float, estimate: tuple[Any, ...], style: int, *, hollow: bool = False) -> None:
-    (value, low, high), colour = estimate, COLOURS[style]
-    if low is not None:
-        panel.plot([low, high], [height, height], color=colour, linewidth=1.4)
-    panel.plot(
-        value, height, MARKERS[style], color=colour, markerfacecolor="white" if hollow else colour, markersize=5.5
-    )
-
-
-def _key(style: int, label: str) -> Line2D:
-    return Line2D([], [], color=COLOURS[style], marker=MARKERS[style], linestyle="", label=label)
 
 
 def _across(count: int) -> int:

@@ -7,14 +7,13 @@ import polars as pl
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from tomflow_core.findings import BLIND, Who
 from tomflow_report.content import TrainingRun
 from tomflow_report.drawing import COLOURS, DASHES, GREY, PANELS_IN_A_ROW, Drawing, drawn, panels, styled
-from tomflow_report.wording import BLIND_RULE
 
 _MOST_RANKED = 20
 _LONGEST_NAME = 24
 """Longer names leave no room for three panels in a row."""
-_BLIND = (BLIND_RULE, "Most frequent", "Longest", "Reality", "First place", "Last place", "Copying")
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,12 @@ def leaderboard(boards: list[Board]) -> Drawing:
             if low is not None:
                 panel.plot([low, high], [place, place], color=COLOURS[0], linewidth=1.4)
             panel.plot(value, place, "o", color=COLOURS[0], markersize=4.5, clip_on=False)
-        guesses = [value for who, value in board.lines.items() if who.startswith(_BLIND)]
+        guesses = [value for who, value in board.lines.items() if who in BLIND]
         for name, value, colour, dash in (
-            ("People", board.lines.get("People"), COLOURS[1], "-"),
-            ("Chance", board.lines.get("Chance"), GREY, ":"),
+            (Who.PEOPLE, board.lines.get(Who.PEOPLE), COLOURS[1], "-"),
+            (Who.CHANCE, board.lines.get(Who.CHANCE), GREY, ":"),
             ("The best blind guess", max(guesses, default=None), GREY, "--"),
-            ("Tabular learner", board.lines.get("Tabular learner"), COLOURS[2], "-."),
+            (Who.LEARNER, board.lines.get(Who.LEARNER), COLOURS[2], "-."),
         ):
             if value is not None:
                 keys[name] = panel.axvline(value, color=colour, linestyle=dash, linewidth=1.2, label=name, zorder=1)

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from tomflow_core.findings import ANY_STYLE, ONLY_STYLE, FormatChange
 from tomflow_report.cells import Row
+from tomflow_report.content import how_many
 from tomflow_report.contrasts import contrast, habit_note, sentences, size_of, style_note
+from tomflow_report.formatting import number
 from tomflow_report.people import without_superseded
-from tomflow_report.wording import number
 
 _MOST_LISTED = 6
 _EFFECT = ["condition", "baseline", "benchmark", "metric"]
@@ -25,8 +27,7 @@ def style_findings(formats: pl.DataFrame) -> list[str]:
     moved = (pl.col("generation_ci_low") > 0) | (pl.col("generation_ci_high") < 0)
     reading = pl.col("reading")
     rows = formats.filter(
-        reading.str.starts_with("style only")
-        | (reading.str.starts_with("style") & apart.fill_null(moved) & ~pl.col("withheld")),
+        reading.is_in(ONLY_STYLE) | (reading.is_in(ANY_STYLE) & apart.fill_null(moved) & ~pl.col("withheld")),
         against="untrained",
     )
     return list(map(_style, rows.to_dicts()))
@@ -37,10 +38,11 @@ def exploratory_findings(
 ) -> list[tuple[str, list[str]]]:
     """A count for each kind of comparison, with the largest of those that are clear."""
     transfer, found = without_superseded(tables["effects"]).filter(same_source=False, withheld=False), []
+    clear = pl.col("p_adjusted") < alpha
     for against, name in _BASELINES.items():
         if len(rows := transfer.filter(against=against)):
             able = rows.filter(pl.col("p_moved_adjusted") < alpha, pl.col("ability").is_not_null())
-            others = rows.filter(pl.col("p_adjusted") < alpha).join(able, on=_EFFECT, how="anti", maintain_order="left")
+            others = rows.filter(clear).join(able, on=_EFFECT, how="anti", maintain_order="left")
             small = len(rows.filter(pl.col("p_equivalence") < alpha))
             sentence = (
                 f"Of {len(rows)} transfer effects against {name}, ability moved in {len(able)} after Holm's "
@@ -51,24 +53,17 @@ def exploratory_findings(
             notes = [sentences(contrast(row), habit_note(row), style_note(row, tables["formats"])) for row in largest]
             found.append((sentence, notes))
     if len(rows := tables["interactions"].filter(scale="raw")):
-        count, held = _count(rows, alpha), rows.filter("holds")
+        count, held = how_many(rows, clear), rows.filter("holds")
         sentence = (
             f"Arm-by-domain interactions that differ from zero in the raw scores: {count}. "
             f"Those that hold in log-odds, and in ability where it can be told from habit: {len(held)}."
         )
         found.append((sentence, list(map(_interaction, _largest(held, "effect")))))
-    if len(rows := tables["people"].drop_nulls("p_value")):
-        caveat = "" if rows["same_items"].all() else " The tests differ."
-        found.append(
-            (f"Changes in a model that differ from the participants' gain: {_count(rows, alpha)}.{caveat}", [])
-        )
     if len(rows := tables["rewrites"].drop_nulls("p_value")):
-        found.append((f"Scores on rewritten items that differ from those on the originals: {_count(rows, alpha)}.", []))
+        found.append(
+            (f"Scores on rewritten items that differ from those on the originals: {how_many(rows, clear)}.", [])
+        )
     return found
-
-
-def _count(rows: pl.DataFrame, alpha: float) -> str:
-    return f"{len(rows.filter(pl.col('p_adjusted') < alpha))} of {len(rows)}"
 
 
 def _largest(rows: pl.DataFrame, size: str) -> list[Row]:
@@ -83,11 +78,11 @@ def _interaction(row: Row) -> str:
 def _style(row: Row) -> str:
     name, test = row["condition"], row["benchmark"]
     opening = {
-        "style only": f"{name} changed only its answer style on {test}, not its ability",
-        "style only, on these items": f"{name} changed only its answer style on {test}, though the stories are too few "
-        "to rule out a change in ability",
-        "style, ability not measured": f"{name} changed its answer style on {test}, which has no scores by likelihood "
-        "to tell that from ability",
+        FormatChange.STYLE_ONLY: f"{name} changed only its answer style on {test}, not its ability",
+        FormatChange.STYLE_ONLY_HERE: f"{name} changed only its answer style on {test}, though the stories are too "
+        "few to rule out a change in ability",
+        FormatChange.STYLE_ABILITY_UNMEASURED: f"{name} changed its answer style on {test}, which has no scores by "
+        "likelihood to tell that from ability",
     }.get(row["reading"], f"{name}'s change on {test} is at least partly one of answer style")
     moves = [f"unread replies {number(row['unread'], signed=True)}", f"words in a reply {row['words']:+z.1f}"]
     for mode in ("likelihood",) if row["withheld"] else ("generation", "likelihood"):

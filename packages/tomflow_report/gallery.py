@@ -1,11 +1,12 @@
-"""Which figures a study has."""
+"""Which figures of scores and effects a study has."""
 
 import polars as pl
 
-from tomflow_report import effect_figures, figures, probe_figures
+from tomflow_core.metrics import Metric
+from tomflow_report import effect_figures, figures
 from tomflow_report.content import Content, split
 from tomflow_report.drawing import Drawing
-from tomflow_report.wording import lower_is_better, metric_name
+from tomflow_report.formatting import metric_name
 
 
 def draw_all(content: Content) -> dict[str, Drawing]:
@@ -19,8 +20,6 @@ def draw_all(content: Content) -> dict[str, Drawing]:
             drawings[f"parts.{model}"] = effect_figures.parts(chosen)
     for model, rows in split(effects.filter(against="control"), "model").items():
         drawings[f"control.{model}"] = effect_figures.forest(rows, stats["margin"])
-    if len(tables["people"]):
-        drawings["people"] = effect_figures.beside_people(tables["people"])
     for model, rows in split(
         content.leading(tables["curves"]).filter(withheld=False).drop_nulls("effect"), "model"
     ).items():
@@ -30,22 +29,6 @@ def draw_all(content: Content) -> dict[str, Drawing]:
         drawings["leaderboard"] = figures.leaderboard(boards)
     if content.training:
         drawings["losses"] = figures.losses(content.training)
-    return drawings | _inside(content)
-
-
-def _inside(content: Content) -> dict[str, Drawing]:
-    tables, drawings = content.tables, {}
-    for task, rows in split(tables["probes"], "task").items():
-        drawings[f"probes.{task}"] = probe_figures.layers(rows, tables["layers"].filter(task=task))
-        if points := {name: own for name, table in content.maps.items() if len(own := table.filter(task=task))}:
-            drawings[f"map.{task}"] = probe_figures.embedding_map(points)
-    if len(tables["coherence"]):
-        drawings["coherence"] = probe_figures.coherence(tables["coherence"], tables["directions"])
-    for condition, rows in split(tables["doses"].filter(against="unsteered").drop_nulls("effect"), "condition").items():
-        drawings[f"doses.{condition}"] = probe_figures.dose_response(rows)
-    if len(overlap := tables["indicators"].drop_nulls("overlap")):
-        threshold = content.settings["probing"]["indicators"]["threshold"]
-        drawings["indicators"] = probe_figures.indicator_overlap(overlap, threshold)
     return drawings
 
 
@@ -61,5 +44,5 @@ def _boards(content: Content) -> list[figures.Board]:
             lines = content.tables["references"].filter(pl.col("items").is_null(), benchmark=benchmark, metric=metric)
             if len(scores):
                 title, known = f"{benchmark}\n{metric_name(metric)}", dict(lines.select("who", "value").rows())
-                boards.append(figures.Board(title, scores, known, lower_is_better(metric)))
+                boards.append(figures.Board(title, scores, known, Metric.named(metric).lower_is_better))
     return boards

@@ -2,61 +2,66 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import polars as pl
+from markupsafe import Markup
 from ruamel.yaml import YAML
 
-from tomflow_report import findings, probe_findings, wording
-from tomflow_report.beyond import cautions, side_by_side
-from tomflow_report.content import Content, split
+from tomflow_core.metric_columns import metric_as
+from tomflow_core.metrics import Metric
+from tomflow_report import findings
+from tomflow_report.cautions import judge_notes, unread_notes
+from tomflow_report.content import Content, Notes, Section, split
 from tomflow_report.drawing import Drawing
+from tomflow_report.formatting import interval, metric_name, number
 from tomflow_report.people import correction_notes, without_superseded
 from tomflow_report.seeds import seed_notes
-from tomflow_report.tables import shown
+from tomflow_report.side_by_side import AGENTS, side_by_side
+from tomflow_report.tables import VIEWS, shown
 from tomflow_report.templating import new_environment
 from tomflow_report.verdicts import claim_findings
 
-_SAMPLES = 2
 
-
-def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
-    environment = new_environment()
-    environment.globals |= {"number": wording.number, "interval": wording.interval, "shown": shown}
-    environment.filters |= {"metric": wording.metric_name, "rows": pl.DataFrame.to_dicts, "image": _data_address}
-    environment.filters |= {"number": wording.number, "by_metric": _by_metric, "short": _short}
+def render_page(
+    content: Content, drawings: Mapping[str, Drawing], sections: Sequence[Section], notes: Sequence[Notes]
+) -> str:
+    environment, layouts = new_environment(), {**content.layouts, **VIEWS}
+    environment.globals |= {"number": number, "interval": interval}
+    environment.globals["shown"] = lambda name, rows: shown(layouts[name], rows)
+    environment.filters |= {"metric": metric_name, "rows": pl.DataFrame.to_dicts, "image": _data_address}
+    environment.filters |= {"number": number, "by_metric": _by_metric, "short": _short}
+    environment.filters["metrics"] = lambda table: list(map(Metric.named, table["metric"]))
     environment.filters["column"] = lambda name, row: row[name]
     tables, scores = content.tables, content.final("scores")
     references = split(tables["references"], "benchmark")
     counted = without_superseded(tables["effects"])
-    steering = (content.settings.get("probing") or {}).get("steering")
+    environment.globals |= {"study": content, "tables": tables, "level": content.level, "drawings": drawings}
+    environment.globals["stats"] = content.settings["stats"]
+    placed = defaultdict[str, Markup](Markup)
+    for each in sections:
+        heading = Markup('<h2 id="{}">{}</h2>\n').format(each.anchor, each.title) if each.title else Markup()
+        template = environment.from_string(Path(each.module).with_suffix(".html.jinja").read_text(encoding="utf-8"))
+        placed[each.after] += heading + Markup(template.render(each.values))
     return environment.get_template("report.html.jinja").render(
-        study=content,
-        tables=tables,
-        level=content.level,
-        stats=content.settings["stats"],
-        drawings=drawings,
+        sections=sections,
+        placed=placed,
+        found=[finding for each in notes for finding in each.findings],
+        cautions=[caution for each in notes for caution in each.cautions],
         claims=claim_findings(tables),
         styles=findings.style_findings(tables["formats"]),
         explored=findings.exploratory_findings(tables, content.alpha, content.settings["stats"]["margin"]),
-        probed=probe_findings.probe_findings(tables, content.alpha),
-        main_fits=probe_findings.main_fits(tables["regression"]),
-        steering=steering,
-        steering_cautions=[
-            *probe_findings.steering_cautions(tables, content.alpha),
-            *probe_findings.unfounded_layers(tables, steering["layer"]),
-        ]
-        if steering
-        else [],
-        samples={name: _samples(scenes) for name, scenes in content.scenes.items()},
         counted=counted,
         clear=counted.filter(pl.min_horizontal("p_adjusted", "p_moved_adjusted") < content.alpha),
         pairs=tables["beliefs"].filter(pl.col("note").is_null()),
-        beyond=side_by_side(scores, tables["references"]),
-        method_cautions=cautions(scores, content.settings),
+        agents={name: side_by_side(content, headings) for name, headings in AGENTS.items()},
         scores=split(scores, "benchmark"),
         breakdowns=split(content.final("breakdowns").sort("metric", "tag", "level", maintain_order=True), "benchmark"),
+        leads={name: _leads(rows, content.headlines[name]) for name, rows in split(scores, "benchmark").items()},
+        unread_calls=tables["scores"].filter(metric=str(Metric("unread_calls", "generate")))["value"].sum(),
         references=references,
         guesses={name: _guesses(rows) for name, rows in references.items()},
         official={
@@ -64,24 +69,17 @@ def render_page(content: Content, drawings: Mapping[str, Drawing]) -> str:
             for name, rows in split(content.final("official"), "benchmark").items()
         },
         seed_notes=seed_notes(tables["effects"]),
-        judge_notes=wording.judge_notes(scores),
+        judge_notes=judge_notes(scores),
         corrections=correction_notes(scores),
-        unread=wording.unread_notes(scores),
+        unread=unread_notes(scores),
         constant=_constant_answers(content),
         settings=_yaml(content.settings),
     )
 
 
-def _samples(scenes: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """By prompt, for the first stories, which are not chosen for what was written: no dose and the largest."""
-    largest = pl.col("dose").abs() == pl.col("dose").max()
-    first = pl.col("cluster").is_in(scenes["cluster"].unique(maintain_order=True)[:_SAMPLES].to_list())
-    return split(
-        scenes.filter(first, largest | (pl.col("dose") == 0)).unique(
-            ["prompt", "direction", "dose"], keep="first", maintain_order=True
-        ),
-        "prompt",
-    )
+def _leads(scores: pl.DataFrame, headlines: list[str]) -> pl.Series:
+    """Whether each row is on one of them, with or without the story."""
+    return scores.select(metric_as(lambda metric: metric.but(no_story=False)).is_in(headlines)).to_series()
 
 
 def _by_metric(scores: pl.DataFrame) -> pl.DataFrame:
@@ -101,7 +99,7 @@ def _constant_answers(content: Content) -> list[str]:
             judged = rows["grader"][0]
             if rows["item_id"].n_unique() >= 10 and rows["score" if judged else "response"].n_unique() == 1:
                 same = f"was judged {2 * rows['score'][0]:g}" if judged else f'is "{rows["response"][0][:200]}"'
-                notes.append(f"{checkpoint} on {benchmark} ({wording.metric_name(metric)}): every answer {same}.")
+                notes.append(f"{checkpoint} on {benchmark} ({metric_name(metric)}): every answer {same}.")
     return notes
 
 

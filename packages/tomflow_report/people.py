@@ -1,40 +1,28 @@
-"""The metrics that rest on people's scores: how they are named, and what a reader is told about them."""
+"""What a reader is told of the metrics that rest on people's scores."""
 
 import polars as pl
 
+from tomflow_core.metric_columns import IS_CORRECTED, WHOEVER_SCORED
+from tomflow_core.metrics import PEOPLE
+from tomflow_report.cautions import some
 from tomflow_report.cells import Row
-from tomflow_report.wording import some
-
-PEOPLE, CORRECTED = "people", "corrected"
-"""Each begins the names of its metrics. The first is also the grader of both."""
-_CORRECTS = pl.col("metric").str.starts_with(f"{CORRECTED}_")
-
-
-def measure() -> pl.Expr:
-    """A judged row's metric without who scored it: `score` for `rubric_score`, `people_score` and the corrected one."""
-    metric = pl.col("metric")
-    return (
-        pl.when(metric == pl.col("grader") + "_score")
-        .then(pl.lit("score"))
-        .when(pl.col("grader") == PEOPLE)
-        .then(metric.str.replace(f"^({PEOPLE}|{CORRECTED})_", ""))
-        .otherwise(metric)
-    )
 
 
 def without_superseded(effects: pl.DataFrame) -> pl.DataFrame:
     """One version of each effect is a finding: the corrected one if people scored both sides, and else the judge's."""
-    if effects.filter(_CORRECTS).is_empty():  # An earlier release's table may name no grader.
+    if effects.filter(IS_CORRECTED).is_empty():  # An earlier release's table may name no grader.
         return effects
     by_people = pl.col("grader").eq_missing(PEOPLE)
-    rated = (by_people & pl.col("effect").is_not_null()).any().over("benchmark", "condition", "baseline", measure())
-    return effects.filter(pl.when(rated).then(_CORRECTS).otherwise(~by_people))
+    rated = (
+        (by_people & pl.col("effect").is_not_null()).any().over("benchmark", "condition", "baseline", WHOEVER_SCORED)
+    )
+    return effects.filter(pl.when(rated).then(IS_CORRECTED).otherwise(~by_people))
 
 
 def correction_notes(scores: pl.DataFrame) -> list[str]:
     """What the corrected scores are and what they rest on, and which checkpoints have none."""
     samples, notes = [], []
-    for (benchmark,), corrected in scores.filter(_CORRECTS).group_by("benchmark", maintain_order=True):
+    for (benchmark,), corrected in scores.filter(IS_CORRECTED).group_by("benchmark", maintain_order=True):
         lacking = corrected.filter(pl.col("value").is_null())
         if len(lacking) == len(corrected):
             notes.append(
@@ -44,7 +32,7 @@ def correction_notes(scores: pl.DataFrame) -> list[str]:
             )
             continue
         sampled, stories = (
-            scores.filter(~_CORRECTS, scorer, benchmark=benchmark).select(pl.col("n_clusters").max()).item()
+            scores.filter(~IS_CORRECTED, scorer, benchmark=benchmark).select(pl.col("n_clusters").max()).item()
             for scorer in (pl.col("grader") == PEOPLE, pl.col("grader") != PEOPLE)
         )
         samples.append(f"{sampled} of the {stories} stories of {benchmark}")
@@ -64,7 +52,7 @@ def correction_notes(scores: pl.DataFrame) -> list[str]:
 def uncorrected_cautions(contrast: Row, scores: pl.DataFrame) -> list[str]:
     """Where a claim rests on a judge's own score, although people have scored that test."""
     own = scores.filter(benchmark=contrast["benchmark"])
-    if contrast["withheld"] or own.filter(_CORRECTS).is_empty():
+    if contrast["withheld"] or own.filter(IS_CORRECTED).is_empty():
         return []
     judged = own.filter(pl.col("grader") != PEOPLE, metric=contrast["metric"])
     said = f"On {contrast['benchmark']} this rests on the judge alone, uncorrected, and a judge may favour one style."

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from tomflow_core.findings import Moved, Who
+from tomflow_core.metrics import CORRECTED, Metric
 from tomflow_report.cells import Row
 from tomflow_report.contrasts import contrast, habit_note, sentences, size_of, style_note
-from tomflow_report.people import CORRECTED, uncorrected_cautions
+from tomflow_report.formatting import number
+from tomflow_report.people import uncorrected_cautions
 from tomflow_report.seeds import FEW_SEEDS
-from tomflow_report.wording import lower_is_better, number
 
 _CHANGES = {"increase": "a rise", "decrease": "a fall", "no_change": "no change"}
 _DIFFERENCES = {"increase": "a positive difference", "decrease": "a negative difference", "no_change": "no difference"}
@@ -63,21 +65,22 @@ def floor_cautions(contrasts: pl.DataFrame, scores: pl.DataFrame, references: pl
         .select(*test, checkpoint=pl.col("model") + ".base")
         .unique(maintain_order=True)
         .join(scores, on=["checkpoint", *test], maintain_order="left")
-        .join(references.filter(who="Chance").select(*test, chance="value"), on=test, maintain_order="left")
+        .join(references.filter(who=Who.CHANCE).select(*test, chance="value"), on=test, maintain_order="left")
         .drop_nulls(["ci_low", "chance"])
     )
     return [
-        f"{row['checkpoint']} is not clearly {'below' if lower_is_better(row['metric']) else 'above'} chance on "
+        f"{row['checkpoint']} is not clearly {'below' if lower else 'above'} chance on "
         f"{row['benchmark']} ({number(row['value'])} against {number(row['chance'])}), so a lack of change there "
         "says little."
         for row in rows.to_dicts()
-        if (row["ci_high"] >= row["chance"] if lower_is_better(row["metric"]) else row["ci_low"] <= row["chance"])
+        for lower in [Metric.named(row["metric"]).lower_is_better]
+        if (row["ci_high"] >= row["chance"] if lower else row["ci_low"] <= row["chance"])
     ]
 
 
 def _heading(rows: list[Row]) -> str:
     notes = {
-        "a habit moved, and ability is not shown to": any(row.get("moved") == "habit" for row in rows),
+        "a habit moved, and ability is not shown to": any(row.get("moved") == Moved.HABIT for row in rows),
         **{f"from {few.name}": any(row["n_seeds"] == n for row in rows) for n, few in FEW_SEEDS.items()},
     }
     qualified = "; ".join(note for note, applies in notes.items() if applies)
@@ -104,7 +107,8 @@ def _cautions(rows: list[Row], tables: Mapping[str, pl.DataFrame]) -> Iterator[s
 def _reason(row: Row) -> str:
     if row["withheld"]:
         return f"{row['condition']} on {row['benchmark']} cannot be tested: its judge is not trusted."
-    if row["effect"] is None and row["metric"].startswith(f"{CORRECTED}_"):
+    corrected = Metric.named(row["metric"]).scorer == CORRECTED
+    if row["effect"] is None and corrected:
         return f"{row['condition']} on {row['benchmark']} cannot be tested until people score a whole random sample."
     margin, flat = f"{row['margin']:g}", row["expect"] == "no_change"
     needs = (_DIFFERENCES if row["minus"] else _CHANGES)[row["expect"]]
@@ -119,7 +123,7 @@ def _reason(row: Row) -> str:
         why = f", but it exceeds {margin}." if flat else f", but one as large as {margin} is ruled out."
     elif row.get("n_clusters_needed"):
         why = f". With so few stories the test cannot show that: it would need {row['n_clusters_needed']}"
-        why += " that people have scored." if row["metric"].startswith(f"{CORRECTED}_") else "."
+        why += " that people have scored." if corrected else "."
     else:
         why = ". That is neither shown nor ruled out, after Holm's correction for the number of claims."
         why += f" {_reach(row)}" if row["detectable"] else ""

@@ -5,19 +5,20 @@ from dataclasses import asdict
 
 import polars as pl
 
+from tomflow_core.metrics import Metric
 from tomflow_stats.correction import corrected_score
 from tomflow_stats.f1 import macro_f1
 from tomflow_stats.intervals import Estimate, balanced_score, mean_score
 from tomflow_stats.pairing import is_corrected, paired, scores_by
 
 _UNUSED = ("unparsed", "truncated", "unjudged")
-_SCORES = {
+SUMMARY: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["value", "ci_low", "ci_high"], pl.Float64),
     **dict.fromkeys(["n_items", "n_clusters", *(f"n_{status}" for status in _UNUSED), "n_cut_off"], pl.Int64),
     **dict.fromkeys(["n_refused", "n_replies", "n_read_by_model"], pl.Int64),
     "grader": pl.String,
 }
-EARNED = dict.fromkeys(["habit_score", "blind_score", "chance"], pl.Float64)
+EARNED: dict[str, type[pl.DataType]] = dict.fromkeys(["habit_score", "blind_score", "chance"], pl.Float64)
 """What the checkpoint's own habits, the best blind rule and guessing would score."""
 
 
@@ -30,8 +31,9 @@ def _mean(scored: pl.DataFrame, confidence: float) -> Estimate:
     if is_corrected(scored):
         return _corrected(scored, confidence)
     items = per_item(scored)
-    if len(scored) and "_gap_" in scored["metric"][0]:
+    if len(scored) and Metric.named(scored["metric"][0]).is_difference:
         return _gap(items, confidence)
+    assert not (items["score"] < 0).any(), "a metric that is a difference must say so, or its interval is wrong"
     return mean_score(items["score"].to_numpy(), items["cluster"].to_numpy(), confidence)
 
 
@@ -110,4 +112,4 @@ def summarise(
             | earned
             | {"grader": group["grader"].max() or None}
         )
-    return pl.DataFrame(rows, schema={**dict.fromkeys(by, pl.String), **_SCORES, **EARNED})
+    return pl.DataFrame(rows, schema={**dict.fromkeys(by, pl.String), **SUMMARY, **EARNED})

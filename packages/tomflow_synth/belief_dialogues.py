@@ -6,7 +6,7 @@ from functools import partial
 from tomflow_core.records import Item
 from tomflow_synth.dialogues.questions import Question, ask
 from tomflow_synth.dialogues.script import write
-from tomflow_synth.dialogues.wording import PHRASES, TOPICS, VALUES, tell
+from tomflow_synth.dialogues.utterances import PHRASES, TOPICS, VALUES, tell
 from tomflow_synth.dialogues.world import statements
 from tomflow_synth.splits import NAMES, Split, distinct_stories
 

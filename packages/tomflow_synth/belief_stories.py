@@ -5,9 +5,9 @@ from functools import partial
 
 from tomflow_core.records import Item
 from tomflow_synth.splits import Split, distinct_stories
+from tomflow_synth.stories.narration import draw_cast
 from tomflow_synth.stories.plots import MOST_EVENTS, grow
 from tomflow_synth.stories.questions import choose, write
-from tomflow_synth.stories.wording import draw_cast
 
 _FEWEST_EVENTS = 6
 _PLOTS = 10

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from tomflow_core.records import Item
+from tomflow_synth.scenarios.sentences import WORDS, phrases, tell
 from tomflow_synth.scenarios.variants import DECOY, REAL, Task, cases
-from tomflow_synth.scenarios.wording import WORDS, phrases, tell
 from tomflow_synth.scenarios.world import solve
 from tomflow_synth.splits import NAMES, Split, distinct_stories
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exams import asked, exam_of
-from tomflow.methods import answer_all, foreseen
+from tomflow.steps.infer.methods import answer_all, foreseen
 from tomflow_agents.games.baselines import baselines, tabular_learner
 from tomflow_benchmarks.games import BENCHMARK, episode_of
 from tomflow_benchmarks.marking import all_verdicts, mark
@@ -63,6 +63,7 @@ RANDOM_REGRET = {
 
 
 @pytest.mark.parametrize(("kind", "analytic"), RANDOM_REGRET.items())
+@pytest.mark.lengthy
 def test_a_random_player_has_the_analytic_regret(kind, analytic):
     items, rng = episodes(*kind), random.Random(0)
     assert baselines([episode_of(item) for item in items], ROUNDS)["regret"]["Chance"] == pytest.approx(analytic)

@@ -111,6 +111,7 @@ def test_a_score_that_is_not_finite_is_an_error():
         scores(belief(), [-1, float("nan"), -1])
 
 
+@pytest.mark.lengthy
 def test_a_rational_policy_answers_the_real_questions(mirror):
     credits = defaultdict(list)
     for item in mmtom_qa.load(mirror / "mmtom_qa").items:

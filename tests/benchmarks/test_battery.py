@@ -5,7 +5,7 @@ from statistics import fmean
 import pytest
 from scipy.special import softmax
 
-from commands import read_lines, tomflow
+from invoking import read_lines, tomflow
 from tomflow_benchmarks.baselines import baselines
 from tomflow_benchmarks.benchmark import subset
 from tomflow_benchmarks.catalog import BENCHMARKS

@@ -50,6 +50,7 @@ def stories():
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
+@pytest.mark.lengthy
 def test_every_benchmark_has_what_it_declares(name, request):
     benchmark = BENCHMARKS[name]
     items = benchmark.load(folder_of(benchmark.source, request)).items

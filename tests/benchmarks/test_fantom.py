@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from commands import read_lines, tomflow, write_lines
 from exams import asked, exam_of
+from invoking import read_lines, tomflow, write_lines
 from tomflow_benchmarks.benchmark import select
 from tomflow_benchmarks.fantom import careful, official
 from tomflow_benchmarks.fantom.audit import fault_of
-from tomflow_benchmarks.locating import load_items
+from tomflow_benchmarks.lookup import load_items
 from tomflow_benchmarks.prompts import render
 from tomflow_benchmarks.settings import Selection
 

@@ -2,12 +2,12 @@ from collections import Counter
 
 import pytest
 
-from commands import tomflow, write_lines
 from exams import exam_of, scores_of
+from invoking import tomflow, write_lines
 from sources import folder_of
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.grouping import Grouping
-from tomflow_benchmarks.locating import rules_of
+from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.pairs import in_a_file, left_over, rivals, why_unmatched
 from tomflow_data.item_file import read_items
 from tomflow_synth import false_belief
@@ -59,7 +59,7 @@ def test_tombenchs_tags_agree_with_its_own_labels_and_golds(mirror):
     "cells", [("true", "false"), ("TRUE", "FALSE"), ("True belief", "false_belief"), ("TB", "FB"), ("WAHR", "FALSCH")]
 )
 def test_a_file_pairs_two_stories_which_then_count_as_one(tmp_path, cells):
-    grouping = Grouping(rules_of("mine.csv", "default"), mine(tmp_path, FILE.format(*cells)))
+    grouping = Grouping(benchmark_named("mine.csv", "default"), mine(tmp_path, FILE.format(*cells)))
     assert [(false.answer, true.answer) for false, true in grouping.pairs] == [("box", "bag")]
     assert len(set(grouping.clusters.values())) == 1
 
@@ -77,7 +77,10 @@ def test_a_file_pairs_two_stories_which_then_count_as_one(tmp_path, cells):
 )
 def test_a_file_without_pairs_says_why(tmp_path, text, reason):
     items = mine(tmp_path, text)
-    assert (Grouping(rules_of("mine.csv", "default"), items).pairs, why_unmatched(items, in_a_file)) == ([], reason)
+    assert (Grouping(benchmark_named("mine.csv", "default"), items).pairs, why_unmatched(items, in_a_file)) == (
+        [],
+        reason,
+    )
 
 
 def test_items_whose_pair_is_mistyped_are_counted(tmp_path):

@@ -6,9 +6,9 @@ from statistics import fmean
 import pytest
 
 from apartments import Planner
-from commands import tomflow, write_lines
 from exams import asked, exam_of
-from tomflow.methods import answer_all
+from invoking import tomflow, write_lines
+from tomflow.steps.infer.methods import answer_all
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.marking import all_verdicts, mark
 
@@ -20,6 +20,7 @@ class AlwaysA(Planner):
         return -"AB".index(action) if prompt.endswith("Answer:") else super().logprob(prompt, action)
 
 
+@pytest.mark.lengthy
 def test_planning_stands_beside_the_direct_answer_and_counts_what_it_cannot_read(mirror):
     items = BENCHMARKS["mmtom_qa"].load(mirror / "mmtom_qa").items
     exam = exam_of(items, "mmtom_qa", modes=["choice"], inverse_planning=True)

@@ -14,7 +14,7 @@ from tomflow_core.records import Reply
 from tomflow_core.vignettes import naming, stems_of
 from tomflow_data.tomstories import generator_phrases
 from tomflow_synth.briefs import VARIANTS, Brief, draw_briefs, lists
-from tomflow_synth.vignettes import WritingSettings, fault_of, prompt_for, write_vignettes
+from tomflow_synth.vignette_writing import WritingSettings, fault_of, prompt_for, write_vignettes
 
 BRIEF = Brief("s", 0, "emotion", *list(lists()["states"]["emotion"])[:2], [], "a pier", "cousins", "Ada")
 SCENE = (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import compare, read_lines, tomflow, write_lines
+from invoking import compare, read_lines, tomflow, write_lines
 from tomflow_core.errors import TomflowError
 from tomflow_data.eval_logs import read_log
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from commands import tomflow, write_lines
-from tomflow.settings_file import validated
-from tomflow_benchmarks.locating import benchmark_of
+from invoking import tomflow, write_lines
+from tomflow.study.settings_file import validated
+from tomflow_benchmarks.lookup import read_benchmark
 from tomflow_benchmarks.settings import Selection
 from tomflow_core.errors import TomflowError
 from tomflow_data.item_file import is_unfilled, read_file
@@ -106,7 +106,7 @@ def test_columns_by_position(tmp_path, top):
     text = f"{top}Well, then, Mia, where?;drawer;basket;B\nHow many?;2;3;A\n"
     columns = {"question": 1, "option_a": 2, "option_b": 3, "answer": 4}
     selection = validated("params.yaml", Selection, {"source": str(save(tmp_path, text)), "columns": columns})
-    assert [item.answer for item in benchmark_of(selection).load(tmp_path).items] == ["basket", "2"]
+    assert [item.answer for item in read_benchmark(selection).load(tmp_path).items] == ["basket", "2"]
 
 
 POSITIONS = {"columns": {"question": "1", "answer": "2"}}
@@ -195,7 +195,7 @@ def test_the_settings_are_flags_too(tmp_path):
 def test_only_a_file_whose_reading_is_more_than_copying_has_a_version_of_its_own(tmp_path):
     def fingerprinted(record, **given):
         selection = Selection(source=str(save(tmp_path, record)), **given)
-        return benchmark_of(selection).version, selection.hashed()
+        return read_benchmark(selection).version, selection.hashed()
 
     plain = fingerprinted({"question": Q, "options": BOTH, "answer": "B"})
     assert (plain[0], list(plain[1])) == (1, ["source", "where", "stories", "per_story", "seed"])

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 import xlsxwriter
 
-from commands import read_lines, tomflow, write_lines
+from invoking import read_lines, tomflow, write_lines
 from small_studies import make
 from tomflow.cli import main
-from tomflow.jobs.exams import read_items
-from tomflow.plan import load_plan
+from tomflow.runtime.planning import load_plan
+from tomflow.steps.data.jobs import read_items
 from tomflow_core.store import read_manifest
 
 Q, BOTH, STORY = "Where will Mia look?", ["drawer", "basket"], "Sam hides the key in the box."

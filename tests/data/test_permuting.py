@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sources import folder_of
-from tomflow.arms import Data
-from tomflow.examples import Order, choose
-from tomflow.training_sets import TRAINING_SETS
+from tomflow.steps.train.choosing import Order, choose
+from tomflow.study.arms import Data
+from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_core.records import Item
 from tomflow_data.mentions import mentions
 from tomflow_data.permuting import permuted
@@ -23,6 +23,7 @@ def item(number, **fields):
 
 @pytest.mark.parametrize("stage", ["sft", "dpo"])
 @pytest.mark.parametrize("name", TRAINING_SETS)
+@pytest.mark.lengthy
 def test_a_control_has_its_arms_prompts_and_often_other_answers(name, stage, request):
     source = TRAINING_SETS[name]
     items = source.load(folder_of(source.source, request), 100).items[:3000]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import read_lines, tomflow, write_lines
+from invoking import read_lines, tomflow, write_lines
 
 CASES = read_lines(Path(__file__).with_name("replies.jsonl"))
 

@@ -27,6 +27,7 @@ class Fixed:
         return [Reply(request_id=request.request_id, key="", logprobs=self.logprobs) for request in requests]
 
 
+@pytest.mark.lengthy
 def test_a_model_that_was_taught_the_rubric_gives_its_scores(tiny, tmp_path):
     replies = ["a red animal", "he is bad", "he is sly"]
     examples = [

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from tomflow.jobs.samples import draw
-from tomflow.plan.data import SampleSpec
+from tomflow.steps.grade.samples import draw
+from tomflow.steps.grade.specs import SampleSpec
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import ScoredAnswer
 from tomflow_data import mindca
@@ -83,6 +83,7 @@ def test_lessons_without_a_story_go_by_question_and_gold():
     assert [scores(judge, item, "she is lying now") for item in (STORY.item, other)] == [[1], [None]]
 
 
+@pytest.mark.lengthy
 def test_200_answers_a_question_reach_a_kappa_of_08_on_other_answers(mirror):
     lessons = draw(SampleSpec(per_question=200, checksums={}, private=False), mirror / "mindca")
     taught = {answer.answer_id for answer, _ in lessons}

@@ -10,7 +10,7 @@ import references
 from chat_models import FAMILIES, chat_model, make_it_say, tokens
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.exam import Exam
-from tomflow_benchmarks.locating import rules_of
+from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.scoring import verdict
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError
@@ -210,7 +210,7 @@ def test_a_reply_that_is_cut_off_in_a_thought_is_truncated(tiny, tmp_path, caplo
     asking = Asking(modes=["generate"], options="letters", max_tokens=max_tokens)
     asked = prompts.requests("test", [item], asking, plain=False)
     replies = {reply.request_id: reply for reply in LocalEngine(checkpoint, InferenceSettings()).answer(asked)}
-    exam = Exam("test", rules_of("items.csv", "default"), [item], asking)
+    exam = Exam("test", benchmark_named("items.csv", "default"), [item], asking)
     row = verdict(exam, *exam.answers(replies))
     assert (row.status, row.score) == (status, score)
     assert ("still thinking" in caplog.text) == (status == "truncated")

@@ -76,6 +76,7 @@ def test_chunks_end_between_stories():
     assert sum(len({request.prompt.partition(",")[0] for request in chunk}) for chunk in chunks) == 30
 
 
+@pytest.mark.lengthy
 def test_one_story_with_5000_questions_is_answered_within_the_token_budget(tiny, encoder):
     story = "Sam puts the ball in the box and leaves the room. " * 12
     requests = [

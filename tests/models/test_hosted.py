@@ -48,6 +48,7 @@ def test_requests_run_together_but_never_more_than_allowed(ask):
 
 
 @pytest.mark.parametrize("as_date", [False, True])
+@pytest.mark.lengthy
 def test_retry_after_is_respected(ask, as_date):
     def respond(call):
         wait = formatdate(call.at + 2.5, usegmt=True) if as_date else 1.5
@@ -125,6 +126,21 @@ def test_the_budget_holds_over_runs_and_nothing_is_paid_for_twice(ask):
             assert len(server.calls) * TOKENS == 900
         assert len(ask(server.url, 30, token_budget=2000)) == 30
     assert len({call.prompt for call in server.calls}) == len(server.calls) == 30
+
+
+@pytest.mark.parametrize("fault", [failure(503), failure(429, retry_after=600)])
+def test_a_failure_ends_the_other_requests_waiting(ask, fault, monkeypatch):
+    monkeypatch.setattr("random.uniform", lambda *_: 1200)
+    together, start = threading.Barrier(2, timeout=60), time.monotonic()
+
+    def respond(call):
+        together.wait()
+        return fault if call.number else failure(400)
+
+    with service(respond) as server, pytest.raises(TomflowError, match="HTTP 400"):
+        ask(server.url, 2, concurrency=2)
+    assert len(server.calls) == 2
+    assert time.monotonic() - start < 60
 
 
 def test_replies_that_are_under_way_at_a_failure_are_kept(ask):

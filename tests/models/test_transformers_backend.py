@@ -48,6 +48,7 @@ def test_scores_equal_one_plain_pass_for_each_option(case, encoder):
     assert in_order(backend.score(spans)) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.lengthy
 def test_greedy_tokens_equal_plain_decoding_while_branches_end_at_different_steps(case, encoder):
     backend, model = case
     prompts, counts = all_prompts(encoder)
@@ -86,6 +87,7 @@ def test_each_distinct_token_is_computed_once_within_the_budget(tiny, encoder, w
 
 
 @pytest.mark.parametrize("work", ["score", "generate", "hidden_states"])
+@pytest.mark.lengthy
 def test_out_of_memory_halves_the_pass_and_goes_on(tiny, encoder, work, caplog):
     prompts = all_prompts(encoder)[0]
     inputs = {"score": all_spans(encoder), "generate": prompts, "hidden_states": [p.ids for p in prompts]}[work]

@@ -1,14 +1,13 @@
 import numpy as np
 import polars as pl
 import pytest
-import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import zscore
+from scipy import stats
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Reply
-from tomflow_probe.clusters import MOST_PHRASES, cluster, overlap, overlaps_in_turn
+from tomflow_probe.clusters import MOST_PHRASES, cluster, shared_in_turn, shared_phrases
 from tomflow_probe.phrases import cleaned, listed
 from tomflow_stats.regression import standardised_fit
 
@@ -60,8 +59,8 @@ def test_trained_checkpoints_move_no_other_overlap():
         return pl.DataFrame({"type": "e", "state": "fear", "phrase": phrases})
 
     lists = {"m.base": listing("walks"), "m.same": listing("walks"), "m.other": listing("strolls", "ambles")}
-    _, together = overlaps_in_turn(lists, listing("paces"), {}, embed, [0.4])
-    _, apart = overlaps_in_turn(lists, listing("paces"), {"m.same": "m.base", "m.other": "m.base"}, embed, [0.4])
+    _, together = shared_in_turn(lists, listing("paces"), {}, embed, [0.4])
+    _, apart = shared_in_turn(lists, listing("paces"), {"m.same": "m.base", "m.other": "m.base"}, embed, [0.4])
     assert (together["shared"].to_list(), apart["shared"].to_list()) == ([0, 0, 0], [1, 1, 0])
 
 
@@ -89,7 +88,7 @@ def test_overlap_grows_with_the_threshold_and_vague_phrases_show_in_the_control(
         ("vague", "e", "joy", "grins"),
         ("vague", "e", "joy", "paces"),
     )
-    found = overlap(given, reference, cluster(list(angles), embed, [0.1, 0.5]))
+    found = shared_phrases(given, reference, cluster(list(angles), embed, [0.1, 0.5]))
     assert found.select("checkpoint", "threshold", "shared", "control").rows() == [
         *[("apt", 0.1, 0, 0), ("apt", 0.1, 1, 0), ("vague", 0.1, 1, 1)],
         *[("apt", 0.5, 1, 0), ("apt", 0.5, 1, 0), ("vague", 0.5, 1, 1)],
@@ -98,15 +97,21 @@ def test_overlap_grows_with_the_threshold_and_vague_phrases_show_in_the_control(
         cluster(list(map(str, range(MOST_PHRASES + 1))), embed, [0.5])
 
 
-def test_the_regression_equals_statsmodels_and_refuses_what_it_cannot_tell_apart():
+def test_the_regression_equals_the_formulas_from_correlations_and_refuses_what_it_cannot_tell_apart():
     random = np.random.default_rng(0)
     x = random.normal(size=(13, 3)) * [1, 10, 0.1]
     y = x[:, 0] + random.normal(size=13)
-    expected = sm.OLS(zscore(y), sm.add_constant(zscore(x))).fit()
+    correlations, df = np.corrcoef(y, x.T), 13 - 3 - 1
+    inverse = np.linalg.inv(correlations[1:, 1:])
+    betas = inverse @ correlations[0, 1:]
+    r_squared = betas @ correlations[0, 1:]
+    errors = np.sqrt(np.diag(inverse) * (1 - r_squared) / df)
     found = pl.DataFrame(standardised_fit(y, dict(zip("abc", x.T, strict=True)), 0.9))
-    np.testing.assert_allclose(found["beta"], expected.params[1:])
-    np.testing.assert_allclose(found.select("ci_low", "ci_high"), expected.conf_int(0.1)[1:])
-    np.testing.assert_allclose(found["p_value"], expected.pvalues[1:])
-    assert found["r_squared"][0] == pytest.approx(expected.rsquared)
+    np.testing.assert_allclose(found["beta"], betas)
+    np.testing.assert_allclose(
+        found.select("ci_low", "ci_high"), np.transpose(stats.t.interval(0.9, df, betas, errors))
+    )
+    np.testing.assert_allclose(found["p_value"], 2 * stats.t.sf(abs(betas) / errors, df))
+    assert found["r_squared"][0] == pytest.approx(r_squared)
     assert standardised_fit(y, {"a": x[:, 0], "b": 2 * x[:, 0]}, 0.9) == []
     assert standardised_fit(y, {"a": x[:, 0], "b": np.ones(13)}, 0.9) == []

@@ -8,6 +8,8 @@ from tomflow_probe.layers import chosen_layer, layer_of, nested
 from tomflow_probe.linear import probe
 from tomflow_probe.settings import ProbeSettings
 
+pytestmark = pytest.mark.lengthy
+
 
 @pytest.mark.parametrize(
     ("curve", "layer"),

@@ -3,6 +3,7 @@ import sqlite3
 from dataclasses import replace
 
 import polars as pl
+import pytest
 from mlflow import MlflowClient
 
 from tomflow_report.runs import CheckpointRun
@@ -13,6 +14,7 @@ def scores(low):
     return pl.DataFrame({"benchmark": "b", "metric": "m", "value": [0.5], "ci_low": [low], "ci_high": [0.9]})
 
 
+@pytest.mark.lengthy
 def test_syncing_again_adds_only_what_changed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     uri = f"sqlite:///{tmp_path}/mlflow.db"

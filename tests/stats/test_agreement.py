@@ -10,6 +10,7 @@ JOINT = np.array([[0.2, 0.06, 0.01], [0.06, 0.3, 0.07], [0.02, 0.06, 0.22]])
 
 
 @pytest.mark.parametrize("count", [30, 200])
+@pytest.mark.lengthy
 def test_kappa_is_scikit_learns_and_its_interval_covers(count):
     random, cells = np.random.default_rng(0), np.divmod(np.arange(9), 3)
     truth, covered = cohen_kappa_score(*cells, weights="quadratic", sample_weight=JOINT.ravel()), []

@@ -51,6 +51,7 @@ def test_the_difference_between_two_tests_is_welchs_and_between_a_test_and_itsel
 
 @pytest.mark.parametrize("stories", [7, 30, 200])
 @pytest.mark.parametrize("seed_spread", [0, 0.05])
+@pytest.mark.lengthy
 def test_intervals_cover_the_truth_with_three_seeds_and_are_no_wider_than_they_need_be(stories, seed_spread):
     """The yardstick is told the true variance, and pays only for the degrees of freedom that the design has."""
     random = np.random.default_rng(0)

@@ -19,6 +19,8 @@ from tomflow_stats.habits import Questions
 from tomflow_stats.pairing import Scores
 from tomflow_stats.parts import parts
 
+pytestmark = pytest.mark.lengthy
+
 STUDIES = 200
 MINDLESS = {
     "says No or names the first place": (rules.coin, rules.no_or_first),

@@ -58,7 +58,7 @@ def test_intervals_cover_the_truth(stories, skill):
 def test_a_gap_has_the_interval_of_a_paired_t_test():
     gaps = np.random.default_rng(0).uniform(-0.6, 0.4, 40)
     names = list(map(str, range(len(gaps))))
-    rows = pl.DataFrame({"metric": "a_gap_likelihood", "item_id": names, "cluster": names, "score": gaps})
+    rows = pl.DataFrame({"metric": "search_gap_likelihood", "item_id": names, "cluster": names, "score": gaps})
     rows = rows.with_columns(status=pl.lit("scored"), cut_off=False, refused=False, grader=pl.lit(""))
     found = summarise(rows, ["metric"], 0.95).select("value", "ci_low", "ci_high").row(0)
     assert found == pytest.approx((gaps.mean(), *stats.ttest_1samp(gaps, 0).confidence_interval()))

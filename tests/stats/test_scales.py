@@ -29,6 +29,7 @@ def trained(random, start, gain, source):
 
 
 @pytest.mark.parametrize(("gains", "least", "most"), [((1, 1), 0, 0.05), ((1, 0), 0.9, 1)])
+@pytest.mark.lengthy
 def test_an_equal_gain_in_log_odds_is_no_interaction_and_an_unequal_one_is(gains, least, most):
     random, found = np.random.default_rng(0), []
     for _ in range(100):

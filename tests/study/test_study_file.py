@@ -3,8 +3,8 @@ import re
 import pytest
 
 from studies import load_study
-from tomflow import bundle
-from tomflow.plan import make_plan
+from tomflow.runtime import bundle
+from tomflow.runtime.planning import make_plan
 from tomflow_core.errors import TomflowError
 
 SMOKE = bundle.studies()["smoke"].read_text()

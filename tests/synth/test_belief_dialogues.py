@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tomflow_benchmarks.baselines import baselines
 from tomflow_data.overlap import Corpus, closest_matches
 from tomflow_synth.belief_dialogues import SETTINGS, generate
-from tomflow_synth.dialogues.wording import TOPICS, VALUES, tell
+from tomflow_synth.dialogues.utterances import TOPICS, VALUES, tell
 from tomflow_synth.dialogues.world import Conversation, Turn, belief, statements
 from tomflow_synth.splits import NAMES
 
@@ -153,6 +153,7 @@ def test_a_conversation_asks_each_type_and_groups_all_but_the_fact():
         assert [(item.metric, item.units) for item in items] == [("fact", {})] + [("accuracy", {"all": cluster})] * 10
 
 
+@pytest.mark.lengthy
 def test_no_blind_strategy_beats_chance():
     scores = baselines(generate(1000, "test"))
     assert set(scores) == {"accuracy", "fact", "all"}

@@ -12,7 +12,7 @@ from tomflow_benchmarks.baselines import baselines
 from tomflow_data.overlap import Corpus, closest_matches
 from tomflow_synth import belief_stories
 from tomflow_synth.stories.chains import BIT, CHAINS
-from tomflow_synth.stories.wording import LEXICONS
+from tomflow_synth.stories.narration import LEXICONS
 from tomflow_synth.stories.world import FACTS, Carry, Change, Enter, Leave, Put, Tell, World, belief
 
 generate = cache(belief_stories.generate)
@@ -28,7 +28,7 @@ def world_after(events, *, start=START, visible=True):
 
 
 def believed(world, *chains, fact="container"):
-    return [belief(world.scenes, chain, fact) for chain in chains]
+    return [belief(world.moments, chain, fact) for chain in chains]
 
 
 def is_open(world, chain, fact="container"):
@@ -55,7 +55,7 @@ def test_every_belief_is_a_replay_of_what_its_chain_perceived(events, visible, f
     world = world_after(events, visible=visible)
     for chain in CHAINS:
         expected = replay(START, events, chain, fact, visible=visible)
-        assert belief(world.scenes, chain, fact) == expected
+        assert belief(world.moments, chain, fact) == expected
         assert bool(world.holding(fact, world.facts[fact]) & BIT[chain]) == (expected == world.facts[fact])
 
 
@@ -101,6 +101,7 @@ def test_who_learns_of_a_missed_move_is_not_asked_about_those_who_may_have_seen_
 
 
 @pytest.mark.parametrize(("split", "stories"), [("train", 2000), ("test", 1000)])
+@pytest.mark.lengthy
 def test_answers_and_tags_follow_from_the_text_alone(split, stories):
     for item in generate(stories, split)[:1800]:
         names, start, visible, events = read(item.context, LEXICONS[split])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tomflow_benchmarks.baselines import baselines
 from tomflow_data.overlap import Corpus, closest_matches
 from tomflow_synth.false_belief import generate
-from tomflow_synth.scenarios.wording import WORDS, tell
+from tomflow_synth.scenarios.sentences import WORDS, tell
 from tomflow_synth.scenarios.world import Event, Story, solve
 
 PEOPLE = ("Ann", "Bob", "Cy")
@@ -90,6 +90,7 @@ def test_a_scenario_has_each_variant_with_both_beliefs_and_both_roles():
     assert all(item.units == {"scenario": item.cluster} for item in items)
 
 
+@pytest.mark.lengthy
 def test_no_blind_strategy_beats_chance():
     scores = baselines(generate(1000, "test"))
     assert set(scores) == {"accuracy", "scenario"}

@@ -5,8 +5,8 @@ import pytest
 from tomflow_core.records import Reply
 from tomflow_synth.belief_stories import generate
 from tomflow_synth.splits import NAMES
+from tomflow_synth.stories.narration import LEXICONS
 from tomflow_synth.stories.retelling import RetellingSettings, retell
-from tomflow_synth.stories.wording import LEXICONS
 
 ITEMS = generate(2, "test")
 STORY = ITEMS[0].context

@@ -5,8 +5,8 @@ import pytest
 
 from replay import read, replay
 from tomflow_core.errors import TomflowError
+from tomflow_synth.stories.narration import LEXICONS
 from tomflow_synth.stories.search import SearchSettings, search
-from tomflow_synth.stories.wording import LEXICONS
 
 
 def accuracy(story):
@@ -32,6 +32,7 @@ def searched():
     return found, batches
 
 
+@pytest.mark.lengthy
 def test_the_search_finds_a_planted_weakness_better_than_random_stories_do(searched):
     stories = by_story(searched[0].items)
     means = {by: fmean(accuracy(stories[f"slot{n}", by]) for n in range(24)) for by in ("search", "random", "none")}

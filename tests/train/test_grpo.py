@@ -22,6 +22,8 @@ from tomflow_train.rows import REASONING_INSTRUCTION, encode_prompts
 from tomflow_train.settings import GrpoSettings
 from training import RIDDLES, by_length, trained, trainer_for
 
+pytestmark = pytest.mark.lengthy
+
 QUICK = {"samples": 4, "batch_size": 4, "rewarded": by_length}
 
 

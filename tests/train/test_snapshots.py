@@ -11,6 +11,8 @@ from tomflow_models.settings import Weights
 from tomflow_train.loop import train
 from training import EXAMPLES, UNSEEN, trained, trainer_for
 
+pytestmark = pytest.mark.lengthy
+
 STOPPING = {"held_out": UNSEEN, "schedule": "constant", "epochs": 40, "save_steps": 2}
 
 

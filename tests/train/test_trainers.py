@@ -15,6 +15,8 @@ from tomflow_models.settings import InferenceSettings
 from tomflow_train.loop import train
 from training import EXAMPLES, RESUMABLE, train_apart, trained, trainer_for
 
+pytestmark = pytest.mark.lengthy
+
 
 @pytest.fixture(scope="module")
 def tuned(tiny, tmp_path_factory):

@@ -5,10 +5,12 @@ import shutil
 
 import pytest
 
-from commands import write_lines
+from invoking import write_lines
 from servers import serving
 from studies import edit, run
 from tomflow_benchmarks.catalog import BENCHMARKS
+
+pytestmark = pytest.mark.lengthy
 
 
 def failure(study, changes, **variables):

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import tomflow
-from commands import write_lines
+from invoking import write_lines
 from studies import edit, new_study, one, run
 from tomflow_core.records import Item
 from tomflow_core.tables import read_records, read_table

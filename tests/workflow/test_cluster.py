@@ -8,6 +8,7 @@ import pytest
 import tomflow
 from cluster import one_node_cluster
 from interruptible import STEPS, job_process, new_interruptible_study, saved_step, steps_in_log
+from own_rules import with_own_rule
 from studies import CHECKOUT, SMALL, edit, manifest, new_study, outcome, run
 
 pytestmark = pytest.mark.cluster
@@ -39,6 +40,10 @@ def test_the_smoke_study_finishes_and_only_jobs_of_local_models_ask_for_gpus(clu
     expected = [(rule, "gpu", "gres:gpu:1", "COMPLETED") for rule in on_gpus] + [("probes", "cpu", None, "COMPLETED")]
     assert sorted(asked) == sorted(expected)
     assert "Nothing to be done" in cluster.run(study, *SUBMIT).stdout
+
+    cluster.run(with_own_rule(study), "snakemake", "--profile", "slurm", "best", "--config", "column=checkpoint")
+    assert (study / "best.txt").read_text() == "mine tiny.base"
+    assert [(job["Partition"], job["JobState"]) for job in cluster.jobs(study, "best")] == [("cpu", "COMPLETED")]
 
 
 def test_dvc_submits_with_the_sites_settings_two_gpus_and_shards(cluster, tmp_path):

@@ -8,6 +8,8 @@ import pytest
 from servers import serving
 from studies import edit, manifest, manifests, run
 
+pytestmark = pytest.mark.lengthy
+
 NO_NETWORK = {"TOMFLOW_MIRROR": ""}
 
 

@@ -7,9 +7,11 @@ import pytest
 import tomflow
 from services import service
 from studies import edit, new_study, run_here
-from tomflow_benchmarks.locating import load_items
+from tomflow_benchmarks.lookup import load_items
 from tomflow_benchmarks.prompts import render
 from tomflow_benchmarks.settings import Selection
+
+pytestmark = pytest.mark.lengthy
 
 
 def test_three_graders_score_one_set_of_replies(tmp_path, oracles, tiny):

@@ -1,6 +1,7 @@
 """The real DAG, on studies/smoke.yaml."""
 
 import json
+import re
 import shutil
 
 import polars as pl
@@ -8,8 +9,10 @@ import pytest
 from mlflow import MlflowClient
 
 import tomflow
-from studies import edit, manifests, new_study, one, rules_run, run
+from studies import CHECKOUT, edit, manifests, new_study, one, rules_run, run
 from tomflow_core.tables import read_table
+
+pytestmark = pytest.mark.lengthy
 
 CHECKPOINTS = ["tiny.base", "tiny.tom.sft.seed0", "tiny.tom.dpo.seed0"]
 PUBLICATION = ["all", "publish", "record", "track"]
@@ -31,6 +34,14 @@ def mlflow_runs(folder):
     client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
     runs = client.search_runs([client.get_experiment_by_name("smoke").experiment_id])
     return client, sorted(runs, key=lambda run: run.info.start_time)
+
+
+def test_the_manuals_picture_has_the_rules_of_the_study(finished):
+    """`make dag` draws it again."""
+    drawn = re.findall(r">(\w+)</text>", (CHECKOUT / "docs/dag.svg").read_text())
+    rules = re.findall(r'label = "(\w+)"', run(finished, "snakemake", "all", "--forceall", "--rulegraph").stdout)
+    assert set(rules) - set(drawn) == set()
+    assert set(drawn) - set(rules) <= {"preflight", *PUBLICATION}  # A finished study needs none of these.
 
 
 def test_the_tables_follow_from_the_verdicts(finished):

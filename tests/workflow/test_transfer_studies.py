@@ -7,15 +7,17 @@ import pytest
 from ruamel.yaml import YAML
 
 import tomflow
-from commands import write_lines
+from invoking import write_lines
 from pages import Page
 from studies import edit, new_study, run, run_here
-from tomflow.plan import make_plan
-from tomflow.settings_file import load_settings
-from tomflow.study import Study
+from tomflow.runtime.planning import make_plan
+from tomflow.study.schema import Study
+from tomflow.study.settings_file import load_settings
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
+
+pytestmark = pytest.mark.lengthy
 
 
 def words(*seed):

@@ -10,6 +10,8 @@ from servers import serving
 from studies import edit, new_study, run, run_here
 from tomflow_core.errors import TomflowError
 
+pytestmark = pytest.mark.lengthy
+
 
 def test_a_study_without_training_only_evaluates_and_outlives_its_tracking_server(tmp_path):
     study = new_study(tmp_path / "study")

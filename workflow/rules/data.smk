@@ -7,22 +7,30 @@ rule data:
 
 rule download:
     """Fetch a source's pinned files, and check their checksums."""
+    input:
+        results=plan.inputs("download"),
     output:
-        "work/downloads/{name}.download/{fingerprint}/manifest.json",
+        plan.output("download"),
     log:
-        "logs/download/{name}.{fingerprint}.log",
+        plan.log("download"),
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"
 
 
 rule model:
     """Fetch a model, and fix which weights its name stands for."""
+    input:
+        results=plan.inputs("model"),
     output:
-        "results/data/{name}.model/{fingerprint}/manifest.json",
+        plan.output("model"),
     log:
-        "logs/model/{name}.{fingerprint}.log",
+        plan.log("model"),
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"
 
@@ -30,52 +38,14 @@ rule model:
 rule items:
     """Read a benchmark, and sample its items."""
     input:
-        download=plan.needs("items"),
-        vignettes=plan.input("items", "vignettes"),
+        results=plan.inputs("items"),
     output:
-        "results/{private}data/{name}.items/{fingerprint}/manifest.json",
+        plan.output("items"),
     log:
-        "logs/{private}items/{name}.{fingerprint}.log",
+        plan.log("items"),
     localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
-
-
-rule examples:
-    """Choose an arm's examples or preference pairs."""
-    input:
-        download=plan.needs("examples"),
-        tokenizer=plan.input("examples", "tokenizer"),
-    output:
-        "results/{private}data/{name}.examples/{fingerprint}/manifest.json",
-    log:
-        "logs/{private}examples/{name}.{fingerprint}.log",
-    localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
-
-
-rule people:
-    """Read the participants' scores."""
-    output:
-        "results/private/data/{name}.people/{fingerprint}/manifest.json",
-    log:
-        "logs/private/people/{name}.{fingerprint}.log",
-    localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
-
-
-rule overlap:
-    """Fail if an arm holds a story of a test, or of another arm."""
-    input:
-        benchmarks=plan.input("overlap", "items"),
-        examples=plan.input("overlap", "examples"),
-    output:
-        "results/data/{name}.overlap/{fingerprint}/manifest.json",
-    log:
-        "logs/overlap/{name}.{fingerprint}.log",
-    localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"
 
@@ -90,6 +60,6 @@ rule preflight:
         "logs/preflight.log",
     localrule: True
     conda:
-        plan.environment(answers=True)
+        plan.engine_environment()
     shell:
         "tomflow step preflight --log {log:q}"

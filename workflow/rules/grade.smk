@@ -5,21 +5,53 @@ rule grade:
     localrule: True
 
 
+rule calibrate:
+    """Measure how far the judges agree with people."""
+    input:
+        results=plan.of_kind("agreement"),
+    localrule: True
+
+
+rule sample:
+    """Draw answers that people have scored, for the judges to score too."""
+    input:
+        results=plan.inputs("sample"),
+    output:
+        plan.output("sample"),
+    log:
+        plan.log("sample"),
+    localrule: True
+    conda:
+        plan.environment()
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule ratings:
+    """Read the scores that people gave to this study's answers."""
+    input:
+        results=plan.inputs("ratings"),
+    output:
+        plan.output("ratings"),
+    log:
+        plan.log("ratings"),
+    localrule: True
+    conda:
+        plan.environment()
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
 rule judgments:
     """Have one judge score the answers of a model's checkpoints, or the calibration sample."""
     input:
-        model=plan.input("judgments", "model"),
-        benchmarks=plan.input("judgments", "items"),
-        replies=plan.input("judgments", "replies"),
-        sample=plan.input("judgments", "sample"),
-        download=plan.needs("judgments"),
-        ready=plan.ready("judgments"),
+        results=plan.inputs("judgments"),
     output:
-        "results/{private}grade/{name}.judgments/{fingerprint}/manifest.json",
+        plan.output("judgments"),
     log:
-        "logs/{private}judgments/{name}.{fingerprint}.log",
+        plan.log("judgments"),
     conda:
-        plan.engine_environment("judgments")
+        plan.environment("judgments")
     threads: plan.threads("judgments")
     resources:
         **plan.resources("judgments"),
@@ -27,39 +59,25 @@ rule judgments:
         "tomflow job {output:q} --log {log:q}"
 
 
-ruleorder: hosted_judgments > judgments
-
-
-rule hosted_judgments:
-    """The same with a hosted judge, on the submitting host."""
-    input:
-        model=plan.input("judgments", "model"),
-        benchmarks=plan.input("judgments", "items"),
-        replies=plan.input("judgments", "replies"),
-        sample=plan.input("judgments", "sample"),
-        ready=plan.ready("judgments"),
-    output:
-        "results/{private}grade/{name}.judgments/{fingerprint}/manifest.json",
-    log:
-        "logs/{private}judgments/{name}.{fingerprint}.log",
+use rule judgments as hosted_judgments with:
     wildcard_constraints:
         name=plan.hosted("judgments"),
     localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
+
+
+ruleorder: hosted_judgments > judgments
 
 
 rule readings:
     """Have a model say which option was chosen in the replies that the rules could not read."""
     input:
         results=plan.inputs("readings"),
-        ready=plan.ready("readings"),
     output:
-        "results/{private}grade/{name}.readings/{fingerprint}/manifest.json",
+        plan.output("readings"),
     log:
-        "logs/{private}readings/{name}.{fingerprint}.log",
+        plan.log("readings"),
     conda:
-        plan.engine_environment("readings")
+        plan.environment("readings")
     threads: plan.threads("readings")
     resources:
         **plan.resources("readings"),
@@ -67,37 +85,40 @@ rule readings:
         "tomflow job {output:q} --log {log:q}"
 
 
-ruleorder: hosted_readings > readings
-
-
-rule hosted_readings:
-    """The same with a hosted reader, on the submitting host."""
-    input:
-        results=plan.inputs("readings"),
-        ready=plan.ready("readings"),
-    output:
-        "results/{private}grade/{name}.readings/{fingerprint}/manifest.json",
-    log:
-        "logs/{private}readings/{name}.{fingerprint}.log",
+use rule readings as hosted_readings with:
     wildcard_constraints:
         name=plan.hosted("readings"),
     localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
+
+
+ruleorder: hosted_readings > readings
 
 
 rule verdicts:
     """Read and score a checkpoint's replies."""
     input:
-        benchmarks=plan.input("verdicts", "items"),
-        replies=plan.input("verdicts", "replies"),
-        judgments=plan.input("verdicts", "judgments"),
-        readings=plan.input("verdicts", "readings"),
-        ratings=plan.input("verdicts", "ratings"),
+        results=plan.inputs("verdicts"),
     output:
-        "results/{private}grade/{name}.verdicts/{fingerprint}/manifest.json",
+        plan.output("verdicts"),
     log:
-        "logs/{private}verdicts/{name}.{fingerprint}.log",
+        plan.log("verdicts"),
     localrule: True
+    conda:
+        plan.environment()
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule agreement:
+    """Compare each judge with people, and the raters with each other."""
+    input:
+        results=plan.inputs("agreement"),
+    output:
+        plan.output("agreement"),
+    log:
+        plan.log("agreement"),
+    localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"

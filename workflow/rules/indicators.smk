@@ -2,12 +2,13 @@ rule cues:
     """List the states to ask about, with any published phrases for them."""
     input:
         results=plan.inputs("cues"),
-        download=plan.needs("cues"),
     output:
-        "results/data/{name}.cues/{fingerprint}/manifest.json",
+        plan.output("cues"),
     log:
-        "logs/cues/{name}.{fingerprint}.log",
+        plan.log("cues"),
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"
 
@@ -16,13 +17,12 @@ rule phrases:
     """Have one checkpoint list the behaviours that signal each state."""
     input:
         results=plan.inputs("phrases"),
-        ready=plan.ready("phrases"),
     output:
-        "results/probe/{name}.phrases/{fingerprint}/manifest.json",
+        plan.output("phrases"),
     log:
-        "logs/phrases/{name}.{fingerprint}.log",
+        plan.log("phrases"),
     conda:
-        plan.engine_environment("phrases")
+        plan.environment("phrases")
     threads: plan.threads("phrases")
     resources:
         **plan.resources("phrases"),
@@ -30,36 +30,25 @@ rule phrases:
         "tomflow job {output:q} --log {log:q}"
 
 
-ruleorder: hosted_phrases > phrases
-
-
-rule hosted_phrases:
-    """The same with a hosted model, on the submitting host."""
-    input:
-        results=plan.inputs("phrases"),
-        ready=plan.ready("phrases"),
-    output:
-        "results/probe/{name}.phrases/{fingerprint}/manifest.json",
-    log:
-        "logs/phrases/{name}.{fingerprint}.log",
+use rule phrases as hosted_phrases with:
     wildcard_constraints:
         name=plan.hosted("phrases"),
     localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
+
+
+ruleorder: hosted_phrases > phrases
 
 
 rule clusters:
     """Cluster all the phrases, and find which share a cluster with the reference's."""
     input:
         results=plan.inputs("clusters"),
-        ready=plan.ready("clusters"),
     output:
-        "results/probe/{name}.clusters/{fingerprint}/manifest.json",
+        plan.output("clusters"),
     log:
-        "logs/clusters/{name}.{fingerprint}.log",
+        plan.log("clusters"),
     conda:
-        plan.environment()
+        plan.environment("clusters")
     threads: plan.threads("clusters")
     resources:
         **plan.resources("clusters"),

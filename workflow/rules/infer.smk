@@ -8,30 +8,34 @@ rule infer:
 rule requests:
     """Write a benchmark's prompts."""
     input:
-        benchmarks=plan.input("requests", "items"),
+        results=plan.inputs("requests"),
     output:
-        "results/{private}data/{name}.requests/{fingerprint}/manifest.json",
+        plan.output("requests"),
     log:
-        "logs/{private}requests/{name}.{fingerprint}.log",
+        plan.log("requests"),
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"
+
+
+# The stories that a search finds need trained checkpoints.
+use rule requests as searched_requests with:
+    output:
+        plan.output("requests", "infer"),
 
 
 rule replies:
     """Answer all requests with one checkpoint."""
     input:
-        model=plan.input("replies", "model"),
-        adapter=plan.input("replies", "adapter"),
-        strength=plan.input("replies", "strength"),
-        requests=plan.input("replies", "requests"),
-        ready=plan.ready("replies"),
+        results=plan.inputs("replies"),
     output:
-        "results/{private}infer/{name}.replies/{fingerprint}/manifest.json",
+        plan.output("replies"),
     log:
-        "logs/{private}replies/{name}.{fingerprint}.log",
+        plan.log("replies"),
     conda:
-        plan.engine_environment("replies")
+        plan.environment("replies")
     threads: plan.threads("replies")
     resources:
         **plan.resources("replies"),
@@ -39,40 +43,26 @@ rule replies:
         "tomflow job {output:q} --log {log:q}"
 
 
-ruleorder: hosted_replies > replies
-
-
-rule hosted_replies:
-    """Answer all requests with a hosted model. Compute nodes have no internet, so it runs on the submitting host."""
-    input:
-        model=plan.input("replies", "model"),
-        requests=plan.input("replies", "requests"),
-        ready=plan.ready("replies"),
-    output:
-        "results/{private}infer/{name}.replies/{fingerprint}/manifest.json",
-    log:
-        "logs/{private}replies/{name}.{fingerprint}.log",
+# Compute nodes have no internet, so a service is called from the submitting host.
+use rule replies as hosted_replies with:
     wildcard_constraints:
         name=plan.hosted("replies"),
     localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
+
+
+ruleorder: hosted_replies > replies
 
 
 rule shard:
     """Answer a part of the requests with one checkpoint."""
     input:
-        model=plan.input("shard", "model"),
-        adapter=plan.input("shard", "adapter"),
-        strength=plan.input("shard", "strength"),
-        requests=plan.input("shard", "requests"),
-        ready=plan.ready("shard"),
+        results=plan.inputs("shard"),
     output:
-        "work/shards/{name}.shard/{fingerprint}/manifest.json",
+        plan.output("shard"),
     log:
-        "logs/shard/{name}.{fingerprint}.log",
+        plan.log("shard"),
     conda:
-        plan.engine_environment("shard")
+        plan.environment("shard")
     threads: plan.threads("shard")
     resources:
         **plan.resources("shard"),
@@ -80,23 +70,11 @@ rule shard:
         "tomflow job {output:q} --log {log:q}"
 
 
-ruleorder: gather > replies
-
-
-rule gather:
-    """Join a checkpoint's shards into its replies."""
-    input:
-        model=plan.input("replies", "model"),
-        adapter=plan.input("replies", "adapter"),
-        strength=plan.input("replies", "strength"),
-        requests=plan.input("replies", "requests"),
-        shards=plan.needs("replies"),
-    output:
-        "results/{private}infer/{name}.replies/{fingerprint}/manifest.json",
-    log:
-        "logs/{private}replies/{name}.{fingerprint}.log",
+# Joins a checkpoint's shards into its replies.
+use rule replies as gather with:
     wildcard_constraints:
         name=plan.sharded(),
     localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
+
+
+ruleorder: gather > replies

@@ -11,10 +11,12 @@ rule page:
     input:
         results=plan.inputs("page"),
     output:
-        "results/report/{name}.page/{fingerprint}/manifest.json",
+        plan.output("page"),
     log:
-        "logs/page/{name}.{fingerprint}.log",
+        plan.log("page"),
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"
 
@@ -22,14 +24,14 @@ rule page:
 rule browser:
     """Write the page that shows each prompt, reply and verdict."""
     input:
-        benchmarks=plan.input("browser", "items"),
-        requests=plan.input("browser", "requests"),
-        verdicts=plan.input("browser", "verdicts"),
+        results=plan.inputs("browser"),
     output:
-        "results/{private}report/{name}.browser/{fingerprint}/manifest.json",
+        plan.output("browser"),
     log:
-        "logs/{private}browser/{name}.{fingerprint}.log",
+        plan.log("browser"),
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"
 
@@ -43,6 +45,8 @@ rule publish:
     log:
         "logs/publish.log",
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow step publish --log {log:q}"
 
@@ -56,6 +60,8 @@ rule track:
     log:
         "logs/track.log",
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow step track --log {log:q}"
 
@@ -69,5 +75,23 @@ rule record:
     log:
         "logs/record.log",
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow step record --log {log:q}"
+
+
+rule table_copy:
+    """Copy a published table for a rule of the study's own, which asks for it with `plan.table`."""
+    input:
+        due="work/tables/{name}.due",
+        published=ancient(plan.publication() + plan.recording()),
+    output:
+        "work/tables/{name}.csv",
+    log:
+        "logs/tables/{name}.log",
+    localrule: True
+    conda:
+        plan.environment()
+    shell:
+        "cat results/tables/{wildcards.name:q}.csv >{output:q} 2>{log:q}"

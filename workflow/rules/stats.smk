@@ -10,9 +10,11 @@ rule estimates:
     input:
         results=plan.inputs("estimates"),
     output:
-        "results/stats/{name}.estimates/{fingerprint}/manifest.json",
+        plan.output("estimates"),
     log:
-        "logs/estimates/{name}.{fingerprint}.log",
+        plan.log("estimates"),
     localrule: True
+    conda:
+        plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"

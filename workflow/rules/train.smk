@@ -8,19 +8,32 @@ rule train:
     localrule: True
 
 
+rule examples:
+    """Choose an arm's examples or preference pairs."""
+    input:
+        results=plan.inputs("examples"),
+    output:
+        plan.output("examples"),
+    log:
+        plan.log("examples"),
+    localrule: True
+    conda:
+        plan.environment()
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
 rule sft:
     """Train a LoRA adapter on an arm's examples."""
     input:
-        model=plan.input("sft", "model"),
-        examples=plan.input("sft", "examples"),
-        ready=plan.ready("sft"),
+        results=plan.inputs("sft"),
     output:
-        "results/train/{name}.sft/{fingerprint}/manifest.json",
+        plan.output("sft"),
     log:
-        "logs/sft/{name}.{fingerprint}.log",
+        plan.log("sft"),
     priority: 1
     conda:
-        plan.environment()
+        plan.environment("sft")
     threads: plan.threads("sft")
     resources:
         **plan.resources("sft"),
@@ -31,17 +44,14 @@ rule sft:
 rule dpo:
     """Continue an arm's SFT adapter on its preference pairs."""
     input:
-        model=plan.input("dpo", "model"),
-        adapter=plan.input("dpo", "adapter"),
-        examples=plan.input("dpo", "examples"),
-        ready=plan.ready("dpo"),
+        results=plan.inputs("dpo"),
     output:
-        "results/train/{name}.dpo/{fingerprint}/manifest.json",
+        plan.output("dpo"),
     log:
-        "logs/dpo/{name}.{fingerprint}.log",
+        plan.log("dpo"),
     priority: 1
     conda:
-        plan.environment()
+        plan.environment("dpo")
     threads: plan.threads("dpo")
     resources:
         **plan.resources("dpo"),
@@ -52,17 +62,14 @@ rule dpo:
 rule grpo:
     """Reinforce right answers to an arm's problems, from the base model or its SFT adapter."""
     input:
-        model=plan.input("grpo", "model"),
-        adapter=plan.input("grpo", "adapter"),
-        examples=plan.input("grpo", "examples"),
-        ready=plan.ready("grpo"),
+        results=plan.inputs("grpo"),
     output:
-        "results/train/{name}.grpo/{fingerprint}/manifest.json",
+        plan.output("grpo"),
     log:
-        "logs/grpo/{name}.{fingerprint}.log",
+        plan.log("grpo"),
     priority: 1
     conda:
-        plan.environment()
+        plan.environment("grpo")
     threads: plan.threads("grpo")
     resources:
         **plan.resources("grpo"),

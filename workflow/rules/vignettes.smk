@@ -8,7 +8,7 @@ rule writers:
         "logs/writers.log",
     localrule: True
     conda:
-        plan.environment(answers=True)
+        plan.engine_environment()
     shell:
         "tomflow step writers --log {log:q}"
 
@@ -17,13 +17,12 @@ rule vignettes:
     """Have a model write vignettes, and check each draft."""
     input:
         results=plan.inputs("vignettes"),
-        ready=plan.ready("vignettes", "writable"),
     output:
-        "results/data/{name}.vignettes/{fingerprint}/manifest.json",
+        plan.output("vignettes"),
     log:
-        "logs/vignettes/{name}.{fingerprint}.log",
+        plan.log("vignettes"),
     conda:
-        plan.engine_environment("vignettes")
+        plan.environment("vignettes")
     threads: plan.threads("vignettes")
     resources:
         **plan.resources("vignettes"),
@@ -31,19 +30,10 @@ rule vignettes:
         "tomflow job {output:q} --log {log:q}"
 
 
-ruleorder: hosted_vignettes > vignettes
-
-
-rule hosted_vignettes:
-    """The same with a hosted model, on the submitting host."""
-    input:
-        results=plan.inputs("vignettes"),
-    output:
-        "results/data/{name}.vignettes/{fingerprint}/manifest.json",
-    log:
-        "logs/vignettes/{name}.{fingerprint}.log",
+use rule vignettes as hosted_vignettes with:
     wildcard_constraints:
         name=plan.hosted("vignettes"),
     localrule: True
-    shell:
-        "tomflow job {output:q} --log {log:q}"
+
+
+ruleorder: hosted_vignettes > vignettes

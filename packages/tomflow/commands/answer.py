@@ -8,10 +8,10 @@ from rich.progress import track
 
 from tomflow.commands.engines import EngineChoice
 from tomflow.commands.items import OpenBenchmark, print_lines
-from tomflow.methods import answer_all
+from tomflow.steps.infer.methods import answer_all
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.exam import Answer, Exam
-from tomflow_benchmarks.locating import asking_objection
+from tomflow_benchmarks.lookup import asking_objection
 from tomflow_benchmarks.scoring import likeliest
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError

@@ -8,20 +8,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tomflow import layout
 from tomflow.commands.design import design_warnings
 from tomflow.commands.exposure import privacy_problems
 from tomflow.commands.forecast import Forecast
 from tomflow.commands.preview import as_text, print_previews
 from tomflow.commands.sizes import spell_bytes
-from tomflow.plan.data import DownloadSpec, ModelSpec
-from tomflow.plan.design import stand_in_notes
-from tomflow.plan.examples import ExamplesSpec, reading_warnings
-from tomflow.plan.graph import Job, Plan
-from tomflow.run.resources import require_partitions
-from tomflow.run.slurm import UnreachableError
-from tomflow.study import Study
-from tomflow_benchmarks.locating import rules_of
+from tomflow.runtime import layout
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.loading import ModelSpec
+from tomflow.runtime.planning import warnings_of
+from tomflow.runtime.resources import require_partitions
+from tomflow.runtime.slurm import UnreachableError
+from tomflow.steps.data.plan import DownloadSpec
+from tomflow.steps.stats.plan import labels_of
+from tomflow.steps.train.plan_examples import ExamplesSpec
+from tomflow.study.design import stand_in_notes
+from tomflow.study.schema import Study
+from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item
 from tomflow_data.download import fetch, is_at_hand
@@ -33,28 +36,26 @@ def check_study(plan: Plan) -> bool:
     """Print the findings, and say whether the study can run."""
     pending = plan.pending()
     problems: list[str] = []
-    print(f"{plan.study.name} is valid. Checkpoints: {len(plan.of_kind('estimates')[0].settings['checkpoints'])}.")
-    for note in stand_in_notes(plan):
+    print(f"{plan.study.name} is valid. Checkpoints: {len(labels_of(plan))}.")
+    for note in stand_in_notes(plan.study, plan.stand_ins):
         print(note)
     counts = Counter(job.kind for job in pending)
     print(f"Jobs to run: {', '.join(f'{count} {kind}' for kind, count in counts.items()) or 'none'}.")
 
     absent = [job.name for job in pending if job.kind == "download" and not _has_data(job, problems)]
     absent += [
-        job.settings["data"]
-        for job in pending
-        if job.kind == "examples" and ExamplesSpec.model_validate(job.settings).is_on_hub
+        job.spec(ExamplesSpec).data for job in pending if job.kind == "examples" and job.spec(ExamplesSpec).is_on_hub
     ]
     configs, to_download, at_hand = {}, 0, set()
     for job in plan.of_kind("model"):
         try:
-            configs[job.id], size = _preview(ModelSpec.model_validate(job.settings))
+            configs[job.id], size = _preview(job.spec(ModelSpec))
         except TomflowError as error:
             problems.append(str(error))
             continue
         if size:
             to_download += size
-            absent.append(job.settings["source"])
+            absent.append(job.spec(ModelSpec).source)
         else:
             at_hand.add(job.id)
     try:
@@ -66,7 +67,7 @@ def check_study(plan: Plan) -> bool:
             print(as_text(f"WARNING: {warning}"))
     except TomflowError as error:
         problems.append(str(error))
-    for warning in reading_warnings(plan):
+    for warning in warnings_of(plan):
         print(as_text(f"WARNING: {warning}"))
     if absent:
         print(f"To be downloaded, by the run or by `tomflow fetch`: {', '.join(absent)}.")
@@ -84,7 +85,9 @@ def option_notes(study: Study, items: dict[str, list[Item]]) -> Iterator[str]:
         for name, entry in study.benchmarks.items()
         if not entry.takes_a_method or entry.inverse_planning
         if (
-            any(item.options for item in own) if (own := items.get(name)) else rules_of(entry.source, "default").options
+            any(item.options for item in own)
+            if (own := items.get(name))
+            else benchmark_named(entry.source, "default").options
         )
     }
     arms = {
@@ -105,7 +108,7 @@ def option_notes(study: Study, items: dict[str, list[Item]]) -> Iterator[str]:
 
 
 def _has_data(job: Job, problems: list[str]) -> bool:
-    files, folder = DownloadSpec.model_validate(job.settings).files, layout.FILES / job.name
+    files, folder = job.spec(DownloadSpec).files, layout.FILES / job.name
     try:
         return all(is_at_hand(file, folder) and fetch(file, folder) for file in files)
     except TomflowError as error:
@@ -138,7 +141,7 @@ def _print_forecast(forecast: Forecast, to_download: int) -> None:
 
 
 def _engine_problems(plan: Plan) -> list[str]:
-    for name in sorted({job.settings["api"]["key_variable"] for job in plan.pending() if job.hosted}):
+    for name in sorted({job.engine.api.key_variable for job in plan.pending() if job.engine and job.engine.api}):
         if not os.environ.get(name):
             print(f"{name} is not set, so a hosted model is called without a key.")
     if plan.needs_vllm():

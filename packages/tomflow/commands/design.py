@@ -1,14 +1,15 @@
 """What `tomflow check` can tell from a design: the claims that its size cannot decide, and doubtful settings."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import get_args
 
-from tomflow.claims import Analysis, Claim, Contrast
-from tomflow.study import Study
+from tomflow.study.claims import Analysis, Claim, Contrast
+from tomflow.study.schema import Study
 from tomflow_benchmarks.grouping import Grouping
-from tomflow_benchmarks.locating import rules_of
+from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.pairs import left_over, why_unmatched
-from tomflow_benchmarks.scoring import SUFFIXES
-from tomflow_core.records import Item
+from tomflow_core.metrics import Metric
+from tomflow_core.records import Item, Mode
 from tomflow_report.seeds import seed_warning
 from tomflow_stats.claims import Prediction, decide
 from tomflow_stats.contrasts import MOST_STORIES, at_best
@@ -20,12 +21,12 @@ def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterat
     """A benchmark whose data is not here yet has no `items`."""
     stories = dict[tuple[str, str], int | None]()
     for name, entry in study.benchmarks.items():
-        rules, own = rules_of(entry.source, entry.protocol), items.get(name, [])
+        rules, own = benchmark_named(entry.source, entry.protocol), items.get(name, [])
         grouping = Grouping(rules, own)
         stories[name, ""] = len({grouping.clusters[item.item_id] for item in own}) or entry.stories
         for metric in {group.metric for group in grouping.groups.values()}:
             count = len({grouping.clusters[key] for key, group in grouping.groups.items() if group.metric == metric})
-            stories |= {(name, metric + suffix): count for suffix in SUFFIXES.values()}
+            stories |= {(name, str(Metric(metric, mode))): count for mode in get_args(Mode)}
         if not grouping.pairs and any("belief" in item.tags for item in own):
             yield f"{name} {why_unmatched(own, rules.matching)}, so it cannot tell tracking a belief from a habit."
         if alone := left_over(own, rules.matching):

@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from tomflow import layout
 from tomflow.commands.items import OpenBenchmark, kept_in
-from tomflow.settings_file import validated
+from tomflow.runtime import layout
+from tomflow.study.settings_file import validated
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Engine
 from tomflow_models.folders import model_files

@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tomflow.examples import load_items
-from tomflow.plan.examples import ExamplesSpec
-from tomflow.plan.graph import Plan
-from tomflow.privacy import first_copy, private_stories, texts_of
-from tomflow.run import withdrawal
+from tomflow.runtime import withdrawal
+from tomflow.runtime.graph import Plan
+from tomflow.runtime.privacy import first_copy, private_stories, texts_of
+from tomflow.steps.grade.specs import RatingsSpec, SampleSpec
+from tomflow.steps.people.plan import PeopleSpec
+from tomflow.steps.train.choosing import load_items
+from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow_core.errors import TomflowError
 from tomflow_data.overlap import Corpus
 from tomflow_data.tabular import cell_text, is_file, read_rows
@@ -20,7 +22,7 @@ _REMEDY = "but git would commit it. Move it to private/, or name it in .gitignor
 
 def privacy_problems(plan: Plan) -> list[str]:
     files = [entry.file or entry.source for entry in plan.study.benchmarks.values() if entry.private]
-    files += [name for job in plan.of_kind("people") for name in job.settings["checksums"]]
+    files += [name for job in plan.of_kind("people") for name in job.spec(PeopleSpec).checksums]
     problems = [f"{name} is private, {_REMEDY}" for name in files if _git_would_commit(name)]
     stories = private_stories(plan.study)
     for name, read in _other_files(plan).items():
@@ -43,9 +45,9 @@ def _git_would_commit(name: str) -> bool:
 
 def _other_files(plan: Plan) -> dict[str, Callable[[], Corpus]]:
     """How to read all the text of each training file, rating sheet and sample of scored answers."""
-    scored = [name for job in plan.of_kind("ratings") for name in job.settings["checksums"]]
-    scored += [job.settings["source"] for job in plan.of_kind("sample")]
-    trained = (ExamplesSpec.model_validate(job.settings) for job in plan.of_kind("examples"))
+    scored = [name for job in plan.of_kind("ratings") for name in job.spec(RatingsSpec).checksums]
+    scored += [job.spec(SampleSpec).source for job in plan.of_kind("sample")]
+    trained = (job.spec(ExamplesSpec) for job in plan.of_kind("examples"))
     return {name: partial(_scored_texts, name) for name in scored} | {
         spec.data: partial(_training_texts, spec) for spec in trained
     }

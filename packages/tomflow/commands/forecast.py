@@ -5,18 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tomflow import layout
-from tomflow.examples import Order, choose, load_examples, load_items
-from tomflow.jobs.data import chosen_items
-from tomflow.jobs.examples import read_examples
-from tomflow.jobs.exams import read_items
-from tomflow.methods import foreseen
-from tomflow.plan.data import DownloadSpec, ItemsSpec
-from tomflow.plan.examples import ExamplesSpec
-from tomflow.plan.graph import Job, Plan
-from tomflow.plan.infer import RequestsSpec
+from tomflow.runtime import layout
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.loading import EngineSpec
+from tomflow.steps.data.jobs import chosen_items, read_items
+from tomflow.steps.data.plan import DownloadSpec, ItemsSpec
+from tomflow.steps.infer.methods import foreseen
+from tomflow.steps.infer.plan import RequestsSpec
+from tomflow.steps.probes.plan import StatesSpec
+from tomflow.steps.train.choosing import Order, choose, load_examples, load_items
+from tomflow.steps.train.examples import read_examples
+from tomflow.steps.train.plan import TrainingSpec
+from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow_benchmarks import prompts
 from tomflow_core.records import Example, Item
+from tomflow_train.settings import GrpoSettings, StageSettings
 
 _CHARACTERS_PER_TOKEN = 4
 _BYTES_PER_NUMBER = 4
@@ -37,7 +40,7 @@ class Forecast:
 
     def an_example(self, job: Job) -> Example | None:
         """None if its data is not here. Of a Hub data set, only the first rows are read."""
-        spec = ExamplesSpec.model_validate(job.settings)
+        spec = job.spec(ExamplesSpec)
         if not self._examples[job.id] and spec.is_on_hub:
             from tomflow_data.hub_sets import at_hand
 
@@ -48,7 +51,7 @@ class Forecast:
 
     def training_tokens(self) -> float:
         return sum(
-            job.settings[job.kind]["epochs"] * job.settings[job.kind].get("samples", 1) * _tokens_of(example, job.kind)
+            _passes(job.spec(TrainingSpec).stage) * _tokens_of(example, job.kind)
             for job in self._pending("sft", "dpo", "grpo")
             for part in job.of_role("examples").values()
             for example in self._examples[part]
@@ -66,20 +69,20 @@ class Forecast:
         for job in self._pending("sft", "dpo", "grpo", "states"):
             layers, width, inner = self._shape(job)
             if job.kind == "states":
-                shown = len(self.items[self._plan.jobs[job.inputs["items"]].name]) * (job.settings["shuffles"] or 1)
-                numbers += (layers + 1) * width * shown
+                shown = len(self.items[self._plan.input(job, "items").name])
+                numbers += (layers + 1) * width * shown * (job.spec(StatesSpec).shuffles or 1)
             elif training:  # Four square matrices in attention, and three in the feed-forward block.
                 numbers += training.lora.rank * layers * (4 * 2 * width + 3 * (width + inner))
         return numbers * _BYTES_PER_NUMBER
 
     def _tokens(self, job: Job) -> float:
-        extra = job.settings["api"]["reasoning_tokens"] if job.hosted else 0
+        extra = api.reasoning_tokens if (api := job.spec(EngineSpec).api) else 0
         asked = (self._asked[each.id] for each in self._plan.inputs(job, "requests").values())
         return sum(tokens + calls * extra for tokens, calls in asked)
 
     def _measure(self, job: Job) -> tuple[float, int]:
         """The tokens and the calls of a benchmark's requests."""
-        spec = RequestsSpec.model_validate(job.settings)
+        spec = job.spec(RequestsSpec)
         items, tokens, calls = self.items.get(spec.benchmark), 0.0, 0
         for request in foreseen(prompts.requests(spec.benchmark, items, spec.asking, plain=True) if items else []):
             texts = [*(request.candidates or [""]), *([""] if request.reasoning_tokens else [])]
@@ -106,13 +109,13 @@ class Forecast:
         if "vignettes" in job.inputs:
             self.uncounted.add(job.name)
             return []
-        spec = ItemsSpec.model_validate(job.settings)
+        spec = job.spec(ItemsSpec)
         return chosen_items(spec, _downloads(self._plan, job)).items if self._has(job) else []
 
     def _load_examples(self, job: Job) -> list[Example]:
         if job.manifest.exists():
             return read_examples(job)
-        spec = ExamplesSpec.model_validate(job.settings)
+        spec = job.spec(ExamplesSpec)
         if spec.is_on_hub:
             self.uncounted.add(spec.data)
         if spec.is_on_hub or not self._has(job):
@@ -126,6 +129,10 @@ class Forecast:
         absent = {file.source for file in files if not (layout.FILES / file.source / file.path).is_file()}
         self.uncounted |= absent
         return not absent
+
+
+def _passes(stage: StageSettings) -> int:
+    return stage.epochs * (stage.samples if isinstance(stage, GrpoSettings) else 1)
 
 
 def _tokens_of(example: Example, stage: str) -> int:

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import polars as pl
 
-from tomflow.analysis.habits import habits
-from tomflow.analysis.scores import scores
 from tomflow.commands.items import OpenBenchmark
 from tomflow.commands.judging import Judging
 from tomflow.commands.responses import Responses, read_responses
+from tomflow.steps.stats.habits import habits
+from tomflow.steps.stats.scores import scores
 from tomflow_benchmarks.exam import Exam
 from tomflow_benchmarks.marking import Marked, all_verdicts, mark, official_report
 from tomflow_benchmarks.pairs import left_over
-from tomflow_benchmarks.scoring import SUFFIXES
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
+from tomflow_core.metrics import Metric
 from tomflow_core.records import Verdict
 from tomflow_core.tables import as_table
 from tomflow_grade.settings import MAX_UNJUDGED
@@ -51,7 +51,7 @@ def _metrics(exam: Exam, marked: Marked) -> dict[str, object]:
     metrics: dict[str, object] = {}
     split = habits(verdicts, exam.items, exam.grouping).verdicts
     for row in scores(split, exam.items, exam.benchmark.average, _CONFIDENCE).iter_rows(named=True):
-        name = row["metric"].removesuffix(SUFFIXES["generate"])
+        name = Metric.named(row["metric"]).in_any_mode
         usable = row["n_unjudged"] <= MAX_UNJUDGED * row["n_replies"]  # Else it would rest on the blank replies.
         parts = {name: "value", f"{name}_ci_low": "ci_low", f"{name}_ci_high": "ci_high"}
         parts |= {f"{name}_{key}": key for key in ("habit_score", "blind_score") if row[key] is not None}

@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from tomflow import layout
-from tomflow.run.storage import storage
-from tomflow_benchmarks import locating
+from tomflow.runtime import layout
+from tomflow.runtime.storage import storage
+from tomflow_benchmarks import lookup
 from tomflow_benchmarks.benchmark import Benchmark, default_asking, subset
 from tomflow_benchmarks.settings import Asking, Protocol, Selection
 from tomflow_core.errors import TomflowError
@@ -57,11 +57,11 @@ def selection_of(
 
 def open_items(selection: Selection, only: list[str] | None) -> OpenBenchmark:
     source, file = selection.source, selection.file
-    if reason := locating.objection(selection):
+    if reason := lookup.objection(selection):
         raise TomflowError(reason)
-    benchmark = locating.benchmark_of(selection)
-    loaded = locating.load_items(selection, Path() if file else downloaded(benchmark.source))
-    if file and not locating.is_pinned(selection, locating.checksums(selection)):
+    benchmark = lookup.read_benchmark(selection)
+    loaded = lookup.load_items(selection, Path() if file else downloaded(benchmark.source), benchmark)
+    if file and not lookup.is_pinned(selection, lookup.checksums(selection, benchmark)):
         print(f"{file} is not the pinned file of {source}, so scores may not compare with others.", file=sys.stderr)
     for reason, count in loaded.dropped.items():
         if count:

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from tomflow.commands.engines import EngineChoice, open_encoder
 from tomflow.commands.items import OpenBenchmark, downloaded
-from tomflow.grading import Grading, Lessons
-from tomflow.jobs.samples import draw
-from tomflow.plan.data import SampleSpec, file_checksums
+from tomflow.steps.data.plan import file_checksums
+from tomflow.steps.grade.samples import draw
+from tomflow.steps.grade.specs import SampleSpec
+from tomflow.study.grading import Grading, Lessons
 from tomflow_benchmarks.exam import Answer, Exam
-from tomflow_benchmarks.locating import asking_objection
+from tomflow_benchmarks.lookup import asking_objection
 from tomflow_benchmarks.settings import MatchingRule
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Judge

@@ -10,10 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from tomflow.commands.forecast import Forecast
-from tomflow.methods import foreseen
-from tomflow.plan.data import ModelSpec
-from tomflow.plan.graph import Job, Plan
-from tomflow.plan.infer import RequestsSpec
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.loading import ModelSpec
+from tomflow.steps.infer.methods import foreseen
+from tomflow.steps.infer.plan import RequestsSpec
+from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.trials import trials
 from tomflow_core.errors import TomflowError
@@ -60,7 +61,7 @@ def print_previews(plan: Plan, forecast: Forecast, at_hand: set[str]) -> None:
             if subject.api:
                 hosted.append(name)
             elif subject.format == "chat" and model.id in at_hand:
-                encoder = _encoder(ModelSpec.model_validate(model.settings), Path(scratch))
+                encoder = _encoder(model.spec(ModelSpec), Path(scratch))
             elif subject.format == "chat":
                 absent.append(name)
             for title, sample in (*_of_arms(plan, forecast, model), *_of_benchmarks(plan, forecast, model)):
@@ -94,7 +95,7 @@ def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, 
         for stage in training.stages(arm):
             job = plan.jobs.get(f"{model.name}.{arm}.seed{training.seeds[0]}.{stage}")
             for part in plan.inputs(job, "examples").values() if job else ():
-                title = f"The arm {arm} ({stage.upper()} on {part.settings['data']})"
+                title = f"The arm {arm} ({stage.upper()} on {part.spec(ExamplesSpec).data})"
                 if not (example := forecast.an_example(part)):
                     yield title, _NOT_HERE
                     continue
@@ -111,7 +112,7 @@ def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, 
 
 def _of_benchmarks(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, _Sample | str]]:
     for job in _requests_of(plan, model):
-        spec, source = RequestsSpec.model_validate(job.settings), plan.jobs[job.inputs["items"]]
+        spec, source = job.spec(RequestsSpec), plan.jobs[job.inputs["items"]]
         title = f"The benchmark {spec.benchmark}"
         if items := forecast.items.get(spec.benchmark):
             yield from _asked(title, spec, items, private=job.private)

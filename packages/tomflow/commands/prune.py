@@ -5,10 +5,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tomflow import layout
 from tomflow.commands.sizes import size_on_disk, spell_bytes
-from tomflow.plan.graph import Plan
-from tomflow.run import locks, slurm
+from tomflow.runtime import layout, locks, slurm
+from tomflow.runtime.graph import Plan
 from tomflow_core.errors import TomflowError
 
 
@@ -32,10 +31,10 @@ def prune(plan: Plan, confirm: Callable[[str], bool]) -> None:
 
 
 def _unused(plan: Plan) -> list[Path]:
-    """Results, spares and trainer states under other fingerprints. The call cache is small, and stays."""
+    """Results, backups and trainer states under other fingerprints. The call cache is small, and stays."""
     used, keys = {job.directory for job in plan.jobs.values()}, {job.key for job in plan.jobs.values()}
     roots = [*(root / stage for root in (layout.RESULTS, layout.PRIVATE) for stage in layout.STAGES), layout.SHARDS]
     results = [path for root in roots for path in root.glob("*/*") if path.is_dir() and path not in used]
-    spares = [path for path in layout.SPARES.glob("*") if path.name not in keys]
+    backups = [path for path in layout.BACKUPS.glob("*") if path.name not in keys]
     states = [path for path in layout.TRAINER_STATE.glob("*") if path.stem not in keys]
-    return sorted([*results, *spares, *states])
+    return sorted([*results, *backups, *states])

@@ -12,8 +12,8 @@ from tomflow_core.records import Item, Reply
 from tomflow_data.eval_logs import is_log, read_log
 from tomflow_data.eval_logs.matching import Matcher, as_lettered
 from tomflow_data.eval_logs.samples import Written
-from tomflow_data.table_files.blocks import NoColumnsError
-from tomflow_data.tabular import Row, cell_text, column_name, read_rows, renamed
+from tomflow_data.table_files.blocks import NoColumnsError, column_name
+from tomflow_data.tabular import Row, cell_text, read_rows, renamed
 
 COLUMNS = ("item_id", "response", "cut_off", "refused")
 # With what spreadsheets in other languages save for TRUE and FALSE.

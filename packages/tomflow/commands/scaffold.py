@@ -5,9 +5,9 @@ import subprocess
 from contextlib import chdir
 from pathlib import Path
 
-from tomflow import bundle, layout
-from tomflow.run.programs import DVC
-from tomflow.run.storage import move_study
+from tomflow.runtime import bundle, layout
+from tomflow.runtime.programs import DVC
+from tomflow.runtime.storage import move_study
 from tomflow_core.errors import TomflowError, suggest
 
 _SNAKEFILE = """# The rules are tomflow's own, so upgrading tomflow upgrades them. The study is in params.yaml.
@@ -15,6 +15,9 @@ import tomflow
 
 
 include: tomflow.snakefile()
+
+
+# A rule of your own goes here. It can read a published table, as in `input: plan.table("scores")`.
 """
 _GITIGNORE = """# DVC versions results/.
 /results

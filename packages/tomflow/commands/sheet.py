@@ -6,10 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
-from tomflow.analysis.corrected import SHEET_SEEDS, sheet_order
-from tomflow.jobs.exams import answers_to, exams_of
-from tomflow.plan.grade import exams_in
-from tomflow.plan.graph import Plan
+from tomflow.runtime.graph import Plan
+from tomflow.steps.grade.exams import answers_to, exams_of
+from tomflow.steps.grade.specs import Examining
+from tomflow.steps.stats.corrected import SHEET_SEEDS, sheet_order
 from tomflow_benchmarks.exam import QUESTION_PART, Answer, Exam
 from tomflow_core.errors import TomflowError
 from tomflow_core.spreadsheets import write_csv
@@ -66,12 +66,12 @@ def _answers(plan: Plan, stories: int, seed: int) -> Iterator[tuple[Exam, Answer
     """
     # The judges of a panel have the same answers before them.
     for job in {
-        (*job.settings["exams"], *job.of_role("replies").values()): job for job in plan.of_kind("judgments")
+        (*job.spec(Examining).exams, *job.of_role("replies").values()): job for job in plan.of_kind("judgments")
     }.values():
         answered = plan.inputs(job, "replies").values()
         if not all(each.manifest.exists() for each in answered):
             raise TomflowError("Not every checkpoint has answered yet. Run `snakemake infer` first.")
-        exams = exams_of(plan, job, exams_in(job))
+        exams = exams_of(plan, job)
         chosen = {exam.name: set(sheet_order(exam.items, seed)[:stories]) for exam in exams}
         for replies in answered:
             for exam, answer in answers_to(exams, replies):

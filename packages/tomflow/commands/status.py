@@ -1,10 +1,9 @@
 """`tomflow status`: how far the study in params.yaml has come."""
 
-from tomflow import layout
-from tomflow.plan.graph import Job, Plan
-from tomflow.publication import is_published, is_tracked
-from tomflow.run import locks, slurm
-from tomflow.run.notes import CHECKS, read_note
+from tomflow.runtime import layout, locks, slurm
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.notes import CHECKS, read_note
+from tomflow.runtime.publication import is_published, is_tracked
 
 
 def print_status(plan: Plan) -> bool:

@@ -8,20 +8,21 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from tomflow import layout
-from tomflow.plan import load_plan
-from tomflow.plan.design import stand_in_notes
-from tomflow.plan.graph import Plan
-from tomflow.publication import is_published
 from tomflow.results import Results, load_results
-from tomflow_benchmarks.scoring import GOLD_SHARE
+from tomflow.runtime.features import all_tables
+from tomflow.runtime.graph import Plan
+from tomflow.runtime.planning import load_plan
+from tomflow.runtime.publication import is_published
+from tomflow.steps.report.parts import notes_of
+from tomflow.study.design import stand_in_notes
 from tomflow_core.errors import TomflowError
+from tomflow_core.metric_columns import metric_is
+from tomflow_report.cautions import judge_notes, unread_notes
 from tomflow_report.findings import style_findings
+from tomflow_report.formatting import interval, metric_name, number, p_value
 from tomflow_report.people import correction_notes, without_superseded
-from tomflow_report.probe_findings import probe_findings, steering_cautions
 from tomflow_report.seeds import seed_notes
 from tomflow_report.verdicts import claim_findings
-from tomflow_report.wording import interval, judge_notes, metric_name, number, p_value, unread_notes
 
 
 def print_summary(folder: Path) -> None:
@@ -32,7 +33,7 @@ def print_summary(folder: Path) -> None:
     if results.effects.is_empty():
         console.print(_scores(results.scores))
     else:
-        coarse = without_superseded(results.effects).filter(~pl.col("metric").str.contains(GOLD_SHARE))
+        coarse = without_superseded(results.effects).filter(~metric_is(lambda metric: metric.share))
         untrained = coarse.filter(pl.col("baseline") == pl.col("model") + ".base")
         for (condition,), effects in untrained.group_by("condition", maintain_order=True):
             console.print(_effects(condition, effects))
@@ -59,12 +60,12 @@ def _published_plan(folder: Path) -> Plan | None:
 def _notes(results: Results, plan: Plan | None) -> list[str]:
     scores = results.scores.filter(pl.col("step").is_null()) if "step" in results.scores.columns else results.scores
     notes = [*unread_notes(scores), *judge_notes(scores), *correction_notes(scores)]
-    notes += stand_in_notes(plan) if plan else []
+    notes += stand_in_notes(plan.study, plan.stand_ins) if plan else []
     if len(results.formats):
         notes += style_findings(results.formats)
-    tables = {name: getattr(results, name) for name in layout.TABLE_NAMES}
-    if plan:
-        notes += probe_findings(tables, plan.study.stats.alpha) + steering_cautions(tables, plan.study.stats.alpha)
+    tables = {name: getattr(results, name) for name in all_tables()}
+    for each in notes_of(tables, plan.study) if plan else ():
+        notes += [*each.findings, *each.cautions]
     if len(results.claims):
         notes += [claim.statement for claim in claim_findings(tables)]
     return notes

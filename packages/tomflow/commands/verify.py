@@ -6,9 +6,9 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from tomflow.integrity import find_faults
-from tomflow.plan.graph import Job, Plan
-from tomflow.run import locks, spares
+from tomflow.runtime import backups, locks
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.integrity import find_faults
 
 
 def verify(plan: Plan, *, repair: bool) -> bool:
@@ -34,4 +34,4 @@ def _drop(job: Job) -> None:
     for path in filter(Path.is_file, job.directory.rglob("*")):
         path.chmod(path.stat().st_mode | stat.S_IWUSR)
     job.manifest.unlink()
-    shutil.rmtree(spares.folder_of(job), ignore_errors=True)
+    shutil.rmtree(backups.folder_of(job), ignore_errors=True)

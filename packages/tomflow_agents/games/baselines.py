@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from tomflow_agents.games.rules import Episode
+from tomflow_core.findings import Who
 
 
 def baselines(episodes: Sequence[Episode], rounds: int) -> dict[str, dict[str, float]]:
@@ -45,7 +46,7 @@ def _scores(episode: Episode, rounds: int) -> dict[str, dict[str, float]]:
     for _ in range(rounds):
         followed.append(episode.best_response(episode.partner_after(followed[-1] if followed else None)))
     return {
-        "prediction_accuracy": {"Chance": 1 / len(episode.names), "Tabular learner": right},
-        "regret": {"Chance": episode.random_regret(rounds), "Tabular learner": episode.regret(moves)},
-        "following_regret": {"Perfect predictions": episode.regret(followed)},
+        "prediction_accuracy": {Who.CHANCE: 1 / len(episode.names), Who.LEARNER: right},
+        "regret": {Who.CHANCE: episode.random_regret(rounds), Who.LEARNER: episode.regret(moves)},
+        "following_regret": {Who.PERFECT: episode.regret(followed)},
     }

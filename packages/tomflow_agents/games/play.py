@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from tomflow_agents.games import wording
+from tomflow_agents.games import prompts
 from tomflow_agents.games.rules import Episode
 from tomflow_agents.games.transcripts import UNREAD, Transcript
 from tomflow_core.records import Record, Reply, Request
@@ -22,10 +22,10 @@ class Brief(Record):
     @property
     def opening(self) -> str:
         """What the request's prompt must hold. Each call puts its own text in that place."""
-        return self.prompt([], wording.MOVE)
+        return self.prompt([], prompts.MOVE)
 
     def prompt(self, played: Sequence[int], question: str) -> str:
-        return wording.prompt(self.episode, self.rounds, played, question, written=self.written)
+        return prompts.prompt(self.episode, self.rounds, played, question, written=self.written)
 
 
 def play(answer: Answering, requests: Sequence[Request], read: Reader) -> Iterator[Reply]:
@@ -65,9 +65,9 @@ class _Table:
 
     def calls(self) -> list[Request]:
         return [
-            self._call("move", self.moves, wording.MOVE),
-            self._call("prediction", self.moves, wording.PREDICTION),
-            self._call("followed", self._followed, wording.PREDICTION),
+            self._call("move", self.moves, prompts.MOVE),
+            self._call("prediction", self.moves, prompts.PREDICTION),
+            self._call("followed", self._followed, prompts.PREDICTION),
         ]
 
     def advance(self, move: int | None, prediction: int | None, to_follow: int | None) -> None:

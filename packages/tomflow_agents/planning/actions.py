@@ -3,7 +3,7 @@
 import re
 
 from tomflow_agents.planning import words
-from tomflow_agents.planning.scene import Apartment, Step, Unreadable
+from tomflow_agents.planning.problem import Apartment, Step, Unreadable
 from tomflow_agents.planning.words import NAMED, NUMBERED, OBJECT, ROOM, Lexer
 
 _HIS = "(?:his|her)"

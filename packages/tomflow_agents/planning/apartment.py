@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from tomflow_agents.planning import words
-from tomflow_agents.planning.scene import CONTAINERS, Apartment, Place, Unreadable
+from tomflow_agents.planning.problem import CONTAINERS, Apartment, Place, Unreadable
 from tomflow_agents.planning.words import COUNT, NAMED, NUMBERED, OBJECT, ORDINAL, ROOM, Lexer, Token
 
 _LEXER = Lexer(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-from tomflow_agents.planning.scene import Place, Scene, Step
+from tomflow_agents.planning.problem import Place, Problem, Step
 
 
 @dataclass(frozen=True)
@@ -24,19 +24,19 @@ class Moment:
         return replace(self, belief=tuple(other for other in self.belief if other != place))
 
 
-def moments(scene: Scene, goal: str) -> Iterator[Moment]:
+def moments(problem: Problem, goal: str) -> Iterator[Moment]:
     """Being in a room shows its surfaces, and opening a container shows its inside."""
-    contents = scene.apartment.contents
+    contents = problem.apartment.contents
     places = sorted(contents, key=lambda place: (place.room, place.kind, place.number))
     seen: set[Place] = set()
-    room, at, opened = scene.start, None, False
-    for step in scene.steps:
+    room, at, opened = problem.start, None, False
+    for step in problem.steps:
         seen |= {place for place in places if place.room == room and not place.is_container}
         found = tuple(place for place in places if place in seen and goal in contents[place])
         belief = found or tuple(place for place in places if place not in seen)
         yield Moment(goal, belief, bool(found), room, at, opened, step)
         at, opened = step.target if isinstance(step.target, Place) else None, step.verb == "open"
-        if isinstance(step.target, str) and step.target in scene.apartment.rooms:
+        if isinstance(step.target, str) and step.target in problem.apartment.rooms:
             room = step.target
         if at and opened:
             seen.add(at)

@@ -7,7 +7,7 @@ from tomflow_agents.planning import policy
 from tomflow_agents.planning.beliefs import Moment
 from tomflow_agents.planning.inference import Hypothesis, hypotheses
 from tomflow_agents.planning.parsing import parse
-from tomflow_agents.planning.scene import Scene, Unreadable
+from tomflow_agents.planning.problem import Problem, Unreadable
 from tomflow_core.records import Record, Reply, Request
 
 
@@ -20,22 +20,22 @@ class Brief(Record):
 def calls(request: Request) -> list[Request]:
     """Empty if the question cannot be read."""
     try:
-        scene = _scene(request)
+        problem = _scene(request)
     except Unreadable:
         return []
     return [
         Request(request_id=call_id, mode="choice", prompt=prompt, candidates=[candidate], per_token=True)
-        for (prompt, candidate), call_id in _call_ids(request, hypotheses(scene)).items()
+        for (prompt, candidate), call_id in _call_ids(request, hypotheses(problem)).items()
     ]
 
 
 def conclude(request: Request, replies: Mapping[str, Reply]) -> Reply:
     """A score for each option, or none and the reason."""
     try:
-        scene = _scene(request)
+        problem = _scene(request)
     except Unreadable as error:
         return Reply(request_id=request.request_id, key="", reasoning=f"Not read: {error}")
-    options = hypotheses(scene)
+    options = hypotheses(problem)
     call_ids = _call_ids(request, options)
 
     def score(moment: Moment) -> float:
@@ -45,14 +45,14 @@ def conclude(request: Request, replies: Mapping[str, Reply]) -> Reply:
         return reply.logprobs[0]
 
     scores = [{hypothesis.label: hypothesis.score(score) for hypothesis in option} for option in options]
-    trace = [f"Starts in the {scene.start}: {', '.join(map(str, scene.steps))}."]
+    trace = [f"Starts in the {problem.start}: {', '.join(map(str, problem.steps))}."]
     for number, option in enumerate(scores, 1):
         trace.append(f"Option {number}: {', '.join(f'{label} {value:.3f}' for label, value in option.items())}.")
     lowest = [min(option.values()) for option in scores]
     return Reply(request_id=request.request_id, key="", logprobs=lowest, reasoning="\n".join(trace))
 
 
-def _scene(request: Request) -> Scene:
+def _scene(request: Request) -> Problem:
     brief = Brief.model_validate_json(request.brief)
     return parse(brief.context, brief.question, brief.options)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tomflow_agents.planning import words
 from tomflow_agents.planning.actions import read_actions
 from tomflow_agents.planning.apartment import read_apartment
-from tomflow_agents.planning.scene import Apartment, BeliefQuestion, GoalQuestion, Place, Scene, Unreadable
+from tomflow_agents.planning.problem import Apartment, BeliefQuestion, GoalQuestion, Place, Problem, Unreadable
 from tomflow_agents.planning.words import NAMED, NUMBERED, OBJECT
 
 _CONTEXT = re.compile(r"what's inside the apartment: (.*) actions taken by ([a-z]+): (.*)")
@@ -19,7 +19,7 @@ _BELIEF = re.compile(rf"he thinks that the (?P<goal>{OBJECT}) is (?P<not>not )?i
 _GOAL = re.compile(rf"{_WANTS}\.")
 
 
-def parse(context: str, question: str, options: Sequence[str]) -> Scene:
+def parse(context: str, question: str, options: Sequence[str]) -> Problem:
     """Raises Unreadable sooner than guess."""
     if not (parts := _CONTEXT.fullmatch(words.plain(context))):
         raise Unreadable("unknown layout", "no apartment followed by actions")
@@ -27,7 +27,7 @@ def parse(context: str, question: str, options: Sequence[str]) -> Scene:
         re.sub(rf"\b{parts[2]}\b", "he", words.plain(text)) for text in (parts[3], question, *options)
     )
     apartment = read_apartment(parts[1])
-    return Scene(apartment, *read_actions(actions, apartment), _hypotheses(question, options, apartment))
+    return Problem(apartment, *read_actions(actions, apartment), _hypotheses(question, options, apartment))
 
 
 def _hypotheses(question: str, options: Sequence[str], apartment: Apartment) -> BeliefQuestion | GoalQuestion:

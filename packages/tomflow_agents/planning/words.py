@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tomflow_agents.planning.scene import Place, Unreadable
+from tomflow_agents.planning.problem import Place, Unreadable
 
 ORDINALS = "first second third fourth fifth sixth seventh eighth".split()
 NUMBERS = "one two three four five six seven eight".split()

@@ -6,11 +6,12 @@ from functools import partial
 from tomflow_benchmarks.benchmark import Benchmark, Reference
 from tomflow_benchmarks.fantom import careful, official, official_report
 from tomflow_benchmarks.fantom.items import UNSCORED, load
+from tomflow_core.findings import Who
 from tomflow_data import sources
 
 # All were measured with the short context.
 _REFERENCES = (
-    Reference("People", 0.875, "Kim et al. (2023), with graduate students", "all"),
+    Reference(Who.PEOPLE, 0.875, "Kim et al. (2023), with graduate students", "all"),
     Reference("GPT-5.5", 0.674, "a rerun on 174 sets that it does not list, graded by an LLM", "all"),
     Reference("GPT-4", 0.123, "Kim et al. (2023), by the official scorer", "all"),
     Reference("GPT-4o", 0.020, "by the official scorer", "all"),
@@ -32,7 +33,7 @@ def _benchmark(*, full: bool) -> Benchmark:
         read=careful.read,
         diagnose=careful.diagnose,
         doubtful=(UNSCORED,),
-        by_overlap=("fact_f1",),
+        by_shared_words=("fact_f1",),
         references=() if full else _REFERENCES,
     )
     as_published = replace(

@@ -35,8 +35,8 @@ def _scores(answers: Answers) -> Iterator[tuple[str, object]]:
     yield "set:ALL", _sets_right(answers, "all")
     yield "belief:multiple-choice", _accuracy(_of(answers, "belief_choice"))
     yield "belief:distance", _accuracy(free)
-    overlaps = (token_f1(trim(v.response).split(), item.answer.split()) for item, v in free if v.score)
-    yield "belief_true_word-f1", _mean(overlaps)
+    in_common = (token_f1(trim(v.response).split(), item.answer.split()) for item, v in free if v.score)
+    yield "belief_true_word-f1", _mean(in_common)
     for family, name in _FAMILIES.items():
         yield f"{name}:set:ALL", _sets_right(answers, f"{family}_all")
         yield f"{name}:list", _accuracy(_of(answers, f"{family}_list"))

@@ -11,9 +11,8 @@ from typing import Any
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_data.eval_logs.samples import Log, Sample, Written, by_column_name
-from tomflow_data.table_files.blocks import require_size
+from tomflow_data.table_files.blocks import require_readable, require_size
 from tomflow_data.table_files.json_records import json_values
-from tomflow_data.tabular import require_readable
 
 _MARKS = {"C": 1, "I": 0, "P": 0.5, "N": 0, "yes": 1, "no": 0, "true": 1, "false": 0}
 """As Inspect's `value_to_float` has them."""

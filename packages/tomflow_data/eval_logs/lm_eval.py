@@ -6,8 +6,8 @@ from typing import Any
 
 from tomflow_core.hashing import digest
 from tomflow_data.eval_logs.samples import Log, Sample, Written, by_column_name, texts_in
+from tomflow_data.table_files.blocks import require_readable
 from tomflow_data.table_files.json_records import json_values
-from tomflow_data.tabular import require_readable
 
 _NAME = re.compile(r"(?:samples_)?(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tomflow_core.errors import TomflowError, suggest
-from tomflow_data.tabular import column_name
+from tomflow_data.table_files.blocks import column_name
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from tomflow_core.errors import TomflowError
-from tomflow_data.tabular import Row, cell_text, column_name, parsed_cell
+from tomflow_data.table_files.blocks import column_name
+from tomflow_data.tabular import Row, cell_text, parsed_cell
 
 _NUMPY = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?|\barray\(|,\s*dtype=[^()]*\)""")
 _QUESTION_KEYS = ("stem", "text", "question")

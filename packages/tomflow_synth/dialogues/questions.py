@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from tomflow_synth.dialogues.wording import listed
+from tomflow_synth.dialogues.utterances import listed
 from tomflow_synth.dialogues.world import Statement, belief, is_settled
 
 _ACCESS = {True: "accessible", False: "inaccessible"}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from tomflow_synth.stories.chains import PEOPLE, Person
-from tomflow_synth.stories.wording import PREFACE, Cast
+from tomflow_synth.stories.narration import PREFACE, Cast
 from tomflow_synth.stories.world import Carry, Change, Enter, Event, Fact, Leave, Put, Tell, World, belief
 
 SENTENCES = 15
@@ -56,7 +56,7 @@ def _handler(world: World, rng: random.Random) -> Person | None:
     """Someone who is with the object, and would look in the right container."""
     person = _pick(rng, world.present(world.facts["room"]) or _EVERYONE)
     there = world.rooms[person] == world.facts["room"]
-    return person if there and belief(world.scenes, (person,), "container") == world.facts["container"] else None
+    return person if there and belief(world.moments, (person,), "container") == world.facts["container"] else None
 
 
 def _twists(world: World, rng: random.Random, actor: Person) -> dict[str, Person | None]:
@@ -91,7 +91,9 @@ def _carry(world: World, cast: Cast, rng: random.Random) -> Event | None:
 def _tell(world: World, cast: Cast, rng: random.Random) -> Event | None:
     """A witness of the latest sighting speaks. Nobody who was at it hears a lie, since they would know better."""
     fact: Fact = "state" if rng.random() < 0.4 else "container"
-    seen = next(scene for scene in reversed(world.scenes) if fact in scene.shows and not isinstance(scene.event, Tell))
+    seen = next(
+        moment for moment in reversed(world.moments) if fact in moment.shows and not isinstance(moment.event, Tell)
+    )
     if len(seen.perceivers) == PEOPLE:
         return None
     person, lie = _pick(rng, sorted(seen.perceivers)), rng.random() < _LIE
@@ -107,7 +109,7 @@ def _tell(world: World, cast: Cast, rng: random.Random) -> Event | None:
         watcher = _maybe(rng, [other for other in _EVERYONE if other not in (person, listener)])
         event = Tell(person, listener, claim, lie, watcher=watcher)
     listeners = world.audience(event) - {person}
-    if all(belief(world.scenes, (listener,), fact) == claim[fact] for listener in listeners):
+    if all(belief(world.moments, (listener,), fact) == claim[fact] for listener in listeners):
         return None
     if lie:
         hearers = listeners if event.watcher is None else listeners | {event.watcher}

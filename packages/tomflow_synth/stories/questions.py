@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tomflow_core.records import Item
 from tomflow_synth.stories.chains import OF_ORDER, Chain, members
-from tomflow_synth.stories.wording import Cast, belief_question, narrate, plain_question
-from tomflow_synth.stories.world import FACTS, Fact, Scene, Tell, World, belief, scene_of
+from tomflow_synth.stories.narration import Cast, belief_question, narrate, plain_question
+from tomflow_synth.stories.world import FACTS, Fact, Moment, Tell, World, belief, moment_of
 
 # In each plan, two pairs of orders: that of the true belief, and that of the false one.
 _PLANS = [
@@ -41,7 +41,7 @@ class Question(NamedTuple):
 
 def choose(world: World, number: int, rng: random.Random) -> list[Question]:
     """The questions of story `number`, or none if it cannot support them all. An even count of stories is balanced."""
-    first, facts = world.scenes[0].shows, world.facts
+    first, facts = world.moments[0].shows, world.facts
     if not (changed := [fact for fact in FACTS if first[fact] != facts[fact]]):
         return []
     right = {fact: world.holding(fact, facts[fact]) for fact in FACTS}
@@ -63,13 +63,13 @@ def choose(world: World, number: int, rng: random.Random) -> list[Question]:
     ]
     for fact, true, false in pairs:
         knowing, mistaken = rng.choice(members(true)), rng.choice(members(false))
-        real, held = facts[fact], belief(world.scenes, mistaken, fact)
+        real, held = facts[fact], belief(world.moments, mistaken, fact)
         questions += [Question("belief", knowing, fact, real, held), Question("belief", mistaken, fact, held, real)]
     return questions
 
 
 def write(cast: Cast, world: World, questions: Sequence[Question], story: str, rng: random.Random) -> list[Item]:
-    context, untwisted = narrate(cast, world), _untwisted(world.scenes)
+    context, untwisted = narrate(cast, world), _untwisted(world.moments)
     words, items = _spaced(context), []
     for pair in zip(questions[::2], questions[1::2], strict=True):
         fact = pair[0].fact
@@ -80,9 +80,9 @@ def write(cast: Cast, world: World, questions: Sequence[Question], story: str, r
         for kind, chain, _, answer, foil in pair:
             truth = "none" if not chain else "true" if answer == world.facts[fact] else "false"
             tags = {"order": str(len(chain)), "belief": truth, "kind": kind, "about": about}
-            for twist, scenes in untwisted.items():
-                decisive = scenes and chain and belief(scenes, chain, fact) != answer
-                tags[twist] = "decisive" if decisive else "incidental" if scenes else "absent"
+            for twist, moments in untwisted.items():
+                decisive = moments and chain and belief(moments, chain, fact) != answer
+                tags[twist] = "decisive" if decisive else "incidental" if moments else "absent"
             items.append(
                 Item(
                     item_id=f"{story}/order{len(chain)}" if chain else f"{story}/{kind}",
@@ -102,20 +102,20 @@ def write(cast: Cast, world: World, questions: Sequence[Question], story: str, r
     return items
 
 
-def _untwisted(scenes: list[Scene]) -> dict[str, list[Scene]]:
+def _untwisted(moments: list[Moment]) -> dict[str, list[Moment]]:
     """For each twist, the story without it. Empty if it has none."""
     without = {
         "watching": [
-            s if s.perceivers <= s.audience else scene_of(s.event, s.shows, s.audience, s.perceivers & s.audience)
-            for s in scenes
+            s if s.perceivers <= s.audience else moment_of(s.event, s.shows, s.audience, s.perceivers & s.audience)
+            for s in moments
         ],
         "distraction": [
-            s if s.perceivers >= s.audience else scene_of(s.event, s.shows, s.audience, s.perceivers | s.audience)
-            for s in scenes
+            s if s.perceivers >= s.audience else moment_of(s.event, s.shows, s.audience, s.perceivers | s.audience)
+            for s in moments
         ],
-        "lie": [s for s in scenes if not (isinstance(s.event, Tell) and s.event.lie)],
+        "lie": [s for s in moments if not (isinstance(s.event, Tell) and s.event.lie)],
     }
-    return {twist: [] if other == scenes else other for twist, other in without.items()}
+    return {twist: [] if other == moments else other for twist, other in without.items()}
 
 
 def with_context(item: Item, context: str) -> Item:

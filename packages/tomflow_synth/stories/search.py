@@ -14,9 +14,9 @@ from pydantic import Field
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item
 from tomflow_core.settings import Settings
+from tomflow_synth.stories.narration import draw_cast
 from tomflow_synth.stories.plots import MOST_EVENTS, grow
 from tomflow_synth.stories.questions import choose, write
-from tomflow_synth.stories.wording import draw_cast
 from tomflow_synth.stories.world import Tell, World
 
 Score = Callable[[Sequence[Sequence[Item]]], list[float]]

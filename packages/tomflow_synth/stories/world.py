@@ -68,7 +68,7 @@ class Tell(Twisted):
 Event = Enter | Leave | Carry | Put | Change | Tell
 
 
-class Scene(NamedTuple):
+class Moment(NamedTuple):
     """What one audience learns from an event."""
 
     event: Event
@@ -81,16 +81,18 @@ class Scene(NamedTuple):
     reached: Chains
 
 
-def scene_of(event: Event, shows: dict[Fact, str], audience: frozenset[Person], perceivers: frozenset[Person]) -> Scene:
+def moment_of(
+    event: Event, shows: dict[Fact, str], audience: frozenset[Person], perceivers: frozenset[Person]
+) -> Moment:
     reached = witnesses(audience, perceivers)
     # Words change nothing in the world, and do not convince their speaker.
     reached = reached & ~BIT[(event.person,)] if isinstance(event, Tell) else reached | BIT[()]
-    return Scene(event, shows, audience, perceivers, reached)
+    return Moment(event, shows, audience, perceivers, reached)
 
 
-def belief(scenes: list[Scene], chain: Chain, fact: Fact) -> str:
+def belief(moments: list[Moment], chain: Chain, fact: Fact) -> str:
     bit = BIT[chain]
-    return next(scene.shows[fact] for scene in reversed(scenes) if scene.reached & bit and fact in scene.shows)
+    return next(moment.shows[fact] for moment in reversed(moments) if moment.reached & bit and fact in moment.shows)
 
 
 class World:
@@ -105,7 +107,7 @@ class World:
         self.places: list[tuple[str | None, str]] = []
         """After each event, the room of its person and the container of the object."""
         everyone = frozenset(range(PEOPLE))
-        self.scenes = [scene_of(Put(0, facts["container"]), facts, everyone, everyone)]
+        self.moments = [moment_of(Put(0, facts["container"]), facts, everyone, everyone)]
         self.unclear: dict[Fact, Chains] = dict.fromkeys(FACTS, 0)
         """The beliefs of which `belief` is not the only fair reading, and which are never asked.
 
@@ -116,7 +118,7 @@ class World:
     def branch(self) -> Self:
         other = copy(self)
         other.rooms, other.events, other.places = self.rooms[:], self.events[:], self.places[:]
-        other.scenes, other.unclear = self.scenes[:], self.unclear.copy()
+        other.moments, other.unclear = self.moments[:], self.unclear.copy()
         return other
 
     def present(self, room: str | None) -> list[Person]:
@@ -130,7 +132,7 @@ class World:
     def holding(self, fact: Fact, value: str) -> Chains:
         """The chains that believe it."""
         chains = 0
-        for _, shows, _, _, reached in self.scenes:
+        for _, shows, _, _, reached in self.moments:
             if fact in shows:
                 chains = chains | reached if shows[fact] == value else chains & ~reached
         return chains
@@ -168,15 +170,15 @@ class World:
                 perceivers |= {event.watcher}
             if event.distracted is not None:
                 perceivers -= {event.distracted}
-        scene = scene_of(event, shows, audience, perceivers)
+        moment = moment_of(event, shows, audience, perceivers)
         # A report, a departure and an arrival all point to something elsewhere. So does a surprise.
         alerted = ~BIT[(event.person,)] if isinstance(event, (Tell, Carry)) else 0
         alerted |= ~self.holding("container", self.facts["container"])
         if "state" in shows:
             alerted |= ~self.holding("state", self.facts["state"])
-        opened = continuations(alerted & scene.reached & ~BIT[()])
+        opened = continuations(alerted & moment.reached & ~BIT[()])
         for fact in FACTS:
             self.unclear[fact] |= opened
         for fact, value in shows.items():
-            self.unclear[fact] = self.unclear[fact] & ~scene.reached if value else self.unclear[fact] | scene.reached
-        self.scenes.append(scene)
+            self.unclear[fact] = self.unclear[fact] & ~moment.reached if value else self.unclear[fact] | moment.reached
+        self.moments.append(moment)

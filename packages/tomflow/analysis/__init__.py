@@ -1,1 +1,0 @@
-"""From a study's verdicts to its tables. The estimators themselves are in tomflow_stats."""

@@ -1,0 +1,48 @@
+"""Where things are in a study's folder."""
+
+import os
+from pathlib import Path
+from typing import Literal, get_args
+
+PARAMS = Path("params.yaml")
+SITE = Path("slurm/site.yaml")
+PRIVATE_FILES = Path("private")
+"""The user's files that nothing shared may quote."""
+
+RESULTS = Path("results")
+PRIVATE = RESULTS / "private"
+"""Laid out as results/ is. No stage of DVC owns it."""
+Stage = Literal["data", "train", "probe", "infer", "grade", "stats", "report"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+REPORT = RESULTS / "report" / "index.html"
+BROWSER = REPORT.with_name("items.html")
+PRIVATE_BROWSER = PRIVATE / "report" / BROWSER.name
+TABLES = RESULTS / "tables"
+METRICS = RESULTS / "metrics.json"
+STAMP = RESULTS / "data" / "plan.json"
+FIGURES = REPORT.with_name("figures")
+
+WORK = Path("work")
+CACHE = WORK / "cache"
+CODE = WORK / "code"
+DOWNLOADS = WORK / "downloads"
+FILES = DOWNLOADS / "files"
+HASHES = WORK / "hashes"
+LOCKS = WORK / "locks"
+MARKERS = WORK / "markers"
+NOTES = WORK / "notes"
+PLANS = WORK / "plans"
+SHARDS = WORK / "shards"
+BACKUPS = WORK / "spares"
+SUBMITTED = WORK / "submitted"
+TABLE_COPIES = WORK / "tables"
+TRACKED = WORK / "tracked"
+TRAINER_STATE = WORK / "train"
+
+MLFLOW_STORE = Path("mlflow.db")
+
+
+def shared(path: Path) -> Path:
+    """A path under work/, but in the study's own folder if this is the copy that `dvc exp run --temp` throws away."""
+    root = Path(os.environ.get("DVC_ROOT", "."))
+    return (root if (root / PARAMS).exists() else Path()) / path

@@ -1,0 +1,90 @@
+"""Running one job of the plan, and storing its result."""
+
+import os
+import platform
+import shutil
+import sys
+import time
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+from filelock import FileLock
+
+from tomflow.runtime import backups, locks
+from tomflow.runtime.features import function_named
+from tomflow.runtime.graph import FORMAT, Job, Plan
+from tomflow.runtime.loading import Loading
+from tomflow.runtime.task import Task
+from tomflow_core import store
+from tomflow_core.errors import TomflowError
+from tomflow_core.protocols import Progress
+
+_LIBRARIES = {"sklearn": "scikit-learn"} | {
+    name: name
+    for name in ("torch", "transformers", "tokenizers", "trl", "peft", "polars", "numpy", "scipy", "statsmodels")
+}
+
+
+def find_job(plan: Plan, manifest: Path) -> Job:
+    job = plan.jobs.get(manifest.parent.parent.name)
+    if job is None or job.manifest != manifest:
+        raise TomflowError(f"{manifest} is not a result of the saved plan.")
+    if plan.format < FORMAT and not job.step.version:
+        raise TomflowError("tomflow was upgraded during this run. Start the run again: finished work is kept.")
+    return job
+
+
+def run_job(plan: Plan, job: Job, progress: Progress) -> None:
+    with FileLock(locks.of_job(job)):
+        # Snakemake removes the manifest before a job, so one that is there now is from a twin that held the lock.
+        if not job.manifest.exists():
+            _run(plan, job, progress)
+
+
+def _run(plan: Plan, job: Job, progress: Progress) -> None:
+    started, clock = datetime.now(UTC), time.monotonic()
+    inputs = {role: store.read_intact(plan.jobs[source].directory).content for role, source in job.inputs.items()}
+    for needed in job.needs:
+        store.read_intact(plan.jobs[needed].directory)
+    if job.stage == "train" and job.spec(Loading).gpus == 1:
+        # trl refuses to start if one process sees several GPUs, and CUDA reads this once.
+        os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
+    # Imported only now: most jobs need neither torch nor scikit-learn.
+    function = function_named(job.step.run)
+    whole = next((other for other in plan.jobs.values() if job.id in other.needs), job)
+    with store.staging(job.directory) as staged:
+        task = Task(job, plan.up_to(job), staged, progress, whole.directory.parent)
+        function(task)
+        manifest = store.Manifest(
+            kind=job.kind,
+            name=job.name,
+            fingerprint=job.fingerprint,
+            version=job.version,
+            settings=job.settings,
+            inputs=inputs,
+            outputs=store.hash_files(staged),
+            facts=task.facts,
+            dropped={reason: count for reason, count in task.dropped.items() if count},
+            libraries={"tomflow": plan.release} | _libraries(),
+            hardware=_hardware(),
+            commit=plan.commit,
+            started=started,
+            seconds=round(time.monotonic() - clock, 2),
+        )
+        store.commit(staged, job.directory, manifest)
+    backups.keep(job)
+    for leftover in task.leftovers:
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _libraries() -> dict[str, str]:
+    return {name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules}
+
+
+def _hardware() -> dict[str, str]:
+    hardware = {"platform": platform.platform(), "python": platform.python_version(), "cpus": str(os.cpu_count())}
+    hardware["environment"] = Path(sys.prefix).name
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
+        hardware["gpu"] = torch.cuda.get_device_name()
+    return hardware

@@ -1,0 +1,18 @@
+"""One folder for each feature. docs/guides/add-an-analysis.md says what a folder holds."""
+
+FEATURES = (
+    "vignettes",
+    "data",
+    "train",
+    "stories",
+    "overlap",
+    "probes",
+    "steering",
+    "indicators",
+    "infer",
+    "grade",
+    "people",
+    "stats",
+    "report",
+)
+"""In the order of planning: each may read the jobs of those before it."""

@@ -1,0 +1,159 @@
+"""The judges' scores, and the verdicts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from tomflow.runtime.task import Task
+from tomflow.steps.data.jobs import require_unchanged
+from tomflow.steps.grade.exams import answers_to, exams_of, read_replies
+from tomflow.steps.grade.readings import choices_in
+from tomflow.steps.grade.samples import draw
+from tomflow.steps.grade.specs import (
+    JudgingSpec,
+    JudgmentsFacts,
+    JudgmentsSpec,
+    LearnedSpec,
+    VerdictsFacts,
+    VerdictsSpec,
+)
+from tomflow.steps.infer.engines import open_engine
+from tomflow_benchmarks.exam import Exam
+from tomflow_benchmarks.marking import all_verdicts, mark, official_report, people_verdicts
+from tomflow_benchmarks.python_file import PythonFile
+from tomflow_core.errors import TomflowError
+from tomflow_core.protocols import Judge
+from tomflow_core.records import Grader, Item, Judgment, Rating, Record, ScoredAnswer, Verdict
+from tomflow_core.tables import read_records, write_records
+from tomflow_data.ratings import Scored
+from tomflow_grade.judges import control_scores, make_judge, panel_judgment
+from tomflow_grade.learned import LearnedJudge
+
+
+class Judged(Record):
+    """A distinct answer. Nothing says which checkpoints gave it."""
+
+    grader: Grader
+    benchmark: str
+    answer_id: str
+    words: int
+
+
+class JudgmentRow(Judged, Judgment):
+    judge: str
+
+
+def judgments(task: Task) -> None:
+    exams, rows, control = exams_of(task.graph, task.job), [], None
+    with _open_judges(task, exams) as (spec, judges):
+        answers = _study_answers(task, exams) if exams else _sample_answers(task, spec)
+        for grader, judge in judges.items():
+            own = {key: answer for key, answer in answers.items() if key.grader == grader}
+            for key, judgment in zip(own, judge.judge(list(own.values())), strict=True):
+                rows.append(JudgmentRow(**key.model_dump(), **judgment.model_dump(), judge=spec.judge))
+            if exams and grader == "rubric":
+                items = [item for exam in exams for item in exam.items if item.rubric]
+                control = control_scores(judge, items)
+    write_records(task.out / "judgments.parquet", JudgmentRow, rows)
+    task.note(JudgmentsFacts(unjudged=sum(row.score is None for row in rows), control=control))
+
+
+def learned_judge(lessons: list[Scored], exams: list[Exam]) -> LearnedJudge:
+    """It refuses an exam that has a question which it has not learned."""
+    judge = LearnedJudge(lessons)
+    for exam in exams:
+        judge.require_learned(exam.name, [item for item in exam.items if exam.benchmark.grader_of(item, exam.grader)])
+    return judge
+
+
+@contextmanager
+def _open_judges(task: Task, exams: list[Exam]) -> Iterator[tuple[JudgingSpec, dict[Grader, Judge]]]:
+    if "model" not in task.job.inputs:
+        taught = task.spec(LearnedSpec)
+        yield taught, {"learned": learned_judge(draw(taught.lessons, task.downloaded), exams)}
+        return
+    spec = task.spec(JudgmentsSpec)
+    with open_engine(task, spec) as engine:
+        yield spec, {each: make_judge(each, engine, spec.judging, hosted=task.job.hosted) for each in spec.graders}
+
+
+def verdicts(task: Task) -> None:
+    spec, replies = task.spec(VerdictsSpec), read_replies(task.input("replies"))
+    judged: defaultdict[str, dict[str, Judgment]] = defaultdict(dict)
+    for key, members in by_answer(task.inputs("judgments").values()).items():
+        judged[key.benchmark][key.answer_id] = panel_judgment(members)
+    ratings = ratings_in(task.inputs("ratings").values())
+    choices = choices_in(task.inputs("readings").values())
+    rows, reports, count = [], {}, 0
+    for exam in exams_of(task.graph, task.job):
+        if checksum := spec.scorers.get(exam.name):
+            source = spec.exams[exam.name].source
+            exam = replace(exam, benchmark=PythonFile(source).scoring(exam.benchmark))
+            require_unchanged(source, {"": exam.benchmark.own_score}, {"": checksum})
+        marked = mark(exam, exam.answers(replies), judged[exam.name], choices)
+        own = all_verdicts(exam, marked)
+        _require_judged(spec, exam.name, [row for row in own if row.grader])
+        rows += own + people_verdicts(exam, marked, ratings, spec.max_unjudged)
+        count += len(marked)
+        if report := official_report(exam, marked):
+            reports[exam.name] = report
+    write_records(task.out / "verdicts.parquet", Verdict, rows)
+    task.note(VerdictsFacts(statuses=Counter(str(row.status) for row in rows), replies=count, official=reports))
+
+
+def by_answer(folders: Iterable[Path]) -> dict[Judged, dict[str, Judgment]]:
+    """What each judge made of each answer."""
+    members: defaultdict[Judged, dict[str, Judgment]] = defaultdict(dict)
+    for folder in folders:
+        for row in read_records(folder / "judgments.parquet", JudgmentRow):
+            members[Judged(**row.model_dump(include=set(Judged.model_fields)))][row.judge] = row
+    return members
+
+
+def ratings_in(folders: Iterable[Path]) -> dict[str, list[int]]:
+    scores = defaultdict(list)
+    for folder in folders:
+        for rating in read_records(folder / "ratings.parquet", Rating):
+            scores[rating.answer_id].append(rating.score)
+    return dict(scores)
+
+
+def _study_answers(task: Task, exams: list[Exam]) -> dict[Judged, tuple[Item, str]]:
+    found = {}
+    for _, replies in sorted(task.sources("replies").items()):
+        for exam, answer in answers_to(exams, replies):
+            if answer.grader and answer.text is not None:
+                key = Judged(
+                    grader=answer.grader, benchmark=exam.name, answer_id=answer.id, words=len(answer.text.split())
+                )
+                found[key] = exam.for_grader(answer.trial, answer.grader), answer.text
+    return found
+
+
+def _sample_answers(task: Task, spec: JudgingSpec) -> dict[Judged, tuple[Item, str]]:
+    sample = read_records(task.input("sample") / "answers.parquet", ScoredAnswer)
+    if "rubric" in spec.graders and (bare := next((answer for answer in sample if not answer.rubric), None)):
+        raise TomflowError(f"The study's judge scores by rubric, and answer {bare.answer_id} of the sample has none.")
+    return {
+        Judged(grader=grader, benchmark="", answer_id=each.answer_id, words=len(each.text.split())): (
+            each.item,
+            each.text,
+        )
+        for grader in spec.graders
+        for each in sample
+    }
+
+
+def _require_judged(spec: VerdictsSpec, benchmark: str, graded: list[Verdict]) -> None:
+    """Groups count too: one unjudged answer takes its whole group out, and large groups most often."""
+    notes = Counter(row.note for row in graded if row.request_id and row.status == "unjudged")
+    groups = [row for row in graded if not (row.request_id or row.descriptive)]
+    for name, rows in (("free answers", [row for row in graded if row.request_id]), ("groups of answers", groups)):
+        if (failed := sum(row.status == "unjudged" for row in rows)) > spec.max_unjudged * len(rows):
+            reasons = "; ".join(f"{count}: {note}" for note, count in notes.most_common())
+            raise TomflowError(
+                f"On {benchmark}, {failed} of {spec.checkpoint}'s {len(rows)} {name} could not be judged ({reasons}). "
+                "Use a stronger judge, in its own `format`, or raise grading.max_unjudged."
+            )

@@ -1,0 +1,1 @@
+"""Indicator phrases: the behaviours that a model lists for an inner state, and how many it shares with a reference."""

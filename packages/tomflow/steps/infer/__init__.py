@@ -1,0 +1,1 @@
+"""Requests, and each checkpoint's replies to them."""

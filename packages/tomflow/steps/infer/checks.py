@@ -1,0 +1,31 @@
+"""Whether a model can be loaded, and its requests fit it."""
+
+from functools import cache
+
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.loading import Loading
+from tomflow.steps.infer.engines import base_weights
+from tomflow.steps.infer.methods import foreseen
+from tomflow_core.records import Request
+from tomflow_core.tables import read_records
+from tomflow_models.encoding import Encoder
+from tomflow_models.engine import longest_request
+from tomflow_models.reasoning import at_its_longest
+from tomflow_models.settings import Weights
+
+_cached_encoder = cache(Encoder)
+
+
+def weights_of(plan: Plan, job: Job) -> Weights:
+    """This downloads the model if a result from elsewhere names it: compute nodes cannot."""
+    return base_weights(plan.input(job, "model"))
+
+
+def encoder_of(plan: Plan, job: Job) -> Encoder:
+    return _cached_encoder(weights_of(plan, job).path, job.spec(Loading).format)
+
+
+def replies(plan: Plan, job: Job) -> None:
+    for source in (source for source in plan.inputs(job, "requests").values() if source.stage == "data"):
+        asked = foreseen(read_records(source.directory / "requests.parquet", Request))
+        longest_request(encoder_of(plan, job), list(map(at_its_longest, asked)))

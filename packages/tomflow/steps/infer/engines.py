@@ -1,0 +1,106 @@
+"""From the results that a job reads to a checkpoint and its engine."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from tomflow.runtime import layout
+from tomflow.runtime.graph import Graph, Job
+from tomflow.runtime.loading import ENGINE_VERSION, EngineFacts, EngineSpec, Loading, ModelFacts, ModelSpec
+from tomflow.runtime.task import Task
+from tomflow.steps.steering.vectors import pushed
+from tomflow_core.errors import TomflowError
+from tomflow_core.hashing import digest
+from tomflow_core.records import Reply
+from tomflow_core.store import MANIFEST, read_intact, read_manifest
+from tomflow_core.tables import read_records, write_records
+from tomflow_models.cache import CachedEngine
+from tomflow_models.embedding import EmbeddingEngine
+from tomflow_models.entailing import EntailmentEngine
+from tomflow_models.folders import content_hash
+from tomflow_models.settings import ENCODING, Checkpoint, ModelSettings, Weights
+
+
+def checkpoint_of(graph: Graph, job: Job) -> Checkpoint:
+    """The checkpoint that a job loads."""
+    spec, engine, adapter = job.spec(Loading), job.engine, None
+    if trained := graph.jobs.get(job.inputs.get("adapter", "")):
+        folder, content = trained.directory.absolute(), read_manifest(trained.directory).content
+        step = engine and engine.step
+        adapter = (
+            Weights(folder / f"step{step}", digest([content, step])) if step else Weights(folder / "adapter", content)
+        )
+    # In training, each process holds a model of its own.
+    gpus = 1 if job.stage == "train" else spec.gpus
+    steering = pushed(graph.input(job, "strength"), engine.steering) if engine and engine.steering else None
+    base = base_weights(graph.input(job, "model"))
+    return Checkpoint(base, adapter, spec.format, spec.dtype, spec.quantization, gpus, steering)
+
+
+def base_weights(model: Job) -> Weights:
+    spec, manifest = model.spec(ModelSpec), read_manifest(model.directory)
+    if spec.kind == "hub":
+        from tomflow_models import hub
+
+        folder = hub.locate(spec.source, manifest.facts_as(ModelFacts).commit)
+    elif spec.kind == "folder":
+        folder = Path(spec.source).expanduser()
+        if content_hash(folder, layout.HASHES) != spec.identity:
+            raise TomflowError(f"The model in {folder} has changed since this run was planned. Start the run again.")
+    else:
+        folder = model.directory / "weights"
+    return Weights(folder.absolute(), manifest.content)
+
+
+@contextmanager
+def open_engine(task: Task, spec: EngineSpec) -> Iterator[CachedEngine]:
+    """The job's engine, behind the call cache. Every reply that it serves is stored in the result."""
+    with (_hosted if spec.api else _local)(task, spec, _earlier_replies(task.earlier)) as engine:
+        yield engine
+    write_records(task.out / "replies.parquet", Reply, engine.served)
+    task.note(EngineFacts(requests=sum(bool(reply.key) for reply in engine.served), computed=engine.computed))
+
+
+@contextmanager
+def _local(task: Task, spec: EngineSpec, known: Iterable[Reply]) -> Iterator[CachedEngine]:
+    from tomflow_models.engine import LocalEngine
+
+    checkpoint = checkpoint_of(task.graph, task.job)
+    local: LocalEngine | EmbeddingEngine | EntailmentEngine
+    if spec.role == "embedder":
+        local = EmbeddingEngine(checkpoint.base)
+    elif spec.role == "entailer":
+        local = EntailmentEngine(checkpoint.base)
+    else:
+        local = LocalEngine(checkpoint, spec.inference, str(ENGINE_VERSION))
+    folder = layout.shared(layout.CACHE) / local.identity[:16]
+    with closing(CachedEngine(local, folder, known, task.progress)) as engine:
+        yield engine
+    task.facts.update(local.facts)
+    task.note(EngineFacts(encoding=ENCODING))
+
+
+@contextmanager
+def _hosted(task: Task, spec: EngineSpec, known: Iterable[Reply]) -> Iterator[CachedEngine]:
+    from tomflow_models.hosted import open_hosted
+
+    named = task.graph.input(task.job, "model").spec(ModelSpec)
+    model = ModelSettings(source=named.source, revision=named.revision, format=spec.format, api=spec.api)
+    with open_hosted(model, layout.shared(layout.CACHE), known, task.progress) as engine:
+        yield engine
+    paid = {reply.key: reply for reply in engine.served if reply.key}.values()
+    facts = EngineFacts(
+        served=Counter(reply.served for reply in paid if reply.served),
+        days=sorted({reply.date[:10] for reply in paid}),
+        tokens=sum(reply.tokens for reply in paid),
+    )
+    task.note(facts)
+
+
+def _earlier_replies(folder: Path) -> Iterator[Reply]:
+    """The replies of this job under other settings. They refill the cache, which DVC does not carry."""
+    for manifest in sorted(folder.glob(f"*/{MANIFEST}")):
+        with suppress(TomflowError):
+            read_intact(manifest.parent)
+            yield from read_records(manifest.with_name("replies.parquet"), Reply)

@@ -1,0 +1,1 @@
+"""The scores of human participants, beside the models'."""

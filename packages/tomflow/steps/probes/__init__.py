@@ -1,0 +1,1 @@
+"""Hidden states, and the probes that are fitted to them."""

@@ -1,0 +1,59 @@
+"""The figures of probes."""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+import polars as pl
+from matplotlib.ticker import MaxNLocator
+
+from tomflow_report.content import split
+from tomflow_report.drawing import (
+    COLOURS,
+    GREY,
+    MARKERS,
+    PANELS_IN_A_ROW,
+    Drawing,
+    panels,
+    styled,
+    with_key,
+)
+
+
+@styled
+def layers(probes: pl.DataFrame, chosen: pl.DataFrame) -> Drawing:
+    """One task's probes: a panel for each checkpoint."""
+    checkpoints = split(probes, "checkpoint")
+    figure, axes = panels(len(checkpoints), height=2.7, margin=0.3)
+    for panel, (checkpoint, table) in zip(axes, checkpoints.items(), strict=True):
+        rows = table.filter(pl.col("level").is_null())
+        for prefix, colour, dash, label in (
+            ("", COLOURS[0], "-", "Probe"),
+            ("control_", GREY, ":", "Shuffled labels"),
+        ):
+            low, high = rows[f"{prefix}ci_low"], rows[f"{prefix}ci_high"]
+            panel.fill_between(rows["layer"], low, high, color=colour, alpha=0.15, linewidth=0)
+            panel.plot(rows["layer"], rows[f"{prefix}accuracy"], color=colour, linestyle=dash, label=label)
+        levels = split(table.drop_nulls("level"), "level").items()
+        for (level, own), colour, marker in zip(levels, cycle(COLOURS[1:]), cycle(MARKERS[1:])):
+            (line,) = panel.plot(own["layer"], own["accuracy"], color=colour, linewidth=0.8, label=f"Only {level}")
+            line.set(marker=marker, markersize=3.5, markevery=max(len(own) // 8, 1))
+        for layer in chosen.filter(pl.col("level").is_null(), checkpoint=checkpoint, found=True)["layer"]:
+            panel.axvline(layer, color="black", linewidth=0.8, linestyle="--", label="Chosen layer")
+        panel.set(title=checkpoint, xlabel="Layer (0 is the embedding)", ylim=(0, 1.02))
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    for panel in axes[::PANELS_IN_A_ROW]:
+        panel.set_ylabel("Accuracy on held-out stories")
+    return with_key(figure, axes)
+
+
+@styled
+def embedding_map(points: Mapping[str, pl.DataFrame]) -> Drawing:
+    """By checkpoint."""
+    figure, axes = panels(len(points), height=3.0, share=False, margin=0.3)
+    levels = sorted({level for table in points.values() for level in table["level"]})
+    for panel, (checkpoint, table) in zip(axes, points.items(), strict=True):
+        for level, colour, marker in zip(levels, cycle(COLOURS), cycle("o^xsDv")):
+            own = table.filter(level=level)
+            panel.plot(own["x"], own["y"], marker, color=colour, markersize=4, markerfacecolor="none", label=level)
+        panel.set(title=f"{checkpoint}, layer {table['layer'][0]}", xlabel="First component", ylabel="Second component")
+    return with_key(figure, axes)

@@ -1,0 +1,78 @@
+"""Each checkpoint's states on each probed benchmark, and its probes."""
+
+from typing import Annotated
+
+from tomflow.runtime.features import Step
+from tomflow.runtime.graph import Job
+from tomflow.runtime.loading import Loading, hooked_loading
+from tomflow.runtime.planner import PlannedCheckpoint, Planner
+from tomflow.study.probing import ProbeTask
+from tomflow.study.schema import Study
+from tomflow_benchmarks import prompts
+from tomflow_benchmarks.settings import OptionStyle
+from tomflow_core.settings import ADDED, NOT_HASHED, Settings
+from tomflow_probe.settings import ProbeSettings
+
+
+class Showing(Settings):
+    """How a benchmark's items are put to a model whose states are read."""
+
+    options: OptionStyle
+    shuffles: Annotated[int, ADDED] = 0
+    order_seed: Annotated[int, ADDED] = 0
+
+
+class StatesSpec(Loading, Showing):
+    batch_tokens: Annotated[int, NOT_HASHED]
+
+
+class ProbesSpec(Settings):
+    tasks: dict[str, ProbeTask]
+    probe: ProbeSettings
+    showing: dict[str, Showing]
+
+
+STATES = Step("states", "probe", StatesSpec, "probes.jobs:states", f"1.{prompts.VERSION}", needs="model")
+PROBES = Step(
+    "probes",
+    "probe",
+    ProbesSpec,
+    "probes.jobs:probes",
+    "1e7d6737c1165db1",
+    needs="cpus",
+    check="probes.jobs:check_folds",
+)
+STEPS = (STATES, PROBES)
+_SHUFFLING = "c35ea9b94cff9164"
+"""The version of the orders in which options are shown."""
+
+
+def plan(planner: Planner) -> None:
+    if not ((probing := planner.study.probing) and probing.tasks):
+        return
+    probed = {task.benchmark: planner.items[task.benchmark] for task in probing.tasks.values()}
+    showing = {name: _showing(planner.study, name) for name in probed}
+    fitting = ProbeSettings(**probing.model_dump(include=set(ProbeSettings.model_fields)))
+    spec = ProbesSpec(tasks=probing.tasks, probe=fitting, showing=showing)
+    for checkpoint in examined(planner):
+        if not checkpoint.subject.api:
+            states = {name: _plan_states(planner, checkpoint, name, showing[name]) for name in probed}
+            planner.add(PROBES, checkpoint.label.name, spec, items=probed, states=states)
+
+
+def examined(planner: Planner) -> list[PlannedCheckpoint]:
+    """The final checkpoints of the stages that `probing` names."""
+    stages = planner.study.probing.stages if planner.study.probing else []
+    return [each for each in planner.checkpoints if each.label.stage in stages and each.label.is_final]
+
+
+def _showing(study: Study, benchmark: str) -> Showing:
+    entry = study.benchmarks[benchmark]
+    return Showing(options=entry.options, shuffles=entry.shuffles, order_seed=entry.seed if entry.shuffles else 0)
+
+
+def _plan_states(planner: Planner, checkpoint: PlannedCheckpoint, benchmark: str, showing: Showing) -> Job:
+    settings = hooked_loading(checkpoint.subject) | showing.model_dump()
+    spec = StatesSpec(**settings, batch_tokens=planner.study.inference.batch_tokens)
+    name, version = f"{checkpoint.label.name}.{benchmark}", f"{STATES.version}.{_SHUFFLING}" if spec.shuffles else None
+    return planner.add(STATES, name, spec, version=version, **checkpoint.weights, items=planner.items[benchmark])

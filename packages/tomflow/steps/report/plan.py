@@ -1,0 +1,48 @@
+"""The jobs of the report and of the item browser."""
+
+from typing import Any, get_args
+
+from tomflow.runtime.features import Step, module_names
+from tomflow.runtime.fingerprints import source_version
+from tomflow.runtime.planner import Planner
+from tomflow.steps.report.deviations import deviations
+from tomflow.study.arms import TrainingStage
+from tomflow.study.schema import Study
+from tomflow_core.settings import Settings
+from tomflow_data.scored_sets import SCORED_SETS
+from tomflow_data.sources import Source
+
+
+class PageSpec(Settings):
+    study: Study
+    sources: dict[str, Source]
+    """By the name that the study gives each."""
+    stand_ins: dict[str, str]
+    deviations: list[str] | None
+
+
+class BrowserSpec(Settings):
+    name: str
+    private: bool
+
+
+PAGE = Step("page", "report", PageSpec, "report.jobs:page", privacy="only_numbers")
+BROWSER = Step("browser", "report", BrowserSpec, "report.browse:browser")
+STEPS = (PAGE, BROWSER)
+
+
+def plan(planner: Planner) -> None:
+    study, stand_ins, results = planner.study, planner.stand_ins, planner.results()
+    for private in sorted({False, *(job.private for job in planner.items.values())}):
+        shown: dict[str, Any] = {
+            role: {name: job for name, job in results[role].items() if job.private == private}
+            for role in ("tests", "requests", "verdicts")
+        }
+        planner.add(BROWSER, "private" if private else "study", BrowserSpec(name=study.name, private=private), **shown)
+    sources = {entry.source: planner.benchmarks[name].source for name, entry in study.benchmarks.items()}
+    for arm in study.training.arms.values() if study.training else ():
+        sources |= {part.data: part.source for stage in get_args(TrainingStage) for part in arm.materials(stage).parts}
+    sources |= {name: each.source for name, each in SCORED_SETS.items()}
+    spec = PageSpec(study=study, sources=sources, stand_ins=stand_ins, deviations=deviations(study, stand_ins))
+    version = source_version(PAGE.module, *module_names("tables"), *module_names("report"))
+    planner.add(PAGE, "study", spec, version=version, **results)

@@ -1,0 +1,156 @@
+"""The study's checkpoints as MLflow runs. Finished ones come from results/ alone, so the store can be rebuilt."""
+
+import select
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from filelock import FileLock
+
+from tomflow.runtime import layout, locks
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.labels import Label
+from tomflow.runtime.loading import Loading, ModelFacts
+from tomflow.runtime.publication import tracking_state, tracking_uri
+from tomflow.steps.infer.plan import replies_of
+from tomflow.steps.stats.plan import labels_of
+from tomflow.steps.steering.vectors import described
+from tomflow.steps.train.plan import TrainingFacts
+from tomflow.steps.train.trainer_state import TRAINING_ID, state_of
+from tomflow.study.arms import Data
+from tomflow_core.errors import TomflowError
+from tomflow_core.files import write_atomically
+from tomflow_core.hashing import digest
+from tomflow_core.store import read_manifest
+from tomflow_core.tables import read_table
+from tomflow_report.runs import CheckpointRun, TrackingError, without_withheld
+from tomflow_train.curves import live_curves
+
+_SECONDS_BETWEEN_LOOKS = 3
+_SECONDS_AFTER_FAILURE = 60
+
+
+def track(plan: Plan, say: Callable[[str], None]) -> None:
+    try:
+        sync_study(plan)
+    except TrackingError as error:
+        say(f"WARNING: {error} The results are safe, and `tomflow sync` or the next run catches up.")
+
+
+def sync_study(plan: Plan) -> None:
+    """Sync a finished study."""
+    scores = without_withheld(read_table(plan.of_kind("estimates")[0].directory / "scores.parquet"))
+    notes = {"engine": plan.study.inference.engine, "confidence": str(plan.study.stats.confidence)}
+    tests = plan.inputs(plan.page, "tests").values()
+    notes |= {f"items_fingerprint.{job.name}": job.fingerprint for job in tests}
+    runs = [_run(plan, label) for label in labels_of(plan)]
+    _sync(plan, [replace(run, scores=scores.filter(checkpoint=run.name), notes=notes | run.notes) for run in runs])
+    write_atomically(layout.TRACKED, tracking_state(plan))
+
+
+def watch(plan: Plan) -> None:
+    """Sync the curves of training jobs as they grow, until standard input closes. A failure here stops nothing."""
+    waiting = [label for label in labels_of(plan) if label.is_final]
+    shown: Mapping[str, object] = {}
+    ending, pause = False, _SECONDS_BETWEEN_LOOKS
+    while not ending:
+        ending = bool(select.select([sys.stdin], [], [], pause)[0])
+        runs = []
+        for label in waiting:
+            with suppress(TomflowError, OSError):  # It has not begun, or is just ending.
+                run = _run(plan, label)
+                runs.append(replace(run, status="KILLED") if ending and run.status == "RUNNING" else run)
+        states = {run.name: (run.status, 0 if run.curves is None else len(run.curves)) for run in runs}
+        changed = [run for run in runs if states[run.name] != shown.get(run.name)]
+        if any(run.parent for run in changed):
+            try:
+                _sync(plan, changed)
+            except TrackingError as error:
+                print(error, flush=True)
+                pause = _SECONDS_AFTER_FAILURE
+            else:
+                finished = {run.name for run in runs if run.status == "FINISHED"}
+                waiting = [label for label in waiting if label.name not in finished]
+                shown, pause = states, _SECONDS_BETWEEN_LOOKS
+
+
+def _sync(plan: Plan, runs: list[CheckpointRun]) -> None:
+    from tomflow_report.tracking import sync  # MLflow takes seconds to import.
+
+    # Parallel writers crash a new SQLite store.
+    with FileLock(locks.TRACKING):
+        sync(tracking_uri(), plan.study.name, runs)
+
+
+def _run(plan: Plan, label: Label) -> CheckpointRun:
+    model, adapter = _weights(plan, label)
+    replies = replies_of(plan.jobs, label)[0]
+    loaded = replies.spec(Loading)
+    settings: dict[str, Any] = label.model_dump(exclude_none=True) | {
+        "weights": model.facts(ModelFacts).resolved,
+        "format": loaded.format,
+        "dtype": loaded.dtype,
+    }
+    if replies.hosted:
+        del settings["dtype"]
+    for stage in reversed(list(_training(plan, adapter))):
+        parts = plan.inputs(stage, "examples").values()
+        # What was used: settings outside the fingerprint may have changed since.
+        settings |= read_manifest(stage.directory).settings if stage.manifest.exists() else stage.settings
+        settings[stage.kind] = settings[stage.kind] | {
+            "data": ", ".join(part.spec(Data).data for part in parts),
+            "data_fingerprint": ", ".join(part.fingerprint for part in parts),
+        }
+    made = adapter or model
+    finished = made.manifest.exists()
+    commit = read_manifest(made.directory).commit if finished else plan.commit
+    run = CheckpointRun(
+        name=label.name,
+        identity=_identity(plan, label),
+        parent=(label.parent.name, _identity(plan, label.parent)) if label.parent else None,
+        settings=settings,
+        notes={
+            "result": str(made.directory),
+            "inference_quantization": str(loaded.quantization),
+            **({"mlflow.source.git.commit": commit} if commit else {}),
+        },
+    )
+    if label.steering:
+        found = described(plan.input(replies, "strength"), label.steering)
+        steered = {f"steering_{key}": found[key] for key in ("layer", "coefficient", "basis")}
+        return replace(run, settings=settings | steered, notes=run.notes | {"engine": "transformers"})
+    if adapter is None:
+        return run
+    if label.step:
+        return replace(run, adapter=(adapter.directory / f"step{label.step}").resolve())
+    if not finished:
+        return replace(run, status="RUNNING", curves=live_curves(state_of(plan, adapter)))
+    curves = read_table(adapter.directory / "curves.parquet")
+    return replace(run, curves=curves, adapter=(adapter.directory / "adapter").resolve())
+
+
+def _identity(plan: Plan, label: Label) -> str:
+    model, adapter = _weights(plan, label)
+    if label.steering and label.parent:
+        strength = plan.input(replies_of(plan.jobs, label)[0], "strength")
+        return digest([_identity(plan, label.parent), label.steering, described(strength, label.steering)])[:16]
+    if adapter is None:
+        loading = plan.study.models[label.model]
+        return digest([label.name, read_manifest(model.directory).content, loading.format, loading.dtype])[:16]
+    if adapter.manifest.exists():
+        return adapter.facts(TrainingFacts).training_id + (f".{label.step}" if label.step else "")
+    return (state_of(plan, adapter) / TRAINING_ID).read_text()
+
+
+def _weights(plan: Plan, label: Label) -> tuple[Job, Job | None]:
+    inputs = replies_of(plan.jobs, label)[0].inputs
+    return plan.jobs[inputs["model"]], plan.jobs.get(inputs.get("adapter", ""))
+
+
+def _training(plan: Plan, adapter: Job | None) -> Iterator[Job]:
+    """The jobs that made an adapter, last first."""
+    while adapter:
+        yield adapter
+        adapter = plan.jobs.get(adapter.inputs.get("adapter", ""))

@@ -1,0 +1,98 @@
+"""Matched true- and false-belief items: how often each condition gets both right, its d' and its criterion."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from tomflow.runtime.labels import Label
+from tomflow.steps.stats.evidence import Evidence
+from tomflow.steps.stats.habits import ON_A_REPLY, WAY
+from tomflow_benchmarks.lookup import benchmark_named
+from tomflow_benchmarks.pairs import rivals, why_unmatched
+from tomflow_core.metric_columns import metric_is
+from tomflow_stats.comparison import Row, columns, with_intervals
+from tomflow_stats.detection import Measure, detection
+
+_MEASURES = ("d_prime", "criterion")
+SCHEMA = (
+    columns(pl.String, "benchmark metric condition note")
+    | columns(pl.Int64, "n_pairs n_clusters n_seeds")
+    | columns(pl.Float64, "true_belief false_belief both_right")
+    | with_intervals("d_prime criterion d_prime_change criterion_change")
+)
+
+
+def beliefs(evidence: Evidence) -> pl.DataFrame:
+    """A test without pairs has one row, whose `note` says why."""
+    rows = list[Row]()
+    for name, facts in evidence.benchmarks.items():
+        if evidence.groupings[name].pairs:
+            note = "has pairs, but none in which each item offers the other's answer as an option"
+            rows += list(_rows(evidence, name)) or [{"benchmark": name, "note": note}]
+        else:
+            matching = benchmark_named(facts.source, facts.protocol).matching
+            rows.append({"benchmark": name, "note": why_unmatched(evidence.items[name], matching)})
+    return pl.DataFrame(rows, schema=SCHEMA)
+
+
+def _rows(evidence: Evidence, name: str) -> Iterator[Row]:
+    measured = dict[tuple[str, str], tuple[Measure, Measure]]()
+    for (metric, condition), pairs in _answers(evidence, name).group_by("metric", "condition", maintain_order=True):
+        label = evidence.conditions[condition]
+        seeds = pairs["seed"].unique(maintain_order=True).cast(pl.String).fill_null("").to_list()
+        answers = (
+            pairs.select("old_false", "new_false", "old_true", "new_true").to_numpy().reshape(len(seeds), -1, 2, 2)
+        )
+        clusters = pairs["cluster"].to_numpy()[: answers.shape[1]]
+        own = measured[metric, condition] = detection(answers, clusters, seeds)
+        found = dict(zip(_MEASURES, own, strict=True))
+        if label.arm and (untrained := measured.get((metric, Label(model=label.model).condition))):
+            found |= {f"{key}_change": found[key].minus(base) for key, base in zip(_MEASURES, untrained, strict=True)}
+        row = {"benchmark": name, "metric": metric, "condition": condition}
+        row |= {"n_pairs": answers.shape[1], "n_clusters": len(np.unique(clusters)), "n_seeds": len(seeds)}
+        row |= {"true_belief": pairs["new_true"].mean(), "false_belief": pairs["old_false"].mean()}
+        for key, measure in found.items():
+            row |= dict(zip(with_intervals(key), measure.estimate(evidence.stats.confidence), strict=True))
+        yield row | {"both_right": pairs["both"].mean()}
+
+
+def _answers(evidence: Evidence, name: str) -> pl.DataFrame:
+    """A row for each pair and seed. `old` is the false-belief item's gold, and `new` the true-belief item's."""
+    grouping, places = evidence.groupings[name], []
+    for number, (false, true) in enumerate(grouping.pairs):
+        if rival := rivals((false, true)):
+            golds = [item.options.index(item.answer) for item in (false, true)]
+            cluster = "+".join(sorted({grouping.clusters[item.item_id] for item in (false, true)}))
+            places.append((number, cluster, "false", false.item_id, golds[0], rival[0]))
+            places.append((number, cluster, "true", true.item_id, rival[1], golds[1]))
+    schema = columns(pl.Int64, "pair") | columns(pl.String, "cluster belief item_id") | columns(pl.Int64, "old new")
+    final = [condition for condition, label in evidence.conditions.items() if label.is_final]
+    replies = evidence.verdicts.filter(
+        ON_A_REPLY,
+        pl.col("picks").list.len() > 0,
+        ~metric_is(lambda metric: metric.no_story or metric.planned),
+        pl.col("condition").is_in(final),
+        benchmark=name,
+    ).select("condition", "seed", "item_id", "picks", "metric", WAY)
+    chosen = replies.join(pl.DataFrame(places, schema=schema, orient="row"), on="item_id").with_columns(
+        pl.col("picks").list.get(pl.col(side)).alias(side) for side in ("old", "new")
+    )
+    keys = ["metric", "condition", "seed", "pair", "cluster"]
+    mistaken, informed = (
+        chosen.filter(belief=kind).select(*keys, "way", pl.col("old", "new").name.suffix(f"_{kind}"))
+        for kind in ("false", "true")
+    )
+    return (
+        mistaken.join(informed, on=[*keys, "way"], nulls_equal=True)
+        .with_columns(both=pl.col("old_false") * pl.col("new_true"))
+        .sort("way")
+        .group_by(keys)
+        .agg(pl.exclude("way").mean())
+        .sort(
+            "metric",
+            pl.col("condition").replace_strict(final, range(len(final)), return_dtype=pl.Int64),
+            "seed",
+            "pair",
+        )
+    )

@@ -1,0 +1,167 @@
+"""Every condition's per-item scores, and the comparisons that a study makes between them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from tomflow.runtime.labels import Label
+from tomflow.steps.stats.habits import Habits
+from tomflow.steps.stats.plan import BenchmarkDesign, EstimatesSpec
+from tomflow.steps.stats.references import headline
+from tomflow.steps.stats.scores import averaged
+from tomflow.study.claims import SFT, UNTRAINED
+from tomflow_benchmarks.grouping import Grouping
+from tomflow_benchmarks.lookup import benchmark_named
+from tomflow_core.metrics import CORRECTED, PEOPLE, Metric
+from tomflow_core.records import Item
+from tomflow_stats.pairing import Scores, paired_items, scores_by
+
+
+@dataclass(frozen=True)
+class Comparison:
+    label: Label
+    baseline: Label
+
+    @property
+    def names(self) -> dict[str, Any]:
+        return {"condition": self.label.condition, "baseline": self.baseline.condition}
+
+
+class Evidence:
+    """`scores` is the study's table of the verdicts in `habits`."""
+
+    def __init__(
+        self,
+        spec: EstimatesSpec,
+        habits: Habits,
+        items: Mapping[str, Sequence[Item]],
+        groupings: Mapping[str, Grouping],
+        scores: pl.DataFrame,
+        breakdowns: pl.DataFrame,
+    ) -> None:
+        self.spec, self.stats, self.items = spec, spec.stats, items
+        self.groupings, self.score_table, self.breakdowns = groupings, scores, breakdowns
+        self.benchmarks = {each.name: each for each in spec.benchmarks}
+        self.conditions = {label.condition: label.model_copy(update={"seed": None}) for label in spec.checkpoints}
+        names = [(label.name, label.condition, label.seed) for label in spec.checkpoints]
+        labels = pl.DataFrame(
+            names, schema={"checkpoint": pl.String, "condition": pl.String, "seed": pl.Int64}, orient="row"
+        )
+        self.verdicts = habits.verdicts.join(labels, on="checkpoint", maintain_order="left").with_columns(
+            source=pl.col("benchmark").replace_strict({each.name: each.origin for each in spec.benchmarks})
+        )
+        self.leanings = (
+            habits.leanings.join(labels, on="checkpoint", maintain_order="left")
+            .group_by("benchmark", "condition", "metric", "habit_name", maintain_order=True)
+            .agg(pl.col("habit_share", "pull", "worth").mean())
+            .partition_by("benchmark", "condition", as_dict=True)
+        )
+        """By benchmark and condition, over its seeds."""
+        self.scores: dict[tuple[str, ...], Scores] = {}
+        """By benchmark, metric and condition."""
+        for each in spec.benchmarks:
+            self.scores |= self.scores_on(each)
+        self._graders = dict(_by_test(scores, pl.col("grader").max()))
+        self._withheld = dict(_by_test(scores, pl.col("withheld").any()))
+        self._headlines = {
+            name: headline(benchmark_named(each.source, each.protocol), scores.filter(benchmark=name))
+            for name, each in self.benchmarks.items()
+        }
+
+    def scores_on(self, benchmark: BenchmarkDesign, *more: str) -> dict[tuple[str, ...], Scores]:
+        """By benchmark, metric, condition and any `more` columns."""
+        own, keys = (
+            self.verdicts.filter(benchmark=benchmark.name, descriptive=False),
+            ["benchmark", "metric", "condition", *more],
+        )
+        average, found = benchmark_named(benchmark.source, benchmark.protocol).average, {}
+        if average and (rows := averaged(own, self.items[benchmark.name], average)) is not None:
+            found = scores_by(rows if average.of == "f1" else rows.drop("gold"), *keys)
+        return found | scores_by(own, *keys)
+
+    @property
+    def measured(self) -> list[tuple[str, str]]:
+        """Every benchmark and metric."""
+        return list(self._graders)
+
+    @property
+    def untrained_scores(self) -> pl.DataFrame:
+        """Those of the models as they are, but for any from a judge that is not trusted."""
+        return self.score_table.filter(pl.col("steering").is_null(), stage="base", withheld=False)
+
+    @property
+    def trained(self) -> list[Label]:
+        """Without the intermediate and the steered checkpoints."""
+        return [label for label in self.conditions.values() if label.arm and label.is_final]
+
+    def comparison(self, label: Label, against: str) -> Comparison:
+        """`against` as a claim gives it. An arm that lacks the stage is met by its first."""
+        if against == UNTRAINED:
+            return Comparison(label, Label(model=label.model))
+        if against == SFT:
+            return Comparison(label, label.model_copy(update={"stage": SFT, "continues": None}))
+        stages = self.spec.arms[against].seen
+        stage = label.stage if label.stage in stages else SFT if SFT in stages else "grpo"
+        return Comparison(label, Label.model_validate({"model": label.model, "arm": against, "stage": stage}))
+
+    def comparisons(self) -> Iterator[tuple[str, Comparison]]:
+        """Each trained condition against the untrained model, its control arms, and any SFT that it follows."""
+        for label in self.trained:
+            yield UNTRAINED, self.comparison(label, UNTRAINED)
+            for control in self.spec.arms[str(label.arm)].controls:
+                yield "control" if control == self.stats.control else "permuted", self.comparison(label, control)
+            if label.follows_sft:
+                yield SFT, self.comparison(label, SFT)
+
+    def tests(self, comparison: Comparison) -> list[tuple[str, str]]:
+        """The benchmarks and metrics that both sides have."""
+        sides = comparison.names.values()
+        return [test for test in self._graders if all((*test, side) in self.scores for side in sides)]
+
+    def leading(self, comparison: Comparison, benchmark: str) -> list[str]:
+        """The benchmark's metrics that both sides have, with its headline ones first and the modes in their order."""
+        shared = [metric for name, metric in self.tests(comparison) if name == benchmark]
+        first = self.benchmarks[benchmark].modes[0]
+        # Inverse planning stands beside the model's own answer, and does not lead.
+        leading = map(Metric.named, self._headlines[benchmark])
+        ordered = map(str, sorted(leading, key=lambda metric: (metric.planned, metric.mode != first)))
+        found = [metric for metric in dict.fromkeys([*ordered, *shared]) if metric in shared]
+        return sorted(found, key=lambda metric: self._is_unrated(comparison, benchmark, Metric.named(metric)))
+
+    def _is_unrated(self, comparison: Comparison, benchmark: str, metric: Metric) -> bool:
+        """As for a checkpoint that came after the sheet. A flawed sample is no reason to believe the judge instead."""
+        if metric.scorer != CORRECTED:
+            return False
+        return not len(paired_items(*self.sides(comparison, benchmark, str(metric.but(scorer=PEOPLE)))))
+
+    def sides(self, comparison: Comparison, benchmark: str, metric: str) -> tuple[Scores, Scores]:
+        after, before = (self.scores[benchmark, metric, side] for side in comparison.names.values())
+        return after, before
+
+    def same_source(self, comparison: Comparison, benchmark: str) -> bool:
+        sides = (side for side in (comparison.label, comparison.baseline) if side.arm)
+        return any(benchmark in self.spec.arms[str(side.arm)].seen[side.stage] for side in sides)
+
+    def withheld(self, benchmark: str, metric: str) -> bool:
+        return bool(self._withheld[benchmark, metric])
+
+    def described(self, comparison: Comparison, benchmark: str, metric: str) -> dict[str, Any]:
+        """The columns that say what an estimate is of. Laid over it, they remove the p-values of a distrusted judge."""
+        withheld = self.withheld(benchmark, metric)
+        return {
+            **comparison.names,
+            **comparison.label.model_dump(include={"model", "arm", "stage"}),
+            "benchmark": benchmark,
+            "metric": metric,
+            "same_source": self.same_source(comparison, benchmark),
+            "grader": self._graders[benchmark, metric],
+            "withheld": withheld,
+            **({"p_value": None, "p_equivalence": None} if withheld else {}),
+        }
+
+
+def _by_test(scores: pl.DataFrame, summary: pl.Expr) -> Iterator[tuple[tuple[str, str], Any]]:
+    table = scores.group_by("benchmark", "metric", maintain_order=True).agg(summary)
+    return (((benchmark, metric), value) for benchmark, metric, value in table.rows())

@@ -1,0 +1,1 @@
+"""Steering: a direction, the strength that keeps a model coherent, and what it then writes and answers."""

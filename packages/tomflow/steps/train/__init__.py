@@ -1,0 +1,1 @@
+"""Each arm's examples, and SFT, DPO and GRPO on them."""

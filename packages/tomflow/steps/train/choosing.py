@@ -1,0 +1,184 @@
+"""From an arm's data to its training examples, and to those that are held out for early stopping."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from tomflow.study.arms import Data, Labels, TrainingStage
+from tomflow.study.training_sets import TRAINING_SETS
+from tomflow_benchmarks.prompts import candidates, example, render
+from tomflow_core.errors import TomflowError
+from tomflow_core.hashing import file_digest
+from tomflow_core.records import Example, Item, ItemSet
+from tomflow_data import example_rows, sources, tabular
+from tomflow_data.permuting import permuted
+from tomflow_data.sampling import shuffled_options, shuffled_stories
+
+_FIRST_STORIES = 16
+"""A generator that is to fill a number of tokens writes so many stories, and then twice as many until it does."""
+_SHEETS = (".csv", ".tsv", ".txt", ".xlsx")
+_BY_PLACE = re.compile(r"(?i:\b(?:all|none|both|neither|any) of the (?:above|below))|\b[A-Z] (?:and|or|nor|&) [A-Z]\b")
+"""An option that names others by where they stand."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """How much to take."""
+
+    stage: TrainingStage
+    size: int | None
+    """In examples or, with `tokens_of`, in tokens. None takes all."""
+    held_out: float = 0
+    """A number of examples or, below 1, a share of them."""
+    tokens_of: Callable[[Example], int] | None = None
+    labels: Labels = "gold"
+
+
+@dataclass(frozen=True)
+class Chosen:
+    examples: list[Example]
+    held_out: list[Example]
+    dropped: dict[str, int]
+
+
+class TooFewError(TomflowError):
+    pass
+
+
+def checksums_of(data: Data) -> dict[str, str]:
+    if data.is_file:
+        return {"": file_digest(tabular.require_readable(Path(data.data).expanduser()))}
+    return {file.path: file.sha256 for file in sources.pinned_files(data.source)}
+
+
+def load_examples(data: Data, folder: Path, order: Order) -> Chosen:
+    """`folder` holds the files of a built-in set or a Hub data set."""
+    stories = (_FIRST_STORIES if order.tokens_of else order.size or 0) + int(order.held_out)
+    while True:
+        loaded = load_items(data, folder, stories)
+        try:
+            return Chosen(*choose(data, loaded.items, order), loaded.dropped)
+        except TooFewError:
+            if not (data.is_generated and order.tokens_of):
+                raise
+            stories *= 2
+
+
+def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Example], list[Example]]:
+    """The examples to train on, from the first stories, and those to hold out, from the last.
+
+    The stages draw their stories independently.
+    """
+    usable = [item for item in _as_shown(data, items) if order.stage != "dpo" or item.foil is not None]
+    if not usable:
+        raise TomflowError(f"{data.data} has no rejected answers for DPO. Give its arm `pairs`, or `dpo: false`.")
+    stories, held = _stories(data, usable, order.stage), list[Item]()
+    wanted = math.ceil(order.held_out * (sum(map(len, stories)) if order.held_out < 1 else 1))
+    while stories and len(held) < wanted:
+        held += stories.pop()
+    rest = [item for story in stories for item in story]
+    if data.take == "first":
+        kept = {item.item_id for item in rest}
+        rest = [item for item in usable if item.item_id in kept]
+    # Answers are permuted after the choice, so that a control has the very examples of its arm.
+    parts = (_filled(data, rest, order), held[:wanted])
+    trained, unseen = (permuted(part, order.stage) if order.labels == "permuted" else part for part in parts)
+    return [_example(data, item) for item in trained], [_example(data, item) for item in unseen]
+
+
+def load_items(data: Data, folder: Path, stories: int, most_rows: int | None = None) -> ItemSet:
+    """`stories` is how many a generator writes. `most_rows` reads only the start of a Hub data set."""
+    theirs = tabular.their_names(data.data, data.columns, example_rows.COLUMNS)
+    read = partial(example_rows.read_examples, theirs=theirs, ignored=data.ignore, labels_from=data.labels_from)
+    if data.is_file:
+        rows = tabular.read_rows(Path(data.data).expanduser(), *example_rows.layouts(theirs))
+        loaded = read(rows, mendable=True)
+        if data.data.lower().endswith(_SHEETS):
+            example_rows.require_sound_sheet(rows, theirs)
+        return loaded
+    if data.is_on_hub:
+        from tomflow_data.hub_sets import records
+
+        first = islice(records(folder, data.data, data.config, data.split), most_rows)
+        return read(tabular.from_records(data.data, first, example_rows.layouts(theirs)), mendable=False)
+    return TRAINING_SETS[data.data].load(folder, stories)
+
+
+def _as_shown(data: Data, items: Sequence[Item]) -> Sequence[Item]:
+    if data.options != "letters":
+        # Hidden options of a file take no part in permuting its answers.
+        return items if data.data in TRAINING_SETS else [item.model_copy(update={"options": []}) for item in items]
+    if not any(item.options for item in items):
+        raise TomflowError(
+            f"params.yaml: {data.data} has no options to show as letters. Set `options: text` beside its `data`."
+        )
+    if stray := next((item for item in items if item.options and item.foil not in (None, *item.options)), None):
+        raise TomflowError(
+            f"{data.data}, example {stray.item_id}: the rejected answer is none of the options, so it has no letter. "
+            "Correct it, or set `ignore: [rejected]`."
+        )
+    # Many sources list the right option first. The order does not depend on the answer, so a control shares it.
+    return [
+        item
+        if any(map(_BY_PLACE.search, item.options))
+        else item.model_copy(update={"options": shuffled_options(item.item_id, item.options)})
+        for item in items
+    ]
+
+
+def _stories(data: Data, items: Sequence[Item], stage: str) -> list[list[Item]]:
+    if data.take == "sample":
+        return shuffled_stories(items, stage, data.per_story)
+    stories = defaultdict(list)
+    for item in items:
+        stories[item.cluster].append(item)
+    return [story[: data.per_story] for story in stories.values()]
+
+
+def _filled(data: Data, items: Sequence[Item], order: Order) -> list[Item]:
+    """As many as fit in the size, which in tokens may leave a few over."""
+    chosen: list[Item] = []
+    total = 0
+    for item in items:
+        total += order.tokens_of(_example(data, item)) if order.tokens_of else 1
+        if order.size is not None and total > order.size:
+            break
+        chosen.append(item)
+    if chosen and not total:
+        raise TomflowError(
+            f"params.yaml: no example of {data.data} fits in training.{order.stage}.max_length. Raise it."
+        )
+    key = "tokens" if order.tokens_of else "examples"
+    if total < (order.size or 1):
+        per_story = f" at {data.per_story} per story" if data.per_story else ""
+        beside = " beside those held out" if order.held_out else ""
+        raise TooFewError(
+            f"params.yaml: {order.stage.upper()} wants {order.size or 'some'} {key} of {data.data}, which has only "
+            f"{total}{per_story}{beside}. Lower training.{order.stage}.{key}."
+        )
+    if not chosen:
+        raise TomflowError(f"params.yaml: {order.size} tokens are too few for one example of {data.data}.")
+    return chosen
+
+
+def _example(data: Data, item: Item) -> Example:
+    if data.question == "omit" and not item.context:
+        raise TomflowError(f"{data.data} has no stories apart from its questions, so `question: omit` leaves nothing.")
+    changes: dict[str, dict[str, str | None]] = {
+        "ask": {},
+        "omit": {"wording": "{story}\n{options}\nAnswer:"},
+        "copy": {"wording": None, "question": f'A note reads "{item.answer}". What does the note read?'},
+    }
+    item = item.model_copy(update=changes[data.question])
+    if not (data.options == "letters" and item.options):
+        return example(item)
+    letters = dict(zip(item.options, candidates(item, "letters"), strict=True))
+    rejected = None if item.foil is None else letters[item.foil]
+    return example(item).model_copy(
+        update={"prompt": render(item, "letters"), "chosen": letters[item.answer], "rejected": rejected}
+    )

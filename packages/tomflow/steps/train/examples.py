@@ -1,0 +1,58 @@
+"""An arm's examples: choosing them, and reading them back."""
+
+from collections.abc import Callable
+
+from tomflow.runtime.graph import Graph, Job
+from tomflow.runtime.task import Task
+from tomflow.steps.data.jobs import require_unchanged
+from tomflow.steps.train.choosing import Order, checksums_of, load_examples
+from tomflow.steps.train.plan_examples import Counting, ExamplesSpec
+from tomflow.steps.train.rereading import READER, ExamplesFacts
+from tomflow_core.records import Example
+from tomflow_core.tables import read_records, write_records
+
+
+def examples(task: Task) -> None:
+    spec, folder, resolved = task.spec(ExamplesSpec), task.downloaded, None
+    if spec.is_on_hub:
+        from tomflow_data import hub_sets
+
+        folder = hub_sets.download(spec.data, spec.revision)
+        resolved = f"{spec.data}@{folder.name}"
+    tokens_of = _counter(task, spec.counting, pairs=spec.stage == "dpo") if spec.counting else None
+    chosen = load_examples(spec, folder, Order(spec.stage, spec.count, spec.held_out, tokens_of, spec.labels))
+    require_unchanged(spec.data, checksums_of(spec), spec.checksums)
+    write_records(task.out / "examples.parquet", Example, chosen.examples)
+    if chosen.held_out:
+        write_records(task.out / "held_out.parquet", Example, chosen.held_out)
+    stories = len({each.cluster for each in chosen.examples})
+    task.note(ExamplesFacts(rows=len(chosen.examples), stories=stories, resolved=resolved, reader=READER))
+    task.dropped.update(chosen.dropped)
+
+
+def read_examples(job: Job, name: str = "examples") -> list[Example]:
+    path = job.directory / f"{name}.parquet"
+    return read_records(path, Example) if name == "examples" or job.spec(ExamplesSpec).held_out else []
+
+
+def examples_of(graph: Graph, training: Job) -> tuple[list[Example], list[Example]]:
+    """Those to train on and those held out. One part of a mix may train on a story that another holds out."""
+    parts = graph.inputs(training, "examples").values()
+    trained = [each for part in parts for each in read_examples(part)]
+    seen = {each.story or each.prompt for each in trained}
+    held_out = [each for part in parts for each in read_examples(part, "held_out")]
+    return trained, [each for each in held_out if (each.story or each.prompt) not in seen]
+
+
+def _counter(task: Task, counting: Counting, *, pairs: bool) -> Callable[[Example], int]:
+    from tomflow.steps.infer.engines import base_weights
+    from tomflow_models.encoding import Encoder
+    from tomflow_train.rows import encode_row
+
+    encoder = Encoder(base_weights(task.graph.input(task.job, "tokenizer")).path, counting.format)
+
+    def tokens_of(example: Example) -> int:
+        row = encode_row(example, encoder, counting.max_length, pairs=pairs)
+        return row.tokens if row else 0
+
+    return tokens_of

@@ -1,0 +1,138 @@
+"""The checkpoints of a study: each model as it is, then after each stage of training for each arm and seed."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import product
+from typing import Annotated, Any, Literal
+
+from tomflow.runtime.features import Step
+from tomflow.runtime.graph import Graph, Job
+from tomflow.runtime.labels import Label
+from tomflow.runtime.loading import Loading, loading
+from tomflow.runtime.planner import PlannedCheckpoint, Planner
+from tomflow.steps.data.plan import plan_model
+from tomflow.steps.train.plan_examples import EXAMPLES, plan_examples, reading_warnings
+from tomflow.study.schema import Training
+from tomflow_core.settings import ADDED, NOT_HASHED
+from tomflow_core.store import Facts
+from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
+
+
+class TrainingSpec(Loading):
+    seed: int
+    gpus: Annotated[int, ADDED] = 1
+    """It changes an epoch's last batch."""
+    strategy: Annotated[Literal["ddp", "fsdp"], NOT_HASHED] = "ddp"
+
+    @property
+    def hardware(self) -> ModelTraining:
+        return ModelTraining(**self.model_dump(include=set(ModelTraining.model_fields)))
+
+    @property
+    def stage(self) -> StageSettings:
+        return next(value for _, value in self if isinstance(value, StageSettings))
+
+
+class SftSpec(TrainingSpec):
+    lora: LoraSettings
+    sft: SftSettings
+
+
+class DpoSpec(TrainingSpec):
+    dpo: DpoSettings
+
+
+class GrpoSpec(TrainingSpec):
+    lora: LoraSettings
+    grpo: GrpoSettings
+
+
+class TrainingFacts(Facts):
+    given: int
+    trained: int
+    """The examples that were not too long."""
+    steps: int
+    training_id: str
+    repeated: int | None = None
+    held_out: int | None = None
+    tokens: int | None = None
+    answer_tokens: int | None = None
+    """Both of one epoch."""
+    kept: int | None = None
+    """The step whose weights early stopping kept."""
+    sharing: str | None = None
+
+    @property
+    def last_kept(self) -> int:
+        return self.steps if self.kept is None else self.kept
+
+
+SFT = Step(
+    "sft",
+    "train",
+    SftSpec,
+    "train.jobs:sft",
+    "2",
+    needs="model",
+    check="train.checks:on_examples",
+    privacy="only_numbers",
+)
+DPO = Step(
+    "dpo",
+    "train",
+    DpoSpec,
+    "train.jobs:dpo",
+    "2",
+    needs="model",
+    check="train.checks:on_examples",
+    privacy="only_numbers",
+)
+GRPO = Step(
+    "grpo",
+    "train",
+    GrpoSpec,
+    "train.jobs:grpo",
+    "1",
+    needs="model",
+    check="train.checks:on_problems",
+    privacy="only_numbers",
+)
+STEPS = (EXAMPLES, SFT, DPO, GRPO)
+WARNINGS = (reading_warnings,)
+
+
+def plan(planner: Planner) -> None:
+    for name, model in planner.study.models.items():
+        base = PlannedCheckpoint(Label(model=name), model, plan_model(planner, name, model))
+        planner.checkpoints.append(base)
+        if (training := planner.study.training) and model.trained and not model.api:
+            for arm, seed in product(training.arms, training.seeds):
+                _plan_arm(planner, training, base, arm, seed)
+
+
+def trainings(graph: Graph, labels: Iterable[Label]) -> dict[str, Job]:
+    """Each training job, under the name of its final checkpoint."""
+    return {each.name: graph.jobs[f"{each.training}.{each.stage}"] for each in labels if each.arm and each.is_final}
+
+
+def _plan_arm(planner: Planner, training: Training, base: PlannedCheckpoint, name: str, seed: int) -> None:
+    arm, model, tuned = training.arms[name], base.model, None
+    common: dict[str, Any] = loading(base.subject) | base.subject.training.model_dump() | {"seed": seed}
+    for stage, settings in training.stages(name).items():
+        examples = plan_examples(planner, name, arm, stage, settings, (model, base.subject.format))
+        spec: TrainingSpec
+        if isinstance(settings, DpoSettings):
+            step, spec = DPO, DpoSpec(**common, dpo=settings)
+        elif isinstance(settings, GrpoSettings):
+            step, spec = GRPO, GrpoSpec(**common, lora=training.lora, grpo=settings)
+        else:
+            assert isinstance(settings, SftSettings)
+            step, spec = SFT, SftSpec(**common, lora=training.lora, sft=settings)
+        continues: Literal["sft"] | None = "sft" if tuned and stage == "grpo" else None
+        label = Label(model=base.label.model, stage=stage, arm=name, seed=seed, continues=continues)
+        adapter = planner.add(step, label.training, spec, model=model, adapter=tuned, examples=examples)
+        for number in sorted(settings.checkpoints):
+            early = label.model_copy(update={"step": number})
+            planner.checkpoints.append(replace(base, label=early, adapter=adapter, benchmarks=training.curves))
+        planner.checkpoints.append(replace(base, label=label, adapter=adapter))
+        tuned = adapter if stage == "sft" else tuned

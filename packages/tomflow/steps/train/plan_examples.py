@@ -1,0 +1,156 @@
+"""The examples of an arm: one job for each part of each stage."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from tomflow.runtime.features import Step
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.planner import Planner, make_job
+from tomflow.runtime.privacy import Origin, stored_privately
+from tomflow.steps.data.plan import ITEMS, ItemsSpec, plan_download
+from tomflow.steps.train.choosing import Order, checksums_of
+from tomflow.steps.train.rereading import is_unconfirmed, settled
+from tomflow.study.arms import Arm, Data, Labels, TrainingStage
+from tomflow.study.training_sets import TRAINING_SETS
+from tomflow_benchmarks import prompts
+from tomflow_benchmarks.catalog import BENCHMARKS
+from tomflow_core.errors import TomflowError
+from tomflow_core.settings import ADDED, NOT_HASHED, Settings
+from tomflow_data.sources import pinned_files
+from tomflow_models.settings import PromptFormat
+from tomflow_train.settings import StageSettings
+
+ROWS_VERSION = 1
+"""Of the examples from a file or a Hub data set."""
+CORRECTED_ROWS_VERSION = 2
+"""Of those that take the place of stored ones which were misread."""
+
+
+class Counting(Settings):
+    """How tokens are counted. An example that training would drop has none."""
+
+    format: PromptFormat
+    max_length: int
+
+
+class ExamplesSpec(Data):
+    stage: TrainingStage
+    count: int | None
+    """Of examples or, with `counting`, of tokens. None takes all."""
+    counting: Annotated[Counting | None, ADDED] = None
+    held_out: Annotated[float, ADDED] = 0
+    labels: Annotated[Labels, ADDED] = "gold"
+    checksums: dict[str, str]
+    private: Annotated[bool, NOT_HASHED] = False
+    """It decides only where the examples lie."""
+
+
+EXAMPLES = Step("examples", "data", ExamplesSpec, "train.examples:examples", "1", privacy="follows_its_file")
+
+
+def plan_examples(
+    planner: Planner,
+    arm: str,
+    design: Arm,
+    stage: TrainingStage,
+    settings: StageSettings,
+    model: tuple[Job, PromptFormat],
+) -> Job | dict[str, Job]:
+    """A mix has a job for each part. Only a size in tokens depends on the model."""
+    materials = design.materials(stage)
+    size, parts = materials.examples or settings.examples, materials.parts
+    weights = [part.weight for part in parts]
+    if size == "all" and (len(set(weights)) > 1 or any(part.is_generated for part in parts)):
+        raise TomflowError(f"params.yaml: the arm {arm} has weights or a generator, so its `examples` cannot be `all`.")
+    counts: Sequence[int | None] = (
+        [None] * len(parts) if size == "all" else shares(size or settings.tokens or 0, weights)
+    )
+    if 0 in counts:
+        raise TomflowError(
+            f"params.yaml: the weight of {parts[counts.index(0)].data} in the arm {arm} leaves it nothing."
+        )
+    aside = settings.early_stopping.held_out if settings.early_stopping else 0
+    if 0 < aside < 1 and any(part.is_generated for part in parts):
+        raise TomflowError(f"params.yaml: the arm {arm} has a generator, so `held_out` must be a number and no share.")
+    held_out: Sequence[float] = [aside] * len(parts) if aside < 1 else shares(int(aside), weights)
+    counting = None if size else Counting(format=model[1], max_length=settings.max_length)
+    name, jobs = f"{model[0].name}.{arm}.{stage}" if counting else f"{arm}.{stage}", dict[str, Job]()
+    for number, (part, count, held) in enumerate(zip(parts, counts, held_out, strict=True), start=1):
+        checksums = checksums_of(part)
+        spec = ExamplesSpec(
+            **part.model_dump(exclude={"weight", "options"}),
+            options="letters" if design.options_of(stage, part) == "letters" else None,
+            stage=stage,
+            count=count,
+            counting=counting,
+            held_out=held,
+            labels=design.labels,
+            checksums=checksums,
+            private=_is_private(planner, part, checksums),
+        )
+        _require_no_test(planner, arm, spec)
+        own_name = f"{name}.{number}" if len(parts) > 1 else name
+        jobs[str(number)] = planner.put(_job(planner, own_name, spec, model[0] if counting else None))
+    return jobs if len(parts) > 1 else jobs["1"]
+
+
+def reading_warnings(plan: Plan) -> Iterator[str]:
+    """Of the sources that an earlier tomflow misread, or may have."""
+    jobs = [job for job in plan.of_kind("examples") if job.spec(Data).data not in TRAINING_SETS]
+    redone = (job for job in jobs if job.version == _version(CORRECTED_ROWS_VERSION) and not job.manifest.exists())
+    for name in dict.fromkeys(job.spec(Data).data for job in redone):
+        yield (
+            f"An earlier tomflow misread {name}, so the arms that use it are trained again. Their earlier results are "
+            "of other examples than it holds."
+        )
+    for name in dict.fromkeys(job.spec(Data).data for job in jobs if is_unconfirmed(job)):
+        yield (
+            f"An earlier tomflow read {name}, and may have left out its inputs or learned its bad replies. "
+            "That is checked once the data set is here: run `tomflow fetch`."
+        )
+
+
+def _version(of_source: int) -> str:
+    return f"{EXAMPLES.version}.{of_source}.{prompts.VERSION}"
+
+
+def _is_private(planner: Planner, data: Data, checksums: dict[str, str]) -> bool:
+    """The gate cannot vouch for a user's data: it comes later, sees only a test's sample, and misses a paraphrase."""
+    if data.data in TRAINING_SETS:
+        return False
+    if any(job.private for job in planner.named(ITEMS).values()) or stored_privately("items"):
+        return True
+    # `tomflow prune` removes the items of a test that has left the study, and keeps the examples that are in use.
+    earlier = (Origin.model_validate(made.settings) for made in stored_privately("examples").values())
+    return any(each.data == data.data or (data.is_file and each.checksums == checksums) for each in earlier)
+
+
+def _job(planner: Planner, name: str, spec: ExamplesSpec, tokenizer: Job | None) -> Job:
+    def job(version: int, settings: ExamplesSpec = spec) -> Job:
+        needs = plan_download(planner, spec.source)
+        return make_job(EXAMPLES, name, settings, _version(version), needs, {"tokenizer": tokenizer})
+
+    if spec.data in TRAINING_SETS:
+        return job(TRAINING_SETS[spec.data].version)
+    unasked = job(ROWS_VERSION, spec.model_copy(update={"ignore": []}))
+    order = Order(spec.stage, spec.count, spec.held_out, labels=spec.labels)
+    return settled(spec, order, usual=job(ROWS_VERSION), earlier=unasked, corrected=job(CORRECTED_ROWS_VERSION))
+
+
+def shares(total: int, weights: Sequence[float]) -> list[int]:
+    """Whole numbers in these proportions that add up to `total`, by the largest remainders."""
+    exact = [total * weight / sum(weights) for weight in weights]
+    counts = [int(share) for share in exact]
+    for index in sorted(range(len(exact)), key=lambda index: counts[index] - exact[index])[: total - sum(counts)]:
+        counts[index] += 1
+    return counts
+
+
+def _require_no_test(planner: Planner, arm: str, spec: ExamplesSpec) -> None:
+    if not spec.is_file:
+        return
+    tests = {job.name: set(job.spec(ItemsSpec).checksums.values()) for job in planner.named(ITEMS).values()}
+    for source in (benchmark.source for benchmark in BENCHMARKS.values() if benchmark.source.evaluation_only):
+        tests.setdefault(source.name, set()).update(file.sha256 for file in pinned_files(source))
+    if same := [name for name, checksums in tests.items() if spec.checksums[""] in checksums]:
+        raise TomflowError(f"params.yaml: the arm {arm} would train on {spec.data}, which is the benchmark {same[0]}.")

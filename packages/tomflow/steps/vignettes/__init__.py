@@ -1,0 +1,1 @@
+"""Vignettes that a model writes for the study."""

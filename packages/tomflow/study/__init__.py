@@ -1,0 +1,1 @@
+"""The schema of params.yaml and slurm/site.yaml, and their validation."""

@@ -1,0 +1,49 @@
+"""What the statistics find, as values that the report can branch on. Tables store each as its words."""
+
+from enum import StrEnum
+
+
+class Moved(StrEnum):
+    """What moved in an effect."""
+
+    ABILITY = "ability"
+    HABIT = "habit"
+    BOTH = "ability and habit"
+
+
+class FormatChange(StrEnum):
+    """Whether training changed what a model prefers, or how it writes its answer."""
+
+    ABILITY = "ability"
+    HABIT = "habit"
+    STYLE_ONLY = "style only"
+    STYLE_ONLY_HERE = "style only, on these items"
+    STYLE_AND_ABILITY = "style and ability"
+    STYLE_AND_HABIT = "style and habit"
+    STYLE_ABILITY_UNCLEAR = "style, ability unclear"
+    STYLE_ABILITY_UNMEASURED = "style, ability not measured"
+
+
+ONLY_STYLE = (FormatChange.STYLE_ONLY, FormatChange.STYLE_ONLY_HERE)
+ANY_STYLE = tuple(each for each in FormatChange if each not in (FormatChange.ABILITY, FormatChange.HABIT))
+
+
+class Who(StrEnum):
+    """Whose score a benchmark's are read against, but for published models."""
+
+    PEOPLE = "People"
+    CHANCE = "Chance"
+    BLIND_RULE = "Best blind rule"
+    FREQUENT_ANSWER = "Most frequent answer"
+    FREQUENT_POSITION = "Most frequent position"
+    LONGEST = "Longest option"
+    REALITY = "Reality"
+    FIRST_PLACE = "First place"
+    LAST_PLACE = "Last place"
+    COPYING = "Copying policy"
+    LEARNER = "Tabular learner"
+    PERFECT = "Perfect predictions"
+
+
+BLIND = tuple(each for each in Who if each not in (Who.PEOPLE, Who.CHANCE, Who.LEARNER, Who.PERFECT))
+"""The rules that answer without understanding the question."""

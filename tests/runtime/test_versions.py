@@ -1,0 +1,138 @@
+"""What users have paid for keeps its fingerprint, and no step's output changes under its version.
+
+If an output changes on purpose, raise the step's version, and then update both its hashes. See "Versions" in
+docs/design.md.
+"""
+
+from collections import defaultdict
+from contextlib import chdir
+
+import numpy as np
+import polars as pl
+
+from every_step import scripted_models, write_study
+from studies import edit
+from tomflow.runtime.features import all_steps
+from tomflow.runtime.planning import load_plan
+from tomflow.runtime.runner import run_job
+from tomflow_core.hashing import digest
+from tomflow_core.store import read_manifest
+from tomflow_core.tables import read_table
+
+SINCE_THE_FIRST_RELEASE = {
+    "grading.reader": {"source": "tiny-random"},
+    "grading.entailer": {"source": "tiny-random"},
+    "benchmarks.entailed": {"source": "implicature", "stories": 2, "grader": "entailment"},
+    "benchmarks.near": {"source": "belief_stories", "search": {"against": "tiny.base", "stories": 2, "nodes": 2}},
+}
+FINGERPRINTS = {
+    "clusters": "0681e7f1247d",
+    "coherence": "135c343b9eca",
+    "cues": "6964da48bc97",
+    "directions": "04a854cb417a",
+    "dpo": "3f1dc2c0b0c8",
+    "examples": "f355860baef8",
+    "grpo": "de8c47498575",
+    "items": "549cf608bd32",
+    "judgments": "9c3eaf3f951c",
+    "model": "1cce74bfa5bb",
+    "phrases": "8be919aa631d",
+    "probes": "7468dd2c9f60",
+    "readings": "9f0457c4031b",
+    "replies": "41bbe4e891ad",
+    "requests": "19d8440cc6bf",
+    "retelling": "58463b30d9a9",
+    "sample": "193c086788e7",
+    "scenes": "ae3cb9f92f0c",
+    "search": "3059a3ec390d",
+    "sft": "5bad3841feea",
+    "shard": "65af9d73d2d4",
+    "shifts": "c6844ee5128d",
+    "states": "7842dcc70661",
+    "strength": "ecfbd5e9fa9e",
+    "sweep": "e9c37b09b15a",
+    "vignettes": "020345aa93ca",
+}
+OUTPUTS = {
+    "clusters": "9ec2a0de78a1",
+    "coherence": "016ac2594348",
+    "cues": "8ad7dc85446b",
+    "directions": "d31714778b2d",
+    "items": "9202ff05da01",
+    "judgments": "3a08c371e4ac",
+    "phrases": "7759af01a97f",
+    "probes": "c358517888cc",
+    "readings": "be1a79642696",
+    "replies": "9509eb6868f9",
+    "requests": "4464b50c9853",
+    "retelling": "f607c8660c51",
+    "sample": "b449d1c0baf6",
+    "scenes": "960d215ea270",
+    "search": "0d66365e1e7c",
+    "shard": "4f00aa6704de",
+    "shifts": "07df3cd48765",
+    "states": "a57bdbd6c3d2",
+    "strength": "44c1d581a960",
+    "sweep": "ef04d3b4ba18",
+    "vignettes": "69773d1b4ff4",
+}
+PLANNED = "50d992cd9b87"
+
+
+def _plan(folder, changes):
+    edit(write_study(folder), SINCE_THE_FIRST_RELEASE | changes)
+    with chdir(folder):
+        return load_plan()
+
+
+def _costly(plan):
+    """Every job that loads a model or calls a service, and all that such a job descends from."""
+    needed = {job.id for job in plan.jobs.values() if "model" in job.inputs}
+    for job in reversed(plan.jobs.values()):
+        needed |= set(job.inputs.values()) if job.id in needed else set()
+    return [job for job in plan.jobs.values() if job.id in needed]
+
+
+def _content(path):
+    if path.suffix == ".npy":
+        return np.load(path).astype(float).round(3).tolist()
+    table = read_table(path).drop("key", strict=False)
+    rounded = [
+        pl.col(pl.Float64).round(4) + 0.0,
+        pl.col(pl.List(pl.Float64)).list.eval(pl.element().round(4) + 0.0),
+    ]
+    return table.with_columns(rounded).write_json()
+
+
+def _outputs(folder, changes):
+    plan, found = _plan(folder, changes), defaultdict(dict)
+    costly = {job.id for job in _costly(plan)}
+    with chdir(folder), scripted_models():
+        for job in plan.jobs.values():
+            if job.id in costly or job.kind == "download":
+                run_job(plan, job, lambda *_: None)
+                files = [name for name in read_manifest(job.directory).outputs if name.endswith((".npy", ".parquet"))]
+                found[job.kind] |= {f"{job.name}/{name}": _content(job.directory / name) for name in files}
+    return {kind: digest(files)[:12] for kind, files in found.items() if files}
+
+
+def test_the_fingerprint_of_every_costly_step_is_pinned(tmp_path):
+    found = defaultdict(dict)
+    for job in _costly(_plan(tmp_path, {})):
+        found[job.kind][job.name] = job.fingerprint
+    assert {kind: digest(jobs)[:12] for kind, jobs in found.items()} == FINGERPRINTS
+    assert {kind for kind, step in all_steps().items() if step.version} == {*FINGERPRINTS, "download"}
+
+
+def test_no_output_changes_under_its_version(tmp_path):
+    """Training is guarded in test_first_release.py, and its examples in test_planning.py."""
+    assert _outputs(tmp_path, {"training": None, "stats": None}) == OUTPUTS
+    assert FINGERPRINTS.keys() - OUTPUTS.keys() == {"model", "examples", "sft", "dpo", "grpo"}
+
+
+def test_inverse_planning_does_not_change_under_its_version(tmp_path, mirror):
+    benchmarks = {"mmtom_qa": {"stories": 6, "per_story": 2, "inverse_planning": True}}
+    changes = {"models": {"tiny": {"source": "tiny-random"}}, "benchmarks": benchmarks}
+    assert (
+        _outputs(tmp_path, changes | dict.fromkeys(["training", "stats", "probing", "grading"]))["replies"] == PLANNED
+    )
