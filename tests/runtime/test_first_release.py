@@ -28,7 +28,7 @@ from tomflow_core.tables import read_table
 pytestmark = pytest.mark.lengthy
 
 KEPT = {"model", "vignettes", "items", "examples", "sft", "dpo", "grpo", "states", "probes", "shifts", "phrases"}
-KEPT |= {"cues", "clusters"}
+KEPT |= {"cues", "clusters", "directions"}
 """The rest come after a reading of replies that has been corrected since, and are made again from the call cache."""
 
 

@@ -75,7 +75,9 @@ class StrengthFacts(Facts):
 _VERSION = f"{ENGINE_VERSION}.eeabccb6e8a9f3b6"
 LEXICON = Step("lexicon", "data", LexiconSpec, "steering.jobs:lexicon", privacy="copies_a_file")
 SHIFTS = Step("shifts", "probe", ShiftsSpec, "steering.jobs:shifts", f"1.{prompts.VERSION}", needs="model")
-DIRECTIONS = Step("directions", "probe", DirectionsSpec, "steering.jobs:directions", _VERSION)
+# Its own version, so that stored directions are kept. Steered calls are cached by their exact vector, and another CPU
+# would compute other last bits.
+DIRECTIONS = Step("directions", "probe", DirectionsSpec, "steering.jobs:directions", "1.22239d8e32d0e7a5")
 SWEEP = Step("sweep", "probe", SweepSpec, "steering.jobs:sweep", _VERSION, needs="model")
 COHERENCE = Step("coherence", "probe", CoherenceSpec, "steering.jobs:coherence", _VERSION, needs="model")
 STRENGTH = Step("strength", "probe", StrengthSpec, "steering.jobs:strength", _VERSION, check="steering.checks:unseen")
