@@ -15,6 +15,7 @@ import numpy as np
 from studies import run_here
 from tomflow_core.hashing import digest
 from tomflow_core.records import Reply
+from tomflow_probe.states import read_states
 
 STUDY = Path(__file__).with_name("data") / "studies" / "every-step.yaml"
 FILES = {
@@ -122,11 +123,18 @@ def scripted_services():
     return patch("tomflow_models.hosted.HostedEngine.answer", _answer)
 
 
+def _wide_states(path):
+    """In float32, a probe's arithmetic differs between CPUs from the sixth decimal."""
+    return read_states(path).astype(float)
+
+
 @contextmanager
 def scripted_models():
     """No arithmetic of a real model is left, so every machine gets the same results."""
     with (
         scripted_services(),
+        patch("tomflow.steps.probes.jobs.read_states", _wide_states),
+        patch("tomflow_probe.states.read_states", _wide_states),
         patch("tomflow_models.engine.LocalEngine", _Engine),
         patch("tomflow_models.transformers_backend.TransformersBackend", _Backend),
         patch("tomflow_models.embedding.EmbeddingEngine.embed", _Engine.embed),

@@ -61,7 +61,7 @@ OUTPUTS = {
     "items": "9202ff05da01",
     "judgments": "3a08c371e4ac",
     "phrases": "7759af01a97f",
-    "probes": "c358517888cc",
+    "probes": "25f520d63d1b",
     "readings": "be1a79642696",
     "replies": "9509eb6868f9",
     "requests": "4464b50c9853",
