@@ -114,6 +114,11 @@ def plan(planner: Planner) -> None:
         _plan_agreement(planner, "raters", "raters", rated, ratings)
 
 
+def judged_by(name: str, judge: str) -> str:
+    """The name of one judge's job. `judge` is its place in params.yaml, and the usual one adds nothing."""
+    return name + judge.removeprefix("grading").removeprefix(".judge")
+
+
 def _graders(study: Study, benchmarks: dict[str, Benchmark]) -> dict[str, Grader]:
     """By benchmark, for those that need a judge."""
     graders = {}
@@ -165,7 +170,7 @@ def _plan_judgments(
         )
         jobs[key] = planner.add(
             JUDGMENTS,
-            name + key.removeprefix("grading").removeprefix(".judge"),
+            judged_by(name, key),
             spec,
             model=plan_model(planner, key, judge),
             items=items and {benchmark: items[benchmark] for benchmark in own},

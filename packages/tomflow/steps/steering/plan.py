@@ -15,6 +15,7 @@ from tomflow.runtime.loading import (
 )
 from tomflow.runtime.planner import PlannedCheckpoint, Planner
 from tomflow.steps.data.plan import file_checksums, plan_model
+from tomflow.steps.grade.plan import judged_by
 from tomflow.steps.probes.plan import PROBES, examined
 from tomflow.study.probing import ZERO, Steering
 from tomflow_benchmarks import prompts
@@ -134,9 +135,8 @@ def _plan_strength(planner: Planner, steering: Steering, checkpoint: PlannedChec
         sweep = planner.add(SWEEP, name, spec, **checkpoint.weights, directions=directions)
         for key, judge in study.grading.judges("rubric").items():
             judging = CoherenceSpec(**engine_settings(study, judge), judging=study.grading.judging)
-            own = name + key.removeprefix("grading").removeprefix(".judge")
             model = plan_model(planner, key, judge)
-            judged[key] = planner.add(COHERENCE, own, judging, model=model, sweep=sweep)
+            judged[key] = planner.add(COHERENCE, judged_by(name, key), judging, model=model, sweep=sweep)
     choosing = StrengthSpec(
         **steering.model_dump(include={"coefficient", "fallback"}),
         max_unjudged=study.grading.max_unjudged,
