@@ -10,7 +10,7 @@ import pytest
 from every_step import write_study
 from studies import CHECKOUT, SMALL, edit, new_study, run
 from tomflow.runtime.features import all_steps, all_tables, function_named, modules
-from tomflow.runtime.fingerprints import source_version
+from tomflow.runtime.fingerprints import _files_of, source_version
 from tomflow.runtime.planning import load_plan
 from tomflow.runtime.runner import run_job
 from tomflow.runtime.saved import saved_plan
@@ -64,6 +64,15 @@ def test_a_newer_saved_plan_is_refused(tmp_path, monkeypatch):
 def test_a_module_that_does_not_exist_has_no_version():
     with pytest.raises(Exception, match=r"tomflow\.steps\.gone"):
         source_version("tomflow.steps.gone")
+
+
+def test_every_data_file_counts_as_part_of_some_package():
+    root = CHECKOUT / "packages"
+    packages = [".".join(path.parent.relative_to(root).parts) for path in root.glob("**/__init__.py")]
+    listed = run(root, "git", "ls-files", "--cached", "--others", "--exclude-standard").stdout.splitlines()
+    data = {root / name for name in listed if not name.endswith((".py", "py.typed"))}
+    assert data
+    assert data - {file for package in packages for file in _files_of(package)} == set()
 
 
 @pytest.mark.lengthy
