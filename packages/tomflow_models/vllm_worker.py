@@ -1,7 +1,8 @@
 """Runs in vLLM's own environment, as a script, and so imports nothing of tomflow.
 
 It reads one JSON message a line from standard input and answers each with one line. The first holds the
-arguments of `vllm.LLM`. It ends when its input closes, so it cannot outlive the job.
+arguments of `vllm.LLM`. A later one holds calls, or the adapter for the calls after it. The worker ends when its input
+closes, so it cannot outlive the job.
 """
 
 import json
@@ -23,17 +24,37 @@ def main() -> None:
     blocks = {"block_size": 32} if current_platform.is_cpu() else {}
     llm = vllm.LLM(**json.loads(sys.stdin.readline()), **blocks)
     print(json.dumps(vllm.__version__), file=replies)
-    for line in sys.stdin:
+    adapter = None
+    for number, line in enumerate(sys.stdin, 1):
         message = json.loads(line)
+        if "adapter" in message:
+            # vLLM keys loaded adapters by number and cached prefixes by name. Neither is ever used twice.
+            named = message["adapter"]
+            adapter = named and LoRARequest(f"{named['name']}-{number}", number, named["path"])
+            print(json.dumps(adapter and _refusal(llm, adapter)), file=replies)
+            continue
         calls = message["calls"]
         outputs = llm.generate(
             [{"prompt_token_ids": call["ids"]} for call in calls],
             [vllm.SamplingParams(**{"temperature": 0} | call["sampling"]) for call in calls],
-            lora_request=LoRARequest(**message["adapter"]) if message["adapter"] else None,
+            lora_request=adapter,
             use_tqdm=False,
         )
         results = [_result(call, output.outputs[0]) for call, output in zip(calls, outputs, strict=True)]
         print(json.dumps(results), file=replies)
+
+
+def _refusal(llm: Any, adapter: Any) -> str | None:
+    """Loads the adapter now. Left to the first call, a bad one would end the engine."""
+    from vllm.v1.engine.exceptions import EngineDeadError
+
+    try:
+        llm.llm_engine.add_lora(adapter)
+    except EngineDeadError:
+        raise
+    except Exception as error:
+        return repr(error)
+    return None
 
 
 def _result(call: dict[str, Any], output: Any) -> list[float] | list[int]:

@@ -1,9 +1,14 @@
 import json
+import math
+import os
+import shutil
 from contextlib import closing
 from dataclasses import replace
 
 import polars as pl
+import psutil
 import pytest
+from safetensors.torch import load_file, save_file
 
 import references
 import tomflow
@@ -13,10 +18,11 @@ from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Request
 from tomflow_core.tables import read_table
+from tomflow_models.backend import canary_scores
 from tomflow_models.engine import LocalEngine
-from tomflow_models.settings import InferenceSettings
+from tomflow_models.settings import InferenceSettings, Weights
 from tomflow_models.transformers_backend import TransformersBackend
-from tomflow_models.vllm_backend import engine_arguments
+from tomflow_models.vllm_backend import VllmBackend, engine_arguments
 from tomflow_models.vllm_environment import vllm_python
 from tomflow_synth import belief_basics
 
@@ -32,13 +38,16 @@ REQUESTS = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def cpu_build(monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def cpu_build():
+    monkeypatch = pytest.MonkeyPatch()
     monkeypatch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
     monkeypatch.setenv("VLLM_ENABLE_V1_MULTIPROCESSING", "0")
     monkeypatch.setenv("VLLM_CPU_OMP_THREADS_BIND", "nobind")
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     monkeypatch.setenv("VLLM_HOST_IP", "127.0.0.1")
+    yield
+    monkeypatch.undo()
 
 
 def assert_agrees_with_transformers(engine, checkpoint):
@@ -91,20 +100,112 @@ def test_vllm_accepts_the_arguments_for_fp8(tiny, encoder, tmp_path):
     assert run(tmp_path, vllm_python(), "-c", script, typed=arguments).stdout.splitlines()[-1] == "fp8_per_tensor"
 
 
+def rewritten(change):
+    def spoil(folder):
+        path = folder / "adapter_model.safetensors"
+        save_file({name: weights.contiguous() for name, weights in change(load_file(path)).items()}, path)
+
+    return spoil
+
+
+def each(change):
+    return rewritten(lambda tensors: {name: change(name, weights) for name, weights in tensors.items()})
+
+
+def renamed(old, new):
+    return rewritten(lambda tensors: {name.replace(old, new): weights for name, weights in tensors.items()})
+
+
+FAULTS = {
+    "cut file": (lambda folder: os.truncate(folder / "adapter_model.safetensors", 999), "cannot be read"),
+    "no config": (lambda folder: (folder / "adapter_config.json").unlink(), "cannot be read"),
+    "no weights": (lambda folder: (folder / "adapter_model.safetensors").unlink(), "vLLM cannot load"),
+    "too narrow": (each(lambda name, w: w[:, :-1] if "lora_A" in name else w), "does not fit: its matrices"),
+    "too wide": (each(lambda name, w: w.repeat(2, 1) if "lora_B" in name else w), "does not fit: its matrices"),
+    "higher rank": (each(lambda name, w: w.repeat(*(9, 1) if "lora_A" in name else (1, 9))), "vLLM cannot load"),
+    "other layers": (renamed("layers.1.", "layers.99."), "the model has no model.layers.99"),
+    "other modules": (renamed("q_proj", "query"), "vLLM cannot load.*query"),
+    "no effect": (each(lambda _, w: w * 0), "does not change the model's output"),
+}
+
+
+@pytest.fixture(scope="module")
+def adapted(tiny, tmp_path_factory):
+    """Two checkpoints, of two ranks, whose hashes differ only at their ends."""
+    made = [references.with_random_adapter(tiny, tmp_path_factory.mktemp("a"), n, rank=n) for n in (4, 24)]
+    return [replace(c, adapter=replace(c.adapter, content=f"0123456789abcdef{n}")) for n, c in enumerate(made)]
+
+
+@pytest.fixture(scope="module")
+def served(tiny, encoder, adapted, tmp_path_factory):
+    """One start of vLLM, on the base model, for every test that does not need its own."""
+    missing = Weights(tmp_path_factory.mktemp("empty"), "missing")
+    with closing(VllmBackend(tiny, encoder, 1024, None, [missing, *(c.adapter for c in adapted)])) as backend:
+        yield backend
+
+
+def on(backend, checkpoint):
+    engine = LocalEngine(checkpoint, InferenceSettings(engine="vllm"))
+    engine._open = lambda _: backend
+    return engine
+
+
+def spoiled(checkpoint, folder, spoil):
+    spoil(shutil.copytree(checkpoint.adapter.path, folder / "spoiled"))
+    return Weights(folder / "spoiled", "spoiled")
+
+
 @pytest.mark.vllm
-def test_adapters_above_rank_16_agree_with_transformers_one_after_another(tiny, tmp_path):
-    first, second = (references.with_random_adapter(tiny, tmp_path / str(n), n, rank=24) for n in (1, 2))
-    with closing(LocalEngine(first, InferenceSettings(engine="vllm"))) as engine:
-        assert_agrees_with_transformers(engine, first)
-        draws = [
-            REQUESTS[1].model_copy(update={"request_id": str(n), "temperature": 1.0, "sample": n}) for n in range(3)
-        ]
-        once, again = ([reply.text for reply in engine.answer(draws)] for _ in range(2))
-        assert (len(set(once)), again) == (3, once)
-        engine._backend.use_adapter(second.adapter)
-        assert_agrees_with_transformers(engine, second)
-        with pytest.raises(TomflowError, match="does not change the model's output"):
-            engine._backend.use_adapter(references.with_random_adapter(tiny, tmp_path / "0", 3, spread=0).adapter)
+def test_each_adapter_and_the_base_answer_as_they_do_alone_whatever_came_before(served, tiny, adapted):
+    for checkpoint in (*adapted, tiny, adapted[0]):
+        served.use_adapter(checkpoint.adapter)
+        assert_agrees_with_transformers(on(served, checkpoint), checkpoint)
+
+
+@pytest.mark.vllm
+def test_draws_are_seeded(served, adapted):
+    served.use_adapter(adapted[1].adapter)
+    draws = [REQUESTS[1].model_copy(update={"request_id": str(n), "temperature": 1.0, "sample": n}) for n in range(3)]
+    once, again = ([reply.text for reply in on(served, adapted[1]).answer(draws)] for _ in range(2))
+    assert (len(set(once)), again) == (3, once)
+
+
+@pytest.mark.vllm
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_bad_adapter_fails_alone(served, tiny, encoder, adapted, tmp_path, fault):
+    spoil, message = FAULTS[fault]
+    for checkpoint in (adapted[1], tiny):
+        served.use_adapter(adapted[0].adapter)
+        with pytest.raises(TomflowError, match=message):
+            served.use_adapter(spoiled(adapted[0], tmp_path / str(checkpoint is tiny), spoil))
+        with pytest.raises(TomflowError, match="was refused"):
+            canary_scores(served, encoder)
+        served.use_adapter(checkpoint.adapter)
+        alone = canary_scores(TransformersBackend(checkpoint, encoder, 2048), encoder)
+        assert canary_scores(served, encoder) == pytest.approx(alone, abs=1e-3)
+
+
+@pytest.mark.vllm
+def test_memory_does_not_grow_with_the_adapters_served(served, adapted):
+    def resident_after(count):
+        for n in range(count):
+            served.load_adapter(replace(adapted[1].adapter, content=str(n)))
+        return psutil.Process(served._worker.pid).memory_info().rss
+
+    size = (adapted[1].adapter.path / "adapter_model.safetensors").stat().st_size
+    before = resident_after(10)
+    assert resident_after(100) - before < 20 * size
+
+
+@pytest.mark.vllm
+def test_an_adapter_that_gives_no_numbers_ends_the_engine(served, adapted, tmp_path):
+    """The last test of `served`."""
+    assert served.alive
+    with pytest.raises(TomflowError, match="not numbers"):
+        served.use_adapter(spoiled(adapted[0], tmp_path, each(lambda _, weights: weights * math.nan)))
+    assert not served.alive
+    with pytest.raises(TomflowError, match="vLLM stopped"):
+        served.use_adapter(None)
 
 
 def test_growing_prompts_seldom_restart_it(tiny, monkeypatch):
