@@ -20,7 +20,11 @@ def shuffled_stories(items: Sequence[Item], seed: int | str, per_story: int | No
     stories = defaultdict(list)
     for item in sorted(items, key=lambda item: digest([seed, item.item_id])):
         stories[item.cluster].append(item)
-    return [stories[cluster][:per_story] for cluster in sorted(stories, key=lambda cluster: digest([seed, cluster]))]
+    return [stories[cluster][:per_story] for cluster in shuffled_clusters(stories, seed)]
+
+
+def shuffled_clusters(clusters: Iterable[str], seed: int | str) -> list[str]:
+    return sorted(clusters, key=lambda cluster: digest([seed, cluster]))
 
 
 def stratified_sets(items: Sequence[Item], count: int, seed: int) -> list[Item]:

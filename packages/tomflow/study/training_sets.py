@@ -7,7 +7,7 @@ from pathlib import Path
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import babi, exploretom, figqa, imppres, proofwriter, sources
 from tomflow_synth import belief_basics, belief_dialogues, belief_stories, deduction, false_belief, implicature, who_saw
-from tomflow_synth.splits import Split
+from tomflow_synth.splits import Numbered, Split
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,13 @@ class TrainingSet:
     load: Callable[[Path, int], ItemSet]
     """Takes the folder that holds the source's files, and how many stories a generator is to write."""
     generated: bool = False
+    numbered: Numbered | None = None
 
 
-def _generated(name: str, version: int, generate: Callable[[int, Split], list[Item]]) -> TrainingSet:
-    return TrainingSet(sources.generated(name), version, lambda _, n: ItemSet(generate(n, "train")), generated=True)
+def _generated(
+    name: str, version: int, generate: Callable[[int, Split], list[Item]], numbered: Numbered | None = None
+) -> TrainingSet:
+    return TrainingSet(sources.generated(name), version, lambda _, n: ItemSet(generate(n, "train")), True, numbered)
 
 
 TRAINING_SETS = {
@@ -34,7 +37,7 @@ TRAINING_SETS = {
     "babi_logic": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.LOGIC)),
     "who_saw": _generated("who_saw", 1, who_saw.generate),
     "belief_basics": _generated("belief_basics", 1, belief_basics.generate),
-    "belief_stories": _generated("belief_stories", 2, belief_stories.generate),
+    "belief_stories": _generated("belief_stories", 2, belief_stories.generate, belief_stories.NUMBERED),
     "false_belief": _generated("false_belief", 1, false_belief.generate),
     "belief_dialogues": _generated("belief_dialogues", 1, belief_dialogues.generate),
     "deduction": _generated("deduction", 1, deduction.generate),

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from invoking import write_lines
-from tomflow.steps.train.choosing import Order, load_examples
+from tomflow.steps.train.choosing import Order, choose, load_examples
 from tomflow.steps.train.plan_examples import shares
 from tomflow.study.arms import Data
 from tomflow_core.errors import TomflowError
 from tomflow_data import babi, imppres
+from tomflow_synth import belief_stories
 
 
 def load(order, data="belief_basics", **settings):
@@ -24,6 +25,26 @@ def stories(tmp_path):
     """Ten stories of three questions, which take turns."""
     rows = [{"story": f"Story {n % 10}.", "question": f"Why {n}?", "answer": str(n)} for n in range(30)]
     return write_lines(tmp_path / "set.jsonl", rows)
+
+
+@pytest.mark.parametrize(
+    ("order", "settings"),
+    [
+        (Order("sft", 25), {}),
+        (Order("dpo", 24, 7, labels="permuted"), {"options": "letters"}),
+        (Order("sft", 25, 0.1), {"per_story": 4}),
+        (Order("grpo", 25, 0.8), {"per_story": 9}),
+        (Order("sft", 10, 3), {"per_story": 1}),
+        (Order("sft", 25, 5), {"take": "first", "per_story": 2}),
+    ],
+)
+def test_only_the_stories_that_are_used_are_written_and_the_examples_are_the_same(monkeypatch, order, settings):
+    every = belief_stories.generate(order.size + int(order.held_out), "train")
+    written, write = [], belief_stories.write
+    monkeypatch.setattr(belief_stories, "write", lambda *given: written.append(given[3]) or write(*given))
+    found = load(order, "belief_stories", **settings)
+    assert (found.examples, found.held_out) == choose(Data(data="belief_stories", **settings), every, order)
+    assert sorted(written) == sorted({each.cluster for each in found.examples + found.held_out})
 
 
 def test_the_controls_keep_an_arms_stories_and_answers():

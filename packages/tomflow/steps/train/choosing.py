@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,8 @@ from tomflow_core.hashing import file_digest
 from tomflow_core.records import Example, Item, ItemSet
 from tomflow_data import example_rows, sources, tabular
 from tomflow_data.permuting import permuted
-from tomflow_data.sampling import shuffled_options, shuffled_stories
+from tomflow_data.sampling import shuffled_clusters, shuffled_options, shuffled_stories
+from tomflow_synth.splits import Numbered
 
 _FIRST_STORIES = 16
 """A generator that is to fill a number of tokens writes so many stories, and then twice as many until it does."""
@@ -37,6 +38,9 @@ class Order:
     """A number of examples or, below 1, a share of them."""
     tokens_of: Callable[[Example], int] | None = None
     labels: Labels = "gold"
+
+    def to_hold_out(self, available: int) -> int:
+        return math.ceil(self.held_out * (available if self.held_out < 1 else 1))
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ def checksums_of(data: Data) -> dict[str, str]:
 def load_examples(data: Data, folder: Path, order: Order) -> Chosen:
     """`folder` holds the files of a built-in set or a Hub data set."""
     stories = (_FIRST_STORIES if order.tokens_of else order.size or 0) + int(order.held_out)
+    if data.is_generated and not order.tokens_of and (numbered := TRAINING_SETS[data.data].numbered):
+        return _from_those_used(data, numbered, stories, order)
     while True:
         loaded = load_items(data, folder, stories)
         try:
@@ -67,6 +73,17 @@ def load_examples(data: Data, folder: Path, order: Order) -> Chosen:
             if not (data.is_generated and order.tokens_of):
                 raise
             stories *= 2
+
+
+def _from_those_used(data: Data, numbered: Numbered, stories: int, order: Order) -> Chosen:
+    """What `choose` takes of so many stories. Their order follows from their names, so the rest need not be written."""
+    numbers = {numbered.cluster(number, "train"): number for number in range(stories)}
+    ordered = shuffled_clusters(numbers, order.stage) if data.take == "sample" else list(numbers)
+    each = min(numbered.questions, data.per_story or numbered.questions)
+    held_out = order.to_hold_out(stories * each)
+    first, last = (math.ceil(count / each) for count in (order.size or 0, held_out))
+    used = sorted(numbers[name] for place, name in enumerate(ordered) if not first <= place < stories - last)
+    return Chosen(*choose(data, numbered.write(used, "train"), replace(order, held_out=held_out)), {})
 
 
 def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Example], list[Example]]:
@@ -78,7 +95,7 @@ def choose(data: Data, items: Sequence[Item], order: Order) -> tuple[list[Exampl
     if not usable:
         raise TomflowError(f"{data.data} has no rejected answers for DPO. Give its arm `pairs`, or `dpo: false`.")
     stories, held = _stories(data, usable, order.stage), list[Item]()
-    wanted = math.ceil(order.held_out * (sum(map(len, stories)) if order.held_out < 1 else 1))
+    wanted = order.to_hold_out(sum(map(len, stories)))
     while stories and len(held) < wanted:
         held += stories.pop()
     rest = [item for story in stories for item in story]
