@@ -1,9 +1,10 @@
 """A linear probe on each layer, beside the same probe on shuffled labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
+from joblib import Parallel, delayed, parallel_config
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -14,12 +15,20 @@ from tomflow_probe.settings import ProbeSettings
 
 
 def probe(
-    states: Iterable[np.ndarray], labels: Sequence[str], clusters: Sequence[str], settings: ProbeSettings
+    states: Iterable[np.ndarray],
+    labels: Sequence[str],
+    clusters: Sequence[str],
+    settings: ProbeSettings,
+    *,
+    cpus: int = 1,
+    known: Mapping[int, pl.DataFrame] | None = None,
+    keep: Callable[[int, pl.DataFrame], None] = lambda layer, table: None,
 ) -> pl.DataFrame:
     """For each layer and item, whether a probe that never saw the item's story gets its label right.
 
     The control is the same procedure on labels that are shuffled among the items: what the probe scores by chance.
     `inner` is the layer's accuracy between two halves of the other folds, by which a fold can choose its layer.
+    `keep` is given each layer's rows as they are ready, and the layers that are `known` are not fitted again.
     """
     folds = np.array(assign_folds(labels, clusters, settings))
     truth = np.array(labels)
@@ -43,14 +52,17 @@ def probe(
             f"{prefix}inner": np.array(inner)[folds],
         }
 
-    return pl.concat(
-        pl.DataFrame(
-            {"layer": layer, "cluster": clusters, "fold": folds}
-            | outcomes(features, truth, "")
-            | outcomes(features, shuffled, "control_")
-        )
-        for layer, features in enumerate(states)
-    )
+    def fit(layer: int, features: np.ndarray) -> tuple[int, dict[str, np.ndarray]]:
+        return layer, outcomes(features, truth, "") | outcomes(features, shuffled, "control_")
+
+    tables = dict(known or {})
+    fits = (delayed(fit)(layer, features) for layer, features in enumerate(states) if layer not in tables)
+    # Processes, since half of a fit holds Python's lock. One thread in each, since more would sum in another order.
+    with parallel_config("loky", inner_max_num_threads=1):
+        for layer, columns in Parallel(cpus, return_as="generator_unordered", batch_size=1, max_nbytes=None)(fits):
+            tables[layer] = pl.DataFrame({"layer": layer, "cluster": clusters, "fold": folds} | columns)
+            keep(layer, tables[layer])
+    return pl.concat(tables[layer] for layer in sorted(tables))
 
 
 def flattened(features: np.ndarray) -> np.ndarray:

@@ -1,8 +1,12 @@
 """What a job asks the cluster for."""
 
+import os
+
 from tomflow.runtime import slurm
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import Loading
+
+_CPUS = "TOMFLOW_CPUS"
 
 
 def resources_of(plan: Plan, job: Job | None, *, submitting: bool) -> dict[str, str | int | None]:
@@ -30,3 +34,13 @@ def require_partitions(plan: Plan) -> None:
     for job in plan.pending():
         if not job.stays_on_host:
             resources_of(plan, job, submitting=True)
+
+
+def claim_cpus() -> None:
+    """In a submitted job. SLURM's variable will not do: it is also set when a whole study runs in one allocation."""
+    os.environ[_CPUS] = os.environ.get("SLURM_CPUS_PER_TASK", "1")
+
+
+def own_cpus() -> int:
+    """How many CPUs the running job has to itself."""
+    return int(os.environ.get(_CPUS, 1))

@@ -7,18 +7,22 @@ import numpy as np
 import polars as pl
 
 from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.resources import own_cpus
 from tomflow.runtime.task import Task
 from tomflow.steps.data.jobs import read_items
 from tomflow.steps.data.plan import DataFacts
 from tomflow.steps.infer.engines import checkpoint_of
 from tomflow.steps.probes.plan import ProbesSpec, Showing, StatesSpec
+from tomflow.steps.train.trainer_state import state_of
 from tomflow.study.probing import ProbeTask
 from tomflow_benchmarks.probed import as_shown, labelled, subsets
 from tomflow_benchmarks.prompts import render
+from tomflow_core.hashing import digest
 from tomflow_core.records import Item
 from tomflow_core.tables import write_table
 from tomflow_probe.folds import assign_folds
 from tomflow_probe.layers import layer_of
+from tomflow_probe.saving import SavedLayers
 from tomflow_probe.states import each_layer, read_states, write_states
 
 MAP = {"task": pl.String, "layer": pl.Int64, "level": pl.String, "x": pl.Float64, "y": pl.Float64}
@@ -51,13 +55,24 @@ def probes(task: Task) -> None:
     from tomflow_probe.linear import probe
 
     spec, tables, maps = task.spec(ProbesSpec), [], [pl.DataFrame(schema=MAP)]
+    state = state_of(task.graph, task.job)
+    task.leftovers.append(state)
     for name, target in sorted(spec.tasks.items()):
         shown = shown_items(task.inputs("items")[target.benchmark], spec.showing[target.benchmark])
         path = task.inputs("states")[target.benchmark] / "states.npy"
         for level, places in probed(shown, target).items():
             items = [shown[place] for place in places]
             labels, clusters = [item.tags[target.label] for item in items], [item.cluster for item in items]
-            outcomes = probe(each_layer(path, places), labels, clusters, spec.probe)
+            saved = SavedLayers(state / digest([name, level])[:16], len(read_states(path)), task.progress, name)
+            outcomes = probe(
+                each_layer(path, places),
+                labels,
+                clusters,
+                spec.probe,
+                cpus=own_cpus(),
+                known=saved.read(),
+                keep=saved.add,
+            )
             ids = pl.Series([item.item_id for item in items] * outcomes["layer"].n_unique())
             tables.append(outcomes.with_columns(item_id=ids, task=pl.lit(name), level=pl.lit(level, pl.String)))
             if target.by and level is None:
