@@ -4,16 +4,32 @@ import json
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 TOKENS = 50
 
 
-def completion(text, finish="stop", **message):
+def completion(text, finish="stop", usage=None, **message):
     choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": finish}
-    return 200, {"model": "served-1", "choices": [choice], "usage": {"total_tokens": TOKENS}}, {}
+    return 200, {"model": "served-1", "choices": [choice], "usage": usage or {"total_tokens": TOKENS}}, {}
+
+
+def without_message(finish):
+    return 200, {"choices": [{"finish_reason": finish, "index": 0}], "usage": {"total_tokens": TOKENS}}, {}
+
+
+def kept_alive(until):
+    """A busy service sends empty lines while a request waits."""
+
+    def lines():
+        while not until.wait(0.02):
+            yield b"\n"
+        yield json.dumps(completion("late")[1]).encode()
+
+    return 200, lines(), {}
 
 
 def failure(status, message="no", code=None, **headers):
@@ -22,7 +38,10 @@ def failure(status, message="no", code=None, **headers):
 
 @contextmanager
 def service(respond, port=0):
-    """`respond` takes a call, and returns text or a status, body and headers. None drops the connection."""
+    """`respond` takes a call, and returns text or a status, body and headers. None drops the connection.
+
+    A body that is an iterator is sent piece by piece.
+    """
     state, lock = SimpleNamespace(calls=[], open=0, most_open=0), threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
@@ -41,16 +60,15 @@ def service(respond, port=0):
                 state.open -= 1
             if answer is not None:
                 status, content, headers = completion(answer) if isinstance(answer, str) else answer
-                content = content if isinstance(content, bytes) else json.dumps(content).encode()
-                self.send_response(status)
-                for name, value in {
-                    "Content-Type": "application/json",
-                    "Content-Length": len(content),
-                    **headers,
-                }.items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(content)
+                if not isinstance(content, Iterator):
+                    whole = content if isinstance(content, bytes) else json.dumps(content).encode()
+                    content, headers = [whole], {"Content-Length": len(whole), **headers}
+                with suppress(ConnectionError):  # The client may have given up.
+                    self.send_response(status)
+                    for name, value in {"Content-Type": "application/json", **headers}.items():
+                        self.send_header(name, str(value))
+                    self.end_headers()
+                    self.wfile.writelines(content)
 
         def log_message(self, *_):
             pass

@@ -75,6 +75,8 @@ class Exam:
         reply = replies[name := trial.request_id(self.name)]
         if first := replies.get(reasoning_id(name)):
             reply = reply.model_copy(update={"reasoning": first.text, "cut_off": reply.cut_off or first.cut_off})
+            if first.blocked:  # It has answered without the reasoning that it was asked for.
+                reply = reply.model_copy(update={"text": "", "refused": True})
         if self.asking.reasoning == "after":
             text, reasons = answer_and_reasons(reply.text)
             reply = reply.model_copy(update={"text": text, "reasoning": f"{reply.reasoning}\n{reasons}".strip()})

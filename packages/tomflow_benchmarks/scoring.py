@@ -32,7 +32,7 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None, chosen
         reading = None if judgment.score is None else Reading(credit(item, judgment.score, answer.grader))
     elif chosen is not None:
         reading, best, note = choosing(item, chosen), [chosen], "read by a model"
-    elif by_user:
+    elif by_user and not reply.blocked:
         reading = _read(exam, answer)
     elif not (answer.grader or reply.refused):
         reading = _read(exam, answer)

@@ -144,6 +144,11 @@ class Reply(Record):
     tokens: int = 0
     """What a service counted, prompt included."""
 
+    @property
+    def blocked(self) -> bool:
+        """A service's filter refused, and not the model in its own words."""
+        return self.refused and not self.text
+
 
 class Judgment(Record):
     """A judge's score for one free answer."""

@@ -125,6 +125,8 @@ class ModelJudge:
         return self._judgment(max(given, key=given.__getitem__), note, probabilities)
 
     def _read_text(self, reply: Reply) -> Judgment:
+        if reply.blocked:
+            return Judgment(score=None, note="the judge's service blocked the prompt")
         label = self._form.labels.stated(reply)
         return self._judgment(label, reply.text, []) if label else Judgment(score=None, note=_NO_LABEL)
 

@@ -8,6 +8,7 @@ from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, Settings
 
 MAX_UNJUDGED = 0.1
+MAX_BLOCKED = 0.1
 BY_LANGUAGE_MODEL: tuple[Grader, ...] = ("rubric", "reference", "rating")
 
 

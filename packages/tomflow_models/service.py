@@ -1,30 +1,33 @@
 """One call to a service that speaks OpenAI's protocol, tried again while there is hope."""
 
+import asyncio
+import json
 import os
 import random
-import threading
+import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, NoReturn
 
 import openai
-from pydantic import BaseModel, Field, ValidationError, field_validator
-from tenacity import (
-    RetryCallState,
-    Retrying,
-    retry_if_exception_type,
-    sleep_using_event,
-    stop_after_attempt,
-    wait_exponential,
-)
+from pydantic import BaseModel, field_validator
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from tomflow_core.errors import TomflowError
 from tomflow_models.settings import Api
 
 _BACK_OFF = wait_exponential(multiplier=0.5, max=60)
 _LONGEST_ASKED = 900
-_FILTERED = {"content_filter", "content_policy_violation", "invalid_prompt"}
+_BLOCKED_CODES = {"content_filter", "content_policy_violation", "invalid_prompt", "data_inspection_failed"}
+_BLOCKED_PHRASES = ("Content Exists Risk", "input was flagged")
+"""DeepSeek's and OpenRouter's, whose codes are those of any bad request."""
+_BLOCKED_ENDINGS = ("content_filter", "SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
+"""How a `finish_reason` begins. Gemini adds its own reason to the first, or gives that alone."""
+_BROKEN_ENDINGS = ("error", "abort", "insufficient_system_resource")
+_IF_ONE_PROMPT = "If it fails on this prompt alone, add words of its message to `blocked_phrases` to count a refusal."
+HALF_A_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 
 
 class Message(BaseModel):
@@ -49,15 +52,30 @@ class Choice(BaseModel):
     text: str | None = None
     finish_reason: str | None = None
 
+    @property
+    def blocked(self) -> bool:
+        return (self.finish_reason or "").startswith(_BLOCKED_ENDINGS)
+
+    @property
+    def usable(self) -> bool:
+        """A model that spent its limit on hidden reasoning may send no message."""
+        answered = self.message or self.text is not None or self.blocked or self.finish_reason == "length"
+        return bool(answered) and self.finish_reason not in _BROKEN_ENDINGS
+
 
 class Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
     total_tokens: int | None = None
 
 
 class Completion(BaseModel):
-    choices: list[Choice] = Field(min_length=1)
+    choices: list[Choice] | None = None
     model: str | None = None
     usage: Usage | None = None
+
+
+_BLOCKED = Completion(choices=[Choice(finish_reason="content_filter")], usage=Usage(total_tokens=0))
 
 
 class _PassingError(Exception):
@@ -69,76 +87,96 @@ class _ToldToWaitError(_PassingError):
 
 
 class Service:
-    """Several threads may call it. When it is told to wait, all of them do."""
+    """Several tasks may call it. When it is told to wait, all of them do.
 
-    def __init__(self, api: Api) -> None:
-        self._api = api
+    It is asynchronous because nothing can end a thread's request: the client's timeout starts anew with each byte, and
+    a busy service sends empty lines.
+    """
+
+    def __init__(self, api: Api, charge: Callable[[int], None]) -> None:
+        """`charge` is told the tokens of each try that was paid for and gave no reply."""
+        self._api, self._charge = api, charge
         self._key = os.environ.get(api.key_variable, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise TomflowError(f"{api.key_variable} holds a line break or another character that no key has.")
         # The client's own retries ignore a long Retry-After.
-        self._client = openai.OpenAI(
-            base_url=api.base_url, api_key=self._key or "none", max_retries=0, timeout=api.timeout
+        self._client = openai.AsyncOpenAI(
+            base_url=api.base_url, api_key=self._key or "none", max_retries=0, timeout=None
         )
         self._resume = 0.0
-        self.stopping = threading.Event()
+        self.stopping = asyncio.Event()
         """Once it is set, nothing more is sent."""
 
-    def complete(self, body: dict[str, Any]) -> Completion:
+    async def complete(self, body: dict[str, Any]) -> Completion:
+        """Its first choice is usable."""
         tries = self._api.retries + 1
-        retrying = Retrying(
+        retrying = AsyncRetrying(
             retry=retry_if_exception_type(_PassingError),
             stop=stop_after_attempt(tries),
             wait=_own_pause,
-            sleep=sleep_using_event(self.stopping),
+            sleep=self._pause,
             reraise=True,
         )
         try:
-            return retrying(self._send, body)
+            return await retrying(self._send, body)
         except _PassingError as error:
+            if any(phrase in str(error) for phrase in self._api.blocked_phrases):
+                return _BLOCKED
             raise TomflowError(
-                f"{self._api.base_url} failed {tries} times in a row ({error}). Run again later."
+                f"{self._api.base_url} failed {tries} times in a row ({error}). Run again later. {_IF_ONE_PROMPT}"
             ) from None
 
-    def close(self) -> None:
-        self._client.close()
+    async def close(self) -> None:
+        await self._client.close()
 
-    def _send(self, body: dict[str, Any]) -> Completion:
-        while (pause := self._resume - time.monotonic()) > 0 and not self.stopping.wait(pause):
-            pass
+    async def _pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.stopping.wait(), seconds)
+
+    async def _send(self, body: dict[str, Any]) -> Completion:
+        while (pause := self._resume - time.monotonic()) > 0 and not self.stopping.is_set():
+            await self._pause(pause)
         if self.stopping.is_set():
             raise TomflowError("The run is stopping.")
         try:
-            text = self._client.post(
-                "/chat/completions" if "messages" in body else "/completions", cast_to=str, body=body
-            )
+            async with asyncio.timeout(self._api.timeout):
+                text = await self._client.post(
+                    "/chat/completions" if "messages" in body else "/completions", cast_to=str, body=body
+                )
+        except TimeoutError:
+            raise _PassingError(f"no whole answer within the `timeout` of {self._api.timeout:g} s") from None
         except openai.APIConnectionError as error:
             raise _PassingError(self._redacted(f"{error} {error.__cause__ or ''}".strip())) from None
         except openai.APIStatusError as error:
             return self._after(error)
-        with suppress(ValidationError):
-            completion = Completion.model_validate_json(self._redacted(text))
-            first = completion.choices[0]
-            answered = first.message or first.text is not None or first.finish_reason == "content_filter"
-            if answered and first.finish_reason not in ("error", "abort"):
-                return completion
-        if '"total_tokens"' in text:  # It has been paid for, and another try would be too.
-            raise TomflowError(f"{self._api.base_url} sent no usable completion: {self._redacted(text)[:300]}")
-        raise _PassingError(f"its answer is no completion: {self._redacted(text)[:200]}")
+        completion = _parsed(text := self._redacted(text))
+        if completion.choices and completion.choices[0].usable:
+            return completion
+        if any(phrase in text for phrase in _BLOCKED_PHRASES):
+            return _BLOCKED.model_copy(update={"usage": completion.usage or _BLOCKED.usage})
+        if completion.usage and completion.usage.total_tokens:
+            self._charge(completion.usage.total_tokens)
+        ending = completion.choices and completion.choices[0].finish_reason
+        fault = f"ended with finish_reason {ending}" if ending else "is no completion"
+        raise _PassingError(f"its answer {fault}: {_excerpt(text)}")
 
     def _after(self, error: openai.APIStatusError) -> Completion:
-        status, said = error.status_code, " ".join(self._redacted(error.response.text).split())[:300]
-        if error.code in _FILTERED:
-            return Completion(choices=[Choice(message=Message(refusal=said))], usage=Usage(total_tokens=0))
+        status, said = error.status_code, _excerpt(self._redacted(error.response.text))
+        if error.code in _BLOCKED_CODES or any(phrase in error.response.text for phrase in _BLOCKED_PHRASES):
+            return _BLOCKED
         if (status in (408, 409, 429) or status >= 500) and error.code != "insufficient_quota":
             self._put_off(f"HTTP {status}: {said}", seconds_to_wait(error.response.headers))
+        if any(phrase in said for phrase in self._api.blocked_phrases):
+            return _BLOCKED
         advice = ""
         if status in (401, 403):
             advice = f" Check the key in {self._api.key_variable}." if self._key else f" Set {self._api.key_variable}."
         elif status == 404:
             advice = " Check the model's name, and that the address ends as the service says, often with /v1."
         elif "max_completion_tokens" in said or "temperature" in said:
-            advice = " For a reasoning model, set `reasoning_tokens`."
+            advice = " For a reasoning model, set `reasoning_tokens`. `limit_field` says how the limit is sent."
+        elif status in (400, 422, 451):
+            advice = f" {_IF_ONE_PROMPT}"
         raise TomflowError(f"{self._api.base_url} answered HTTP {status}: {said}{advice}") from None
 
     def _put_off(self, reason: str, wait: float | None) -> NoReturn:
@@ -156,8 +194,21 @@ class Service:
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
+def _parsed(text: str) -> Completion:
+    """JSON spells an emoji as two escapes, and a limit may fall between them. pydantic refuses one alone."""
+    try:
+        spelled = json.dumps(json.loads(text), ensure_ascii=False)
+        return Completion.model_validate_json(re.sub("[\ud800-\udfff]", HALF_A_CHARACTER, spelled))
+    except ValueError:
+        return Completion()
+
+
+def _excerpt(text: str) -> str:
+    return " ".join(text.split())[:300]
+
+
 def _own_pause(state: RetryCallState) -> float:
-    """A wait that the service asked for holds for every thread, so it is kept before sending instead."""
+    """A wait that the service asked for holds for every task, so it is kept before sending instead."""
     told = state.outcome and isinstance(state.outcome.exception(), _ToldToWaitError)
     return 0.0 if told else _BACK_OFF(state) * random.uniform(0.5, 1)
 

@@ -44,6 +44,12 @@ class Api(Settings):
     """For a reasoning model, what it may spend on each request beyond the reply's own limit."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Further fields of each request, such as `reasoning_effort`."""
+    limit_field: Annotated[Literal["max_tokens", "max_completion_tokens"] | None, NOT_HASHED] = None
+    """What a reply's limit is sent as. By default the second with `reasoning_tokens`, and else the first."""
+    overrun_tokens: Annotated[int, Field(ge=0), NOT_HASHED] = 16
+    """By how much a reply may pass its limit before the job stops."""
+    blocked_phrases: Annotated[list[Annotated[str, Field(min_length=1)]], NOT_HASHED] = Field(default_factory=list)
+    """Words of the errors by which this service says that it will not answer one prompt."""
 
     @field_validator("base_url")
     @classmethod

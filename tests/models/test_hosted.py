@@ -1,11 +1,14 @@
+import json
+import signal
 import socket
+import sys
 import threading
 import time
 from email.utils import formatdate
 
 import pytest
 
-from services import TOKENS, completion, failure, service
+from services import TOKENS, completion, failure, kept_alive, service, without_message
 from studies import running
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Request
@@ -62,7 +65,14 @@ def test_retry_after_is_respected(ask, as_date):
 
 @pytest.mark.parametrize(
     "fault",
-    [None, failure(503), (200, b"<html>busy</html>", {}), (200, {"choices": []}, {})],
+    [
+        None,
+        failure(503),
+        (200, b"<html>busy</html>", {}),
+        (200, {"choices": []}, {}),
+        completion("half", "error"),
+        completion("half", "insufficient_system_resource"),
+    ],
 )
 def test_a_passing_fault_is_tried_again_and_never_taken_for_a_reply(ask, fault):
     with service(lambda call: fault if call.number < 2 else "fine") as server:
@@ -76,7 +86,7 @@ def test_a_passing_fault_is_tried_again_and_never_taken_for_a_reply(ask, fault):
     [
         (failure(401, f"Incorrect API key provided: {KEY}"), r"HTTP 401: .*\[key\].* Check the key in OPENAI_API_KEY"),
         (failure(429, code="insufficient_quota"), "HTTP 429: .*insufficient_quota"),
-        (completion("half", "error"), "sent no usable completion"),
+        (failure(400, "Unheard of"), "HTTP 400: .*Unheard of.* `blocked_phrases`"),
         (failure(429, retry_after=7200), "asks to wait 120 minutes"),
         (failure(400, "Use max_completion_tokens"), "set `reasoning_tokens`"),
     ],
@@ -95,6 +105,10 @@ def test_a_lasting_fault_stops_at_once_and_does_not_quote_the_key(ask, fault, me
         (completion("", "content_filter"), ("", True, False, "")),
         (completion("It is in", "length"), ("It is in", False, True, "")),
         (completion(None, "length", reasoning_content="Hm"), ("", False, True, "Hm")),
+        (without_message("length"), ("", False, True, "")),
+        (completion("B \ud83d", "length", reasoning="\ude00"), ("B \ufffd", False, True, "\ufffd")),
+        (completion("B \U0001f600\ud83d"), ("B \U0001f600\ufffd", False, True, "")),
+        ((200, b'{"choices": [{"text": "B \xf0\x9f"}]}', {}), ("B \ufffd", False, True, "")),
         (completion(f"\n{KEY}", reasoning="So"), ("[key]", False, False, "So")),
     ],
 )
@@ -104,9 +118,94 @@ def test_refusals_cut_off_replies_and_reasoning_are_told_apart(ask, answer, expe
     assert (reply.text, reply.refused, reply.cut_off, reply.reasoning) == expected
 
 
-def test_a_filtered_prompt_is_a_refusal(ask):
-    with service(lambda _: failure(400, code="content_filter")) as server:
-        assert ask(server.url)[0].refused
+@pytest.mark.parametrize(
+    "block",
+    [
+        failure(400, code="content_filter"),
+        failure(400, "Content Exists Risk", "invalid_request_error"),
+        failure(400, "Input data may contain inappropriate content.", "data_inspection_failed"),
+        failure(403, "Your chosen model requires moderation and your input was flagged", 403),
+        failure(200, "Your chosen model requires moderation and your input was flagged", 403),
+        without_message("content_filter: PROHIBITED_CONTENT"),
+        completion("B, since", "content_filter: RECITATION"),
+        completion(None, "SAFETY"),
+        failure(400, "Not on our service"),
+        failure(500, "Not on our service"),
+    ],
+)
+def test_a_blocked_prompt_is_a_refusal_that_is_cached_and_stops_nothing(ask, block, caplog):
+    with service(lambda call: block if "box 1" in call.prompt else "A") as server:
+        for _ in range(2):
+            replies = ask(server.url, 3, concurrency=1, retries=0, blocked_phrases=["Not on our"])
+            assert [(r.text, r.refused, r.blocked) for r in replies] == [
+                ("A", False, False),
+                ("", True, True),
+                ("A", False, False),
+            ]
+    assert len(server.calls) == 3
+    assert caplog.text.count("blocked 1 of 3 prompts, such as r1") == 1
+
+
+def test_a_broken_reply_counts_against_the_budget_over_runs(ask, monkeypatch):
+    monkeypatch.setattr("random.uniform", lambda *_: 0)
+    with service(lambda _: completion("half", "error")) as server:
+        for what in ("another try", "the next of 1 requests"):
+            with pytest.raises(TomflowError, match=f"has used 200 of its budget of 300 tokens, and {what}"):
+                ask(server.url, token_budget=300)
+    assert len(server.calls) * TOKENS == 200
+
+
+@pytest.mark.parametrize(
+    "overlong",
+    [
+        completion("A", usage={"prompt_tokens": 10, "completion_tokens": 8000, "total_tokens": 8010}),
+        completion("A", usage={"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 8010}),
+        (200, {"choices": [{"message": {"content": "A " * 8000}}]}, {}),
+    ],
+)
+def test_a_reply_past_its_limit_stops_the_spending_and_another_field_loses_no_reply(ask, overlong):
+    settings = {"reasoning_tokens": 100, "token_budget": 10_000}
+    with service(lambda call: "B" if call.body.get("max_tokens") == 110 else overlong) as server:
+        with pytest.raises(TomflowError, match=r"wrote 8,000 tokens.* was 110.* `limit_field: max_tokens`"):
+            ask(server.url, 5, **settings)
+        assert len(server.calls) == 1
+        assert [reply.text[0] for reply in ask(server.url, 5, **settings, limit_field="max_tokens")] == list("ABBBB")
+        assert len(server.calls) == 5
+        assert len(ask(server.url, 6, reasoning_tokens=100, overrun_tokens=7890)) == 6
+
+
+def test_empty_lines_do_not_hold_a_request_past_its_timeout(ask):
+    ended = threading.Event()
+    with service(lambda _: kept_alive(ended)) as server:
+        with pytest.raises(TomflowError, match=r"no whole answer within the `timeout` of 0\.3 s"):
+            ask(server.url, timeout=0.3, retries=0)
+        ended.set()
+        assert ask(server.url)[0].text == "late"
+
+
+@pytest.mark.lengthy
+def test_ctrl_c_waits_for_no_stuck_request_and_keeps_what_arrives(tmp_path):
+    """Of three requests, one is answered before the signal, one just after it, and one only once the command ended."""
+    interrupted, ended, folder = threading.Event(), threading.Event(), tmp_path / "here"
+    folder.mkdir()
+    rows = [{"story": f"Story {n}.", "question": "Where?", "answer": "box"} for n in range(3)]
+    (folder / "items.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    def respond(call):
+        return kept_alive({"1": interrupted, "2": ended}[call.prompt[6]]) if call.prompt[6] != "0" else "box"
+
+    with service(respond) as server:
+        command = [sys.executable, "-m", "tomflow", "answer", "items.jsonl", "--model", "m", "--base-url", server.url]
+        with running(folder, *command, XDG_CACHE_HOME=tmp_path) as first:
+            first.until(lambda: len(server.calls) == 3)
+            first.send_signal(signal.SIGINT)
+            threading.Timer(0.2, interrupted.set).start()
+            assert first.wait(timeout=120) == 130
+            assert "Traceback" not in first.output
+        ended.set()
+        with running(folder, *command, XDG_CACHE_HOME=tmp_path) as second:
+            second.succeeds()
+    assert [call.prompt[6] for call in server.calls[3:]] == ["2"]
 
 
 def test_a_reasoning_model_gets_room_to_think_and_no_temperature(ask):

@@ -9,7 +9,7 @@ from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_data.scored_sets import SCORED_SETS
 from tomflow_data.tabular import is_file
-from tomflow_grade.settings import BY_LANGUAGE_MODEL, MAX_UNJUDGED, JudgeSettings
+from tomflow_grade.settings import BY_LANGUAGE_MODEL, MAX_BLOCKED, MAX_UNJUDGED, JudgeSettings
 from tomflow_models.settings import ModelSettings
 
 JUDGE, EMBEDDER, ENTAILER, READER = "grading.judge", "grading.embedder", "grading.entailer", "grading.reader"
@@ -63,6 +63,8 @@ class Grading(JudgeSettings):
     """Says which option a reply chose, where the rules cannot."""
     max_unjudged: float = Field(MAX_UNJUDGED, ge=0, le=1)
     """Grading fails if a larger share of a checkpoint's answers on a benchmark is unjudged."""
+    max_blocked: Annotated[float, Field(ge=0, le=1), ADDED] = MAX_BLOCKED
+    """The same for the prompts that a hosted model's service has blocked."""
     calibration: Calibration | None = None
     ratings: list[str] = Field(default_factory=list)
     """Sheets from `tomflow sheet` that people have filled in."""

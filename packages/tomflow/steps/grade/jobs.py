@@ -21,7 +21,7 @@ from tomflow.steps.grade.specs import (
 )
 from tomflow.steps.infer.engines import open_engine
 from tomflow_benchmarks.exam import Exam
-from tomflow_benchmarks.marking import all_verdicts, mark, official_report, people_verdicts
+from tomflow_benchmarks.marking import Marked, all_verdicts, mark, official_report, people_verdicts
 from tomflow_benchmarks.python_file import PythonFile
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Judge
@@ -94,6 +94,7 @@ def verdicts(task: Task) -> None:
             require_unchanged(source, {"": exam.benchmark.own_score}, {"": checksum})
         marked = mark(exam, exam.answers(replies), judged[exam.name], choices)
         own = all_verdicts(exam, marked)
+        _require_answered(spec, exam.name, marked)
         _require_judged(spec, exam.name, [row for row in own if row.grader])
         rows += own + people_verdicts(exam, marked, ratings, spec.max_unjudged)
         count += len(marked)
@@ -146,9 +147,26 @@ def _sample_answers(task: Task, spec: JudgingSpec) -> dict[Judged, tuple[Item, s
     }
 
 
+def _require_answered(spec: VerdictsSpec, benchmark: str, marked: Marked) -> None:
+    blocked, rows = [row for answer, row in marked if answer.reply.blocked], [row for _, row in marked]
+    if len(blocked) > spec.max_blocked * len(rows) and not _is_one_story(blocked, rows, spec.max_blocked):
+        raise TomflowError(
+            f"On {benchmark}, the service blocked {len(blocked)} of {spec.checkpoint}'s {len(rows)} prompts, such as "
+            f"{blocked[0].request_id}, and each would score 0. Use another service, or raise grading.max_blocked."
+        )
+
+
+def _is_one_story(failed: list[Verdict], rows: list[Verdict], limit: float) -> bool:
+    """It is a high share of a small benchmark, but no reason to stop a study that allows any."""
+    return limit > 0 and len({row.cluster for row in failed}) == 1 < len({row.cluster for row in rows})
+
+
 def _require_judged(spec: VerdictsSpec, benchmark: str, graded: list[Verdict]) -> None:
     """Groups count too: one unjudged answer takes its whole group out, and large groups most often."""
-    notes = Counter(row.note for row in graded if row.request_id and row.status == "unjudged")
+    unjudged = [row for row in graded if row.request_id and row.status == "unjudged"]
+    if _is_one_story(unjudged, graded, spec.max_unjudged):
+        return
+    notes = Counter(row.note for row in unjudged)
     groups = [row for row in graded if not (row.request_id or row.descriptive)]
     for name, rows in (("free answers", [row for row in graded if row.request_id]), ("groups of answers", groups)):
         if (failed := sum(row.status == "unjudged" for row in rows)) > spec.max_unjudged * len(rows):

@@ -88,7 +88,11 @@ def plan(planner: Planner) -> None:
                 taken = {key: exams[key] for key in job.of_role("requests")}
                 own_scores = {key: code for key in taken if (code := planner.benchmarks[key].own_score)}
                 spec = VerdictsSpec(
-                    checkpoint=checkpoint, exams=taken, max_unjudged=grading.max_unjudged, scorers=own_scores
+                    checkpoint=checkpoint,
+                    exams=taken,
+                    max_unjudged=grading.max_unjudged,
+                    max_blocked=grading.max_blocked,
+                    scorers=own_scores,
                 )
                 planner.add(
                     VERDICTS,

@@ -10,7 +10,7 @@ from tomflow_benchmarks.settings import Asking, MatchingRule, Protocol
 from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, Settings
 from tomflow_core.store import Facts
-from tomflow_grade.settings import JudgeSettings
+from tomflow_grade.settings import MAX_BLOCKED, JudgeSettings
 
 
 class SampleSpec(ScoredSource):
@@ -66,6 +66,7 @@ class ReadingsSpec(EngineSpec, Examining):
 class VerdictsSpec(Examining):
     checkpoint: str
     max_unjudged: float
+    max_blocked: float = MAX_BLOCKED
     scorers: dict[str, str] = Field(default_factory=dict)
     """By benchmark, the checksum of a user's code that scores it."""
 
