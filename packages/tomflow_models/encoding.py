@@ -38,7 +38,14 @@ def may_think(request: Request) -> bool:
 
 class Encoder:
     def __init__(self, folder: Path, prompt_format: PromptFormat) -> None:
-        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        try:
+            self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        except (ValueError, ImportError) as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise TomflowError(
+                f"The tokenizer in {folder} cannot be loaded ({reason}). tomflow never runs a model's own code. "
+                "Use a copy of the model that has a tokenizer.json and needs none."
+            ) from error
         self._folder = folder
         self._chat = prompt_format == "chat"
         if self._chat and not self.tokenizer.chat_template:

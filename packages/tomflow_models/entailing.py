@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.records import Reply, Request
+from tomflow_models.architectures import entailment_label
 from tomflow_models.settings import Weights
 
 _CHUNK = 256
@@ -49,11 +49,5 @@ class EntailmentEngine:
 
         if self._model is None:
             model = CrossEncoder(str(self._weights.path), local_files_only=True)
-            labels = {name.lower(): number for number, name in model.config.id2label.items()}
-            if "entailment" not in labels:
-                raise TomflowError(
-                    f"The entailment judge's model has the labels {', '.join(labels)}, and none is `entailment`. "
-                    "Name a classifier that was trained on inference, such as facebook/bart-large-mnli."
-                )
-            self._model, self._label = model, labels["entailment"]
+            self._model, self._label = model, entailment_label(model.config.id2label)
         return self._model

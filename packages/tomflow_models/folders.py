@@ -1,10 +1,11 @@
 """The files that make up a model, and the hash of their content."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Set
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -26,16 +27,38 @@ def model_files(folder: Path, label: str) -> list[Path]:
     files = sorted(
         {path for pattern in (*DESCRIPTION, "*.safetensors") for path in folder.glob(pattern) if path.is_file()}
     )
-    names = {path.name for path in files}
-    missing = sorted(({"config.json"} | weight_names(folder)) - names)
+    require_whole({path.name for path in folder.iterdir() if path.is_file()}, weight_names(folder), label)
+    return files
+
+
+def require_whole(names: Set[str], weights: Set[str], label: str) -> None:
+    """`names` are all the files of a folder or a repository, and `weights` those that would be loaded."""
+    missing = sorted({"config.json", *weights} - names)
     if not names & {"tokenizer.json", "tokenizer.model", "vocab.json"}:
         missing.append("tokenizer.json")
-    if missing:
+    if not missing:
+        return
+    if weights - names and "adapter_config.json" in names:
         raise TomflowError(
-            f"The model {label} lacks {', '.join(missing)}. "
-            "Use a whole model with safetensors weights, saved with its tokenizer by `save_pretrained`."
+            f"The model {label} is only an adapter. Merge it into its base model with peft's `merge_and_unload`, save "
+            "that with its tokenizer by `save_pretrained`, and name the folder."
         )
-    return files
+    if weights - names and any(name.endswith(".gguf") for name in names):
+        raise TomflowError(
+            f"The model {label} has its weights only as GGUF, which tomflow does not load. Name the model that it was "
+            "made from, or serve it with llama.cpp or Ollama and give its address in `api`."
+        )
+    raise TomflowError(
+        f"The model {label} lacks {', '.join(missing)}. "
+        "Use a whole model with safetensors weights, saved with its tokenizer by `save_pretrained`."
+    )
+
+
+def read_config(folder: Path, label: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(config := json.loads((folder / "config.json").read_bytes()), dict):
+            return config
+    raise TomflowError(f"The config.json of the model {label} is not a JSON object. Save or download the model again.")
 
 
 def weight_names(folder: Path) -> set[str]:

@@ -1,24 +1,24 @@
 """Getting a model's files from the Hugging Face Hub."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import constants, hf_hub_download, snapshot_download
+from huggingface_hub import constants, hf_hub_download, list_repo_files, snapshot_download
 from huggingface_hub.errors import (
     GatedRepoError,
     HfHubHTTPError,
     HFValidationError,
     LocalEntryNotFoundError,
+    RemoteEntryNotFoundError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
 
 from tomflow_core.errors import TomflowError
-from tomflow_models.folders import ADAPTER, DESCRIPTION, INDEX, model_files, weight_names
+from tomflow_models.folders import ADAPTER, DESCRIPTION, INDEX, model_files, read_config, require_whole, weight_names
 
 MIRRORED = "models"
 """The folder of a mirror that holds models, laid out as the Hub's cache."""
@@ -32,7 +32,13 @@ def download(source: str, revision: str, cache: Path | None = None) -> Path:
         return mirrored
     with _explaining(source, revision):
         folder = _snapshot(source, revision, cache_dir=cache)
-    model_files(folder, source)
+    try:
+        model_files(folder, source)
+    except TomflowError:
+        # What the repository has instead was not fetched, and makes for better advice.
+        with suppress(OSError):
+            require_whole(set(list_repo_files(source, revision=folder.name)), weight_names(folder), source)
+        raise
     return folder
 
 
@@ -44,14 +50,16 @@ def locate(source: str, commit: str) -> Path:
 def preview(source: str, revision: str) -> tuple[dict[str, Any], int]:
     """The model's configuration, and how many bytes are left to download. No weights are fetched."""
     if folder := _at_hand(source, revision):
-        return json.loads((folder / "config.json").read_bytes()), 0
+        return read_config(folder, source), 0
     with _explaining(source, revision):
-        config = Path(hf_hub_download(source, "config.json", revision=revision))
-        listed = snapshot_download(source, revision=revision, dry_run=True, allow_patterns=["config.json", INDEX])
-        if any(file.filename == INDEX for file in listed):
-            hf_hub_download(source, INDEX, revision=revision)
-        files = snapshot_download(source, revision=revision, dry_run=True, **_patterns(_weights(config.parent)))
-    return json.loads(config.read_bytes()), sum(file.file_size for file in files if file.will_download)
+        folder = Path(os.devnull)  # It stays so only for a repository without a configuration, which is refused.
+        with suppress(RemoteEntryNotFoundError):
+            folder = Path(hf_hub_download(source, "config.json", revision=revision)).parent
+        if INDEX in (names := set(list_repo_files(source, revision=revision))):
+            folder = Path(hf_hub_download(source, INDEX, revision=revision)).parent
+        require_whole(names, weight_names(folder), source)
+        files = snapshot_download(source, revision=revision, dry_run=True, **_patterns(_weights(folder)))
+    return read_config(folder, source), sum(file.file_size for file in files if file.will_download)
 
 
 def described(source: str, commit: str) -> Path:

@@ -12,7 +12,7 @@ from tomflow_models.settings import Checkpoint
 def load_base(checkpoint: Checkpoint, *, on_cpu: bool = False) -> Any:
     """The base model, on this process's GPU or on the checkpoint's several, if the machine has any."""
     folder = checkpoint.base.path
-    options: dict[str, Any] = {"dtype": getattr(torch, checkpoint.dtype)}
+    options: dict[str, Any] = {"dtype": getattr(torch, checkpoint.dtype), "trust_remote_code": False}
     if checkpoint.quantization == "nf4":
         options["quantization_config"] = BitsAndBytesConfig(
             load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=options["dtype"]

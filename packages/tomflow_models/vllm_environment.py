@@ -1,11 +1,21 @@
-"""Finding the Python that has vLLM, whose requirements conflict with tomflow's own."""
+"""Finding and questioning the Python that has vLLM, whose requirements conflict with tomflow's own."""
 
+import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
+from contextlib import suppress
+from inspect import getsource
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tomflow_core.errors import TomflowError
+
+T = TypeVar("T")
+
+_PATIENCE = 600
+"""In seconds. A cluster's file system can take minutes over the first import of torch."""
 
 
 def vllm_python() -> Path:
@@ -19,3 +29,35 @@ def vllm_python() -> Path:
             "Run `make vllm` in the tomflow checkout, or set TOMFLOW_VLLM_PYTHON to a Python that has vLLM."
         )
     return python
+
+
+def ask_vllm(question: Callable[..., T], *arguments: Any) -> T:
+    """Call a function of `inspection` in vLLM's environment, with the PATH that its worker has."""
+    python = vllm_python()
+    call = [
+        str(python),
+        "-P",
+        "-c",
+        getsource(sys.modules[question.__module__]),
+        question.__name__,
+        json.dumps(arguments),
+    ]
+    variables = os.environ | {"PATH": f"{python.parent}{os.pathsep}{os.environ.get('PATH', '')}"}
+    try:
+        done = subprocess.run(
+            call, env=variables, input="", capture_output=True, text=True, timeout=_PATIENCE, check=False
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError(f"vLLM's Python, {python}, gave no answer in {_PATIENCE} seconds.") from None
+    if not done.stdout:
+        said = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+        raise TomflowError(f"vLLM's Python, {python}, does not work here ({said}). Run `make vllm` again.")
+    answer: T = json.loads(done.stdout)
+    return answer
+
+
+def answer_of_vllm(question: Callable[..., T], *arguments: Any) -> T | None:
+    """None if vLLM is missing or cannot say. That it fails on a login node is no reason to refuse a model."""
+    with suppress(TomflowError, TimeoutError):
+        return ask_vllm(question, *arguments)
+    return None

@@ -1,6 +1,5 @@
 """`tomflow check`: what a study will do and what it lacks, found without running it."""
 
-import json
 import os
 import shutil
 from collections import Counter
@@ -20,6 +19,7 @@ from tomflow.runtime.planning import warnings_of
 from tomflow.runtime.resources import require_partitions
 from tomflow.runtime.slurm import UnreachableError
 from tomflow.steps.data.plan import DownloadSpec
+from tomflow.steps.infer.requirements import model_problems
 from tomflow.steps.stats.plan import labels_of
 from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow.study.design import stand_in_notes
@@ -29,6 +29,7 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item
 from tomflow_data.download import fetch, is_at_hand
 from tomflow_models import hub, tiny
+from tomflow_models.folders import read_config
 from tomflow_models.vllm_environment import vllm_python
 
 
@@ -36,12 +37,6 @@ def check_study(plan: Plan) -> bool:
     """Print the findings, and say whether the study can run."""
     pending = plan.pending()
     problems: list[str] = []
-    print(f"{plan.study.name} is valid. Checkpoints: {len(labels_of(plan))}.")
-    for note in stand_in_notes(plan.study, plan.stand_ins):
-        print(note)
-    counts = Counter(job.kind for job in pending)
-    print(f"Jobs to run: {', '.join(f'{count} {kind}' for kind, count in counts.items()) or 'none'}.")
-
     absent = [job.name for job in pending if job.kind == "download" and not _has_data(job, problems)]
     absent += [
         job.spec(ExamplesSpec).data for job in pending if job.kind == "examples" and job.spec(ExamplesSpec).is_on_hub
@@ -58,6 +53,13 @@ def check_study(plan: Plan) -> bool:
             absent.append(job.spec(ModelSpec).source)
         else:
             at_hand.add(job.id)
+    problems += (unfit := model_problems(plan, pending, configs))
+    print(f"{plan.study.name} {'cannot run' if unfit else 'is valid'}. Checkpoints: {len(labels_of(plan))}.")
+    for note in stand_in_notes(plan.study, plan.stand_ins):
+        print(note)
+    counts = Counter(job.kind for job in pending)
+    print(f"Jobs to run: {', '.join(f'{count} {kind}' for kind, count in counts.items()) or 'none'}.")
+
     try:
         _print_forecast(forecast := Forecast(plan, configs), to_download)
         print_previews(plan, forecast, at_hand)
@@ -123,7 +125,7 @@ def _preview(spec: ModelSpec) -> tuple[dict[str, Any], int]:
         return {}, 0
     if spec.kind == "tiny":
         return tiny.SHAPE, 0
-    return json.loads((Path(spec.source).expanduser() / "config.json").read_bytes()), 0
+    return read_config(Path(spec.source).expanduser(), spec.source), 0
 
 
 def _print_forecast(forecast: Forecast, to_download: int) -> None:

@@ -40,6 +40,10 @@ class Loading(Settings):
     quantization: Annotated[Quantization | None, ADDED] = None
     gpus: Annotated[int, NOT_HASHED] = 1
 
+    @property
+    def role(self) -> Role:
+        return "language_model"
+
 
 class EngineSpec(Loading):
     inference: InferenceSettings
@@ -47,10 +51,6 @@ class EngineSpec(Loading):
     step: Annotated[int | None, ADDED] = None
     """Of an intermediate checkpoint."""
     steering: Annotated[str | None, ADDED] = None
-
-    @property
-    def role(self) -> Role:
-        return "language_model"
 
 
 class EngineFacts(Facts):

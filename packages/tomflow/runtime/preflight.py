@@ -25,6 +25,7 @@ def check_writers(plan: Plan) -> None:
 def _check(plan: Plan, jobs: list[Job]) -> None:
     if any(job.uses_vllm for job in jobs):
         vllm_python()
+    function_named("infer.requirements:require_runnable")(plan, jobs)
     checked = set()
     for job in jobs:
         key = (job.kind, *(source for role, source in job.inputs.items() if role.startswith(_DATA_ROLES)))

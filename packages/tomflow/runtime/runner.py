@@ -50,6 +50,8 @@ def _run(plan: Plan, job: Job, progress: Progress) -> None:
     if job.stage == "train" and job.spec(Loading).gpus == 1:
         # trl refuses to start if one process sees several GPUs, and CUDA reads this once.
         os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
+    if job.step.needs == "model":
+        function_named("infer.requirements:require_fit_node")(plan, job)
     # Imported only now: most jobs need neither torch nor scikit-learn.
     function = function_named(job.step.run)
     whole = next((other for other in plan.jobs.values() if job.id in other.needs), job)

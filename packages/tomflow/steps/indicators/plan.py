@@ -5,7 +5,7 @@ from typing import Literal
 from tomflow.runtime.features import Step
 from tomflow.runtime.graph import Job
 from tomflow.runtime.labels import Label
-from tomflow.runtime.loading import ENGINE_VERSION, EngineSpec, Loading, engine_settings, loading
+from tomflow.runtime.loading import ENGINE_VERSION, EngineSpec, Loading, Role, engine_settings, loading
 from tomflow.runtime.planner import PlannedCheckpoint, Planner
 from tomflow.steps.data.plan import plan_download, plan_model
 from tomflow.steps.probes.plan import examined
@@ -35,6 +35,10 @@ class ClustersSpec(Loading):
     thresholds: list[float]
     bases: dict[str, str]
     """For each trained checkpoint, the untrained one in whose place it is clustered."""
+
+    @property
+    def role(self) -> Role:
+        return "embedder"
 
 
 class ClustersFacts(Facts):
