@@ -17,7 +17,13 @@ _CHAT_TEMPLATE = (
     "{% if add_generation_prompt %}assistant:\n{% endif %}"
 )
 _WIDTH, _LAYERS = 64, 2
-SHAPE = {"hidden_size": _WIDTH, "intermediate_size": 2 * _WIDTH, "num_hidden_layers": _LAYERS}
+SHAPE = {
+    "hidden_size": _WIDTH,
+    "intermediate_size": 2 * _WIDTH,
+    "num_hidden_layers": _LAYERS,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+}
 
 
 def build_tiny_model(folder: Path, seed: int = 0) -> None:
@@ -33,8 +39,6 @@ def build_tiny_model(folder: Path, seed: int = 0) -> None:
         "model_type": "llama",
         "vocab_size": tokenizer.get_vocab_size(),
         **SHAPE,
-        "num_attention_heads": 2,
-        "num_key_value_heads": 1,
         "max_position_embeddings": 4096,
         "bos_token_id": 0,
         "eos_token_id": 1,

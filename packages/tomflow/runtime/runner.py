@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tomflow.runtime import backups, locks
+from tomflow.runtime import backups, layout, locks
 from tomflow.runtime.features import function_named
 from tomflow.runtime.graph import FORMAT, Job, Plan
 from tomflow.runtime.loading import Loading
@@ -24,6 +24,11 @@ _LIBRARIES = {"sklearn": "scikit-learn"} | {
     name: name
     for name in ("torch", "transformers", "tokenizers", "trl", "peft", "polars", "numpy", "scipy", "statsmodels")
 }
+
+
+class RunFacts(store.Facts):
+    resumed: bool = False
+    """It went on from a trainer's state, so its seconds are those of only a part."""
 
 
 def find_job(plan: Plan, manifest: Path) -> Job:
@@ -57,6 +62,8 @@ def _run(plan: Plan, job: Job, progress: Progress) -> None:
     whole = next((other for other in plan.jobs.values() if job.id in other.needs), job)
     with store.staging(job.directory) as staged:
         task = Task(job, plan.up_to(job), staged, progress, whole.directory.parent)
+        if job.stage == "train" and any(layout.TRAINER_STATE.glob(f"{job.key}.*/checkpoint-*")):
+            task.note(RunFacts(resumed=True))
         function(task)
         manifest = store.Manifest(
             kind=job.kind,
