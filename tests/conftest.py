@@ -43,3 +43,15 @@ def encoder(tiny):
     from tomflow_models.encoding import Encoder
 
     return Encoder(tiny.base.path, "plain")
+
+
+@pytest.fixture(scope="module")
+def cpu_build():
+    """What vLLM's CPU build needs to start in one process, on a small machine without a network."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
+        patch.setenv("VLLM_ENABLE_V1_MULTIPROCESSING", "0")
+        patch.setenv("VLLM_CPU_OMP_THREADS_BIND", "nobind")
+        patch.setenv("GLOO_SOCKET_IFNAME", "lo")
+        patch.setenv("VLLM_HOST_IP", "127.0.0.1")
+        yield

@@ -56,6 +56,26 @@ def by_length(text, gold, cut_off):
     return float(len(text))
 
 
+def watch(trainer):
+    """A list that gains each step's batch."""
+    batches, score = [], trainer._generate_and_score_completions
+
+    def watched(rows):
+        batches.append(score(rows))
+        return batches[-1]
+
+    trainer._generate_and_score_completions = watched
+    return batches
+
+
+def sequences(batch):
+    prompts, replies = (
+        [ids[mask.bool()].tolist() for ids, mask in zip(batch[f"{part}_ids"], batch[f"{part}_mask"], strict=True)]
+        for part in ("prompt", "completion")
+    )
+    return list(zip(prompts, replies, strict=True))
+
+
 def trained(start, folder, examples=EXAMPLES, progress=lambda *_: None, **changes):
     curves, *_ = train(trainer_for(start, folder, examples, **changes), folder / "adapter", progress)
     return replace(start, adapter=Weights(folder / "adapter", str(folder))), curves

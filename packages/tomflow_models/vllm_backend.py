@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tomflow_core.errors import TomflowError
 from tomflow_models.adapter_files import adapter_rank, require_fit, weight_shapes
@@ -26,8 +26,18 @@ _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 """The values that `max_lora_rank` accepts."""
 
 
+class Draws(NamedTuple):
+    replies: list[list[int]]
+    logprobs: list[list[float]]
+    """Of each token of each reply."""
+
+
 class VllmBackend:
-    """It starts on the checkpoint's own adapter. `adapters` are the others that `use_adapter` may be given."""
+    """It starts on the checkpoint's own adapter. `adapters` are the others that `use_adapter` may be given.
+
+    With `gpu` it sees only that one of this process's GPUs. With `tempered`, the log-probabilities of `draw` are those
+    at the prompt's temperature.
+    """
 
     chunk_size = 2048
 
@@ -38,21 +48,25 @@ class VllmBackend:
         longest: int,
         gpu_memory: float | None,
         adapters: Sequence[Weights] = (),
+        *,
+        gpu: int | None = None,
+        tempered: bool = False,
     ) -> None:
         arguments = engine_arguments(checkpoint, encoder, longest, adapters)
+        if tempered:
+            arguments["logprobs_mode"] = "processed_logprobs"
         self._encoder = encoder
         self._gpus = checkpoint.gpus
         self._takes_adapters = "enable_lora" in arguments
         self._refused: Weights | None = None
         self._links = ExitStack()
         python = vllm_python()
-        search_path = f"{python.parent}{os.pathsep}{os.environ.get('PATH', '')}"
         self._worker = subprocess.Popen(
             [python, "-P", _WORKER],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env={"VLLM_NO_USAGE_STATS": "1", **os.environ, "PATH": search_path},
+            env=worker_environment(python, gpu),
         )
         try:
             share = {"gpu_memory_utilization": gpu_memory} if gpu_memory else {}
@@ -126,17 +140,10 @@ class VllmBackend:
         return enumerate(sum(found[context][token] for context, token in span) for span in steps)
 
     def generate(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, list[int]]]:
-        """vLLM also pauses at a stop string that opens a reply. Such a reply is sent back to go on."""
-        replies: list[list[int]] = [[] for _ in prompts]
-        waiting = list(zip(prompts, replies, strict=True))
-        while waiting:
-            calls = [(prompt.ids + reply, self._sampling(prompt, len(reply))) for prompt, reply in waiting]
-            for (_, reply), tokens in zip(waiting, self._run(calls), strict=True):
-                if not tokens:
-                    raise TomflowError("vLLM returned no token for a prompt. Its log has the details.")
-                reply.extend(tokens)
-            waiting = [(prompt, reply) for prompt, reply in waiting if not prompt.finished(reply)]
-        return enumerate(replies)
+        return enumerate(self._continue(prompts, {}).replies)
+
+    def draw(self, prompts: Sequence[Prompt]) -> Draws:
+        return self._continue(prompts, {"logprobs": 0})
 
     def close(self) -> None:
         with suppress(subprocess.TimeoutExpired):
@@ -144,6 +151,22 @@ class VllmBackend:
         self._worker.kill()
         self._worker.wait()
         self._links.close()
+
+    def _continue(self, prompts: Sequence[Prompt], options: dict[str, object]) -> Draws:
+        """vLLM also pauses at a stop string that opens a reply. Such a reply is sent back to go on."""
+        draws = Draws([[] for _ in prompts], [[] for _ in prompts])
+        waiting = list(zip(prompts, *draws, strict=True))
+        while waiting:
+            calls = [(prompt.ids + reply, self._sampling(prompt, len(reply)) | options) for prompt, reply, _ in waiting]
+            for (_, reply, logprobs), (tokens, theirs) in zip(waiting, self._run(calls), strict=True):
+                if not tokens:
+                    raise TomflowError("vLLM returned no token for a prompt. Its log has the details.")
+                if not all(map(math.isfinite, theirs)):
+                    raise TomflowError("vLLM gave log-probabilities that are not numbers. Try `dtype: bfloat16`.")
+                reply.extend(tokens)
+                logprobs.extend(theirs)
+            waiting = [(prompt, reply, logprobs) for prompt, reply, logprobs in waiting if not prompt.finished(reply)]
+        return draws
 
     def _sampling(self, prompt: Prompt, done: int) -> dict[str, object]:
         return {
@@ -167,6 +190,17 @@ class VllmBackend:
             if line := self._worker.stdout.readline():
                 return json.loads(line)
         raise TomflowError(f"vLLM stopped with exit status {self._worker.wait()}. Its own error is in the log.")
+
+
+def worker_environment(python: Path, gpu: int | None) -> dict[str, str]:
+    """Without the variables of a trainer's group of processes, of which vLLM is no member."""
+    group = {"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"}
+    variables = {"VLLM_NO_USAGE_STATS": "1"} | {name: value for name, value in os.environ.items() if name not in group}
+    variables["PATH"] = f"{python.parent}{os.pathsep}{variables.get('PATH', '')}"
+    if gpu is not None:
+        visible = variables.get("CUDA_VISIBLE_DEVICES")
+        variables["CUDA_VISIBLE_DEVICES"] = visible.split(",")[gpu].strip() if visible else str(gpu)
+    return variables
 
 
 def engine_arguments(

@@ -5,6 +5,7 @@ arguments of `vllm.LLM`. A later one holds calls, or the adapter for the calls a
 closes, so it cannot outlive the job.
 """
 
+import gc
 import json
 import os
 import sys
@@ -16,13 +17,23 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
 
+    # What the imports make lives to the end, and the collector would walk them again and again.
+    gc.disable()
+    import torch
     import vllm
     from vllm.lora.request import LoRARequest
     from vllm.platforms import current_platform
 
+    if current_platform.is_cpu():
+        # Even an eager vLLM compiles a few small functions at their first use, which on a CPU takes a C++ compiler.
+        os.environ["TORCH_COMPILE_DISABLE"] = "1"
+        torch._dynamo.config.disable = True
     # Only whole blocks of a prefix are reused. They hold 16 tokens on a GPU, but 128 on a CPU, where 32 is the least.
     blocks = {"block_size": 32} if current_platform.is_cpu() else {}
-    llm = vllm.LLM(**json.loads(sys.stdin.readline()), **blocks)
+    start = vllm.LLM  # It is imported at its first mention.
+    gc.freeze()
+    gc.enable()
+    llm = start(**json.loads(sys.stdin.readline()), **blocks)
     print(json.dumps(vllm.__version__), file=replies)
     adapter = None
     for number, line in enumerate(sys.stdin, 1):
@@ -57,10 +68,11 @@ def _refusal(llm: Any, adapter: Any) -> str | None:
     return None
 
 
-def _result(call: dict[str, Any], output: Any) -> list[float] | list[int]:
+def _result(call: dict[str, Any], output: Any) -> list[float] | tuple[list[int], list[float]]:
     if wanted := call["sampling"].get("logprob_token_ids"):
         return [output.logprobs[0][token].logprob for token in wanted]
-    return list(output.token_ids)
+    tokens = list(output.token_ids)
+    return tokens, [row[token].logprob for row, token in zip(output.logprobs or [], tokens, strict=False)]
 
 
 if __name__ == "__main__":

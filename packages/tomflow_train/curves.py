@@ -16,6 +16,7 @@ _COLUMNS = {
     "frac_reward_zero_std": "no_spread",
     "completions/mean_length": "reply_length",
     "sampled_tokens": "sampled_tokens",
+    "sampler_gap": "sampler_gap",
 }
 LIVE = "live.v1.jsonl"
 

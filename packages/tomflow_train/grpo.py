@@ -1,6 +1,8 @@
 """trl's GRPO trainer. The advantages, the reference and the loss are trl's; the batches and the sampling are ours."""
 
 from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import torch
@@ -16,6 +18,7 @@ from tomflow_train.replies import Replies
 from tomflow_train.settings import GrpoSettings, LoraSettings
 from tomflow_train.shared_prompts import PAD
 from tomflow_train.trainers import IGNORED, OnOurRows, Setup, common_arguments, load_guarded, with_new_adapter
+from tomflow_train.vllm_sampler import VllmSampler
 
 Reward = Callable[[str, str, bool], float]
 """Of a reply's text, the gold answer, and whether the reply was cut off."""
@@ -25,6 +28,8 @@ def grpo_trainer(setup: Setup, settings: GrpoSettings, lora: LoraSettings, rewar
     """Continues the checkpoint's adapter, or starts one. The model that it starts from is its reference."""
     if setup.sharded:
         raise TomflowError("GRPO cannot sample from a sharded model. Use `strategy: ddp`.")
+    if settings.engine == "vllm" and setup.start.quantization:
+        raise TomflowError("vLLM cannot sample from a quantized model in training. Use `engine: transformers`.")
     # The check of sharing must reach as far as a reply can.
     base, guard = load_guarded(setup, reach=[row.prompt + row.prompt[-1:] * settings.max_tokens for row in setup.rows])
     for module in base.modules():
@@ -43,6 +48,7 @@ def grpo_trainer(setup: Setup, settings: GrpoSettings, lora: LoraSettings, rewar
     exact = [(weights, weights.data) for weights in model.parameters() if weights.requires_grad]
     trainer = _GrpoTrainer(
         replies,
+        partial(VllmSampler, setup, settings, model) if settings.engine == "vllm" else None,
         setup=setup,
         settings=settings,
         sharing=guard.verdict,
@@ -87,19 +93,32 @@ def _config(setup: Setup, settings: GrpoSettings) -> Any:
         disable_dropout=True,
         cast_lm_head_to_fp32=False,
         pad_to_multiple_of=None,
+        # trl's own would import vLLM. With our sampler, trl weights each token by how much likelier the trainer finds
+        # it than vLLM did. A cap on a whole reply's weight, its default, would drop long replies more than short ones.
         use_vllm=False,
+        vllm_importance_sampling_correction=True,
+        vllm_importance_sampling_mode="token_truncate",
+        vllm_importance_sampling_clip_min=None,
+        vllm_importance_sampling_clip_max=3.0,
     )
 
 
 class _GrpoTrainer(OnOurRows, GRPOTrainer):
     settings: GrpoSettings
 
-    def __init__(self, replies: Replies, **arguments: Any) -> None:
+    def __init__(self, replies: Replies, start_vllm: Callable[[], VllmSampler] | None, **arguments: Any) -> None:
         self._replies = replies
+        self._start_vllm = start_vllm
+        self._vllm: VllmSampler | None = None
         super().__init__(**arguments)
+        self.use_vllm = bool(start_vllm)  # From here on, only trl's loss reads it.
 
     def train(self, **options: Any) -> None:
-        super().train(**options)
+        with ExitStack() as running:
+            if self._start_vllm:
+                self._vllm = running.enter_context(closing(self._start_vllm()))
+                self.vllm = self._vllm.version
+            super().train(**options)
         taken = curves(self.state.log_history)
         if (taken["no_spread"] == 1).all():
             raise TomflowError(
@@ -121,8 +140,9 @@ class _GrpoTrainer(OnOurRows, GRPOTrainer):
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
+            lower = "`pass_size` or `gpu_memory`" if self._vllm else "`pass_size`"
             raise TomflowError(
-                "Out of memory in GRPO. Lower `pass_size`, or set `gradient_checkpointing: true`."
+                f"Out of memory in GRPO. Lower {lower}, or set `gradient_checkpointing: true`."
             ) from error
 
     def _step_in_passes(self, model: Any, rows: list[dict[str, Any]]) -> torch.Tensor:
@@ -134,8 +154,15 @@ class _GrpoTrainer(OnOurRows, GRPOTrainer):
             tokens.append(int(self.accelerator.reduce(inputs["completion_mask"].sum(), "sum")))
         # trl would log the mean of the passes' means, which depends on their size.
         metrics = self._metrics["train"]
-        metrics["kl"] = [sum(kl * size for kl, size in zip(metrics["kl"], tokens, strict=True)) / sum(tokens)]
+
+        def by_token(name: str) -> float:
+            return float(sum(mean * size for mean, size in zip(metrics[name], tokens, strict=True)) / sum(tokens))
+
+        metrics["kl"] = [by_token("kl")]
         metrics["sampled_tokens"] = [sum(tokens)]
+        if self._vllm:
+            metrics["sampler_gap"] = [by_token("sampling/sampling_logp_difference/mean")]
+            self._vllm.require_agreement(*metrics["sampler_gap"], step=self.state.global_step + 1)
         return torch.stack(losses).sum()
 
     def _passes(self, count: int) -> list[slice]:
@@ -147,10 +174,12 @@ class _GrpoTrainer(OnOurRows, GRPOTrainer):
     def _tokenize_prompts(self, prompts: list[list[int]]) -> tuple[list[list[int]], None, dict[str, Any]]:
         return prompts, None, {}
 
-    def _generate_single_turn(self, prompts: list[list[int]], *_: object) -> tuple[list[list[int]], None, None]:
+    def _generate_single_turn(self, prompts: list[list[int]], *_: object) -> tuple[list[list[int]], Any, None]:
         """A reply's seed is its place in the run, so it is the same after a restart and on any number of GPUs."""
         first = self.accelerator.process_index * len(prompts)
         seeds = [int(digest([self.args.seed, self.state.global_step, first + n])[:12], 16) for n in range(len(prompts))]
+        if self._vllm:
+            return *self._vllm.draw(self._replies.asked(prompts, seeds)), None
         self.model.eval()
         with self.accelerator.autocast():
             drawn = self._replies.draw(self.model.get_base_model(), prompts, seeds)

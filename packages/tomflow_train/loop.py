@@ -23,6 +23,8 @@ class Trained(NamedTuple):
     """Whether stories were shared, and why not."""
     kept: int
     """The step that the adapter is from."""
+    vllm: str | None
+    """Its version, if it drew the replies."""
 
 
 def train(trainer: Any, adapter: Path, progress: Progress) -> Trained:
@@ -34,7 +36,7 @@ def train(trainer: Any, adapter: Path, progress: Progress) -> Trained:
     trainer.add_callback(_Watch(progress))
     trainer.add_callback(snapshots)
     trainer.train(resume_from_checkpoint=_last_complete(Path(trainer.args.output_dir), trainer.accelerator))
-    return Trained(curves(trainer.state.log_history), trainer.sharing, snapshots.publish(adapter))
+    return Trained(curves(trainer.state.log_history), trainer.sharing, snapshots.publish(adapter), trainer.vllm)
 
 
 class _Watch(TrainerCallback):

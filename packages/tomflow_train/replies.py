@@ -23,10 +23,14 @@ class Replies:
     @torch.no_grad()
     def draw(self, model: Any, prompts: Sequence[list[int]], seeds: Sequence[int]) -> list[list[int]]:
         """From the whole distribution, whatever the model's generation config says. Each keeps its last token."""
-        most, temperature = self.settings.max_tokens, self.settings.temperature
-        asked = [Prompt(ids, most, [], self._over, temperature, seed) for ids, seed in zip(prompts, seeds, strict=True)]
-        budget = self.settings.pass_size * (max(map(len, prompts)) + most)
+        asked = self.asked(prompts, seeds)
+        budget = self.settings.pass_size * (max(map(len, prompts)) + self.settings.max_tokens)
         return [ids for _, ids in sorted((sharing if self.shared else unshared).generate(model, asked, budget))]
+
+    def asked(self, prompts: Sequence[list[int]], seeds: Sequence[int]) -> list[Prompt]:
+        most, temperature = self.settings.max_tokens, self.settings.temperature
+        pairs = zip(prompts, seeds, strict=True)
+        return [Prompt(ids, most, self._stops, self._over, temperature, seed) for ids, seed in pairs]
 
     def read(self, ids: list[int]) -> tuple[str, bool]:
         """A reply's text, and whether it was cut off."""

@@ -125,6 +125,10 @@ class GrpoSettings(StageSettings):
     """`reasoning` asks for <think>…</think><answer>…</answer>, and `answer` for the bare answer."""
     pass_size: Annotated[int, Field(ge=1), NOT_HASHED] = 16
     """The most replies in one training pass on one GPU. Lower it to save memory."""
+    engine: Annotated[Literal["transformers", "vllm"], ADDED] = "transformers"
+    """What draws the replies. vLLM holds a second copy of the model on each GPU."""
+    gpu_memory: Annotated[float, Field(gt=0, lt=1), NOT_HASHED] = 0.4
+    """The share of each GPU's memory that vLLM takes. The trainer has the rest."""
 
     @model_validator(mode="before")
     @classmethod
@@ -144,4 +148,6 @@ class GrpoSettings(StageSettings):
             raise ValueError("has `accumulation`. In GRPO, `batch_size` is a whole step, and `pass_size` saves memory.")
         if self.max_tokens >= self.max_length:
             raise ValueError("has a `max_tokens` that leaves no room for a prompt. Lower it, or raise `max_length`.")
+        if self.engine == "vllm" and not 0.01 <= self.temperature <= 2:
+            raise ValueError("has a `temperature` at which vLLM does not sample. Use one from 0.01 to 2.")
         return self

@@ -129,6 +129,7 @@ class OnOurRows:
         self._sampler = StorySampler(clusters, settings.group_size, settings.batch_size, setup.seed)
         self.settings = settings
         self.sharing = sharing
+        self.vllm: str | None = None
         super().__init__(**arguments, callbacks=[_SetEpoch(self._sampler)])  # type: ignore[call-arg]
 
     def _prepare_dataset(self, dataset: Any, *_: object, **__: object) -> Any:

@@ -37,17 +37,7 @@ REQUESTS = [
     )
 ]
 
-
-@pytest.fixture(autouse=True, scope="module")
-def cpu_build():
-    monkeypatch = pytest.MonkeyPatch()
-    monkeypatch.setenv("VLLM_CPU_KVCACHE_SPACE", "1")
-    monkeypatch.setenv("VLLM_ENABLE_V1_MULTIPROCESSING", "0")
-    monkeypatch.setenv("VLLM_CPU_OMP_THREADS_BIND", "nobind")
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    monkeypatch.setenv("VLLM_HOST_IP", "127.0.0.1")
-    yield
-    monkeypatch.undo()
+pytestmark = pytest.mark.usefixtures("cpu_build")
 
 
 def assert_agrees_with_transformers(engine, checkpoint):

@@ -20,7 +20,7 @@ from tomflow_train.loop import train
 from tomflow_train.replies import Replies
 from tomflow_train.rows import REASONING_INSTRUCTION, encode_prompts
 from tomflow_train.settings import GrpoSettings
-from training import RIDDLES, by_length, trained, trainer_for
+from training import RIDDLES, by_length, sequences, trained, trainer_for, watch
 
 pytestmark = pytest.mark.lengthy
 
@@ -41,26 +41,6 @@ def guessing(tiny, tmp_path_factory):
 @pytest.fixture(params=["base", "sft"])
 def start(request, tiny, guessing):
     return tiny if request.param == "base" else guessing
-
-
-def watch(trainer):
-    """A list that gains each step's batch."""
-    batches, score = [], trainer._generate_and_score_completions
-
-    def watched(rows):
-        batches.append(score(rows))
-        return batches[-1]
-
-    trainer._generate_and_score_completions = watched
-    return batches
-
-
-def sequences(batch):
-    prompts, replies = (
-        [ids[mask.bool()].tolist() for ids, mask in zip(batch[f"{part}_ids"], batch[f"{part}_mask"], strict=True)]
-        for part in ("prompt", "completion")
-    )
-    return list(zip(prompts, replies, strict=True))
 
 
 def run(trainer, folder):

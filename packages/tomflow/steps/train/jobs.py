@@ -81,7 +81,7 @@ def _train(task: Task, trainer: Callable[[Setup], Any], encode: EncodeRows, coun
         write_atomically(state / TRAINING_ID, uuid.uuid4().hex[:16])
     task.leftovers.append(state)
     setup = Setup(start, encoder, rows, spec.seed, state, hardware=spec.hardware, held_out=held_out)
-    curves, sharing, kept = train_on(spec.gpus, partial(trainer, setup), task.out / "adapter", task.progress)
+    curves, sharing, kept, vllm = train_on(spec.gpus, partial(trainer, setup), task.out / "adapter", task.progress)
     write_table(task.out / "curves.parquet", curves)
     tokens, answer_tokens = count(rows, curves)
     facts = TrainingFacts(
@@ -98,4 +98,4 @@ def _train(task: Task, trainer: Callable[[Setup], Any], encode: EncodeRows, coun
         training_id=(state / TRAINING_ID).read_text(),
     )
     task.note(facts)
-    task.note(EngineFacts(encoding=ENCODING))
+    task.note(EngineFacts(encoding=ENCODING, vllm=vllm))

@@ -46,6 +46,10 @@ class GrpoSpec(TrainingSpec):
     lora: LoraSettings
     grpo: GrpoSettings
 
+    @property
+    def uses_vllm(self) -> bool:
+        return self.grpo.engine == "vllm"
+
 
 class TrainingFacts(Facts):
     given: int
