@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from tomflow.runtime import layout
 from tomflow.runtime.features import Step, all_steps
 from tomflow.runtime.layout import Stage
-from tomflow.runtime.loading import EngineSpec
+from tomflow.runtime.loading import EngineSpec, Loading
 from tomflow.study.schema import Study
 from tomflow.study.site import Site
 from tomflow_core.records import Record
@@ -68,7 +68,8 @@ class Job(Record):
 
     @property
     def uses_vllm(self) -> bool:
-        return bool(self.engine and self.engine.role == "language_model" and self.engine.inference.engine == "vllm")
+        """It answers through vLLM, or draws replies to train on."""
+        return self.step.needs == "model" and isinstance(self._spec, Loading) and self._spec.uses_vllm
 
     @property
     def id(self) -> str:

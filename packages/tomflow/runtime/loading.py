@@ -44,6 +44,10 @@ class Loading(Settings):
     def role(self) -> Role:
         return "language_model"
 
+    @property
+    def uses_vllm(self) -> bool:
+        return False
+
 
 class EngineSpec(Loading):
     inference: InferenceSettings
@@ -51,6 +55,10 @@ class EngineSpec(Loading):
     step: Annotated[int | None, ADDED] = None
     """Of an intermediate checkpoint."""
     steering: Annotated[str | None, ADDED] = None
+
+    @property
+    def uses_vllm(self) -> bool:
+        return self.role == "language_model" and self.inference.engine == "vllm"
 
 
 class EngineFacts(Facts):

@@ -144,6 +144,11 @@ class Study(Settings):
                 raise ValueError(
                     f"models.{name}.training has `strategy: fsdp`, and GRPO cannot sample from it. Use ddp."
                 )
+            if isinstance(settings, GrpoSettings) and settings.engine == "vllm" and subject.training.quantization:
+                raise ValueError(
+                    f"models.{name}.training has `quantization`, so vLLM would sample from other weights than GRPO "
+                    "trains. Leave it out, or set `training.grpo.engine: transformers`."
+                )
             if settings.batch_size % subject.training.gpus:
                 raise ValueError(
                     f"training.{stage}.batch_size is {settings.batch_size}, which the {subject.training.gpus} GPUs "

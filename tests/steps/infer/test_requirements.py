@@ -105,6 +105,21 @@ def test_adapters_in_float32_are_refused_if_vllm_is_built_for_gpus(monkeypatch, 
             preflight(with_data(plan))
 
 
+def test_grpo_that_samples_by_vllm_needs_it_in_16_bits_and_a_gpu_in_both_torches(monkeypatch):
+    training = {"grpo": {"examples": 4, "engine": "vllm"}}
+    plan = with_data(planned({"tom": {"data": "implicature", "grpo": "from_base"}}, training=training))
+    monkeypatch.setenv("TOMFLOW_VLLM_PYTHON", "/nowhere")
+    with pytest.raises(TomflowError, match="needs vLLM"):
+        preflight(plan)
+    install_vllm(monkeypatch)
+    with pytest.raises(TomflowError, match="only in 16 bits"):
+        preflight(plan)
+    monkeypatch.setenv("SLURM_JOB_GPUS", "0")
+    torch_sees(monkeypatch, CUDA | {"error": "too old"})
+    with pytest.raises(TomflowError, match="but torch"):
+        require_fit_node(plan, plan.of_kind("grpo")[0])
+
+
 @pytest.mark.parametrize(
     ("variables", "given"),
     [

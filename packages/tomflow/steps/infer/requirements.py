@@ -55,7 +55,7 @@ def require_fit_node(plan: Plan, job: Job) -> None:
     """At the start of a job that SLURM gave a GPU. Training also checks for the vLLM that will test its adapter."""
     if not (loads_a_model(job) and devices.was_given_gpus()):
         return
-    if not job.uses_vllm:
+    if job.stage == "train" or not job.uses_vllm:
         _require_gpu(vllm=False)
     # Under `--sdm conda`, a training job cannot find vLLM's environment.
     if job.uses_vllm or (job.stage == "train" and plan.study.inference.engine == "vllm" and _has_vllm()):
@@ -93,12 +93,13 @@ def _require_fit(config: Config, source: str, role: Role, *, vllm: bool) -> None
 
 def _wide_adapters(plan: Plan, jobs: list[Job]) -> Iterator[str]:
     """vLLM's build says whether it will run on a GPU, which the submitting host need not have."""
-    adapted = (job for job in jobs if job.uses_vllm and any(role.startswith("adapter") for role in job.inputs))
+    served = (job for job in jobs if job.uses_vllm)
+    adapted = (job for job in served if job.stage == "train" or any(role.startswith("adapter") for role in job.inputs))
     wide = dict.fromkeys(job.inputs["model"] for job in adapted if job.spec(Loading).dtype == "float32")
     for model in wide if wide and answer_of_vllm(inspection.vllm_is_for_gpus) else ():
         yield (
             f"params.yaml: {_key(plan, plan.jobs[model])} is in float32, and on a GPU vLLM runs adapters only in 16 "
-            "bits. Set `dtype: bfloat16` for it. Or set `inference.engine: transformers`, which keeps what is trained."
+            "bits. Set `dtype: bfloat16` for it. Or set `engine: transformers`, which keeps what is trained."
         )
 
 
