@@ -28,7 +28,6 @@ SMALL = {"probing": None, "grading": None, "benchmarks": {"implicature": {"stori
 _NOT_INHERITED = ("MLFLOW_TRACKING_URI", "TOMFLOW_STORAGE", "SNAKEMAKE_PROFILE")
 _FIXED = {
     "HF_HUB_OFFLINE": "1",
-    "OMP_WAIT_POLICY": "PASSIVE",  # Tests share the cores.
     "SLURM_CONF": os.devnull,  # A SLURM client with no controller would stall every call of Snakemake.
     **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
 }

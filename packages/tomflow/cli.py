@@ -12,6 +12,7 @@ import typer
 from tomflow.runtime import layout
 from tomflow.runtime.storage import move_caches, move_study
 from tomflow.runtime.telemetry import switch_off_telemetry
+from tomflow.runtime.threads import share_the_cores
 from tomflow_core.errors import TomflowError
 
 app = typer.Typer(
@@ -357,6 +358,15 @@ def step(name: Literal["writers", "preflight", "publish", "watch", "track", "rec
             record(saved_plan(), console.say)
 
 
+@app.command(hidden=True)
+def fork_server(socket: int, submitting: bool = False) -> None:
+    """Fork the jobs of one run. The run starts this."""
+    from tomflow.runtime.fork_server import modules_for, serve
+    from tomflow.runtime.saved import saved_plan
+
+    serve(socket, main, modules_for(saved_plan(), submitting=submitting))
+
+
 def _names(columns: list[str] | None) -> dict[str, str]:
     names: dict[str, str] = {}
     for column in columns or []:
@@ -370,7 +380,9 @@ def _names(columns: list[str] | None) -> dict[str, str]:
 
 def main() -> None:
     switch_off_telemetry()
+    share_the_cores()
     move_caches()
+    gc.set_threshold(50_000)  # Collecting as often as by default takes a tenth of the time of torch's import.
     atexit.register(gc.freeze)  # Collecting torch's and transformers' objects at exit would take each job seconds.
     try:
         app()

@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from tomflow.runtime import backups, layout, locks, notes, slurm, withdrawal
+from tomflow.runtime import backups, fork_server, layout, locks, notes, slurm, withdrawal
 from tomflow.runtime.graph import Plan
 from tomflow.runtime.planning import warnings_of
 from tomflow.runtime.resources import require_partitions
@@ -25,6 +25,7 @@ class Lifecycle:
         self._plan = plan
         self._refusal: TomflowError | None = None
         self._watcher: subprocess.Popen[bytes] | None = None
+        self._server: subprocess.Popen[bytes] | None = None
         self._held = ExitStack()
         atexit.register(self._held.close)
 
@@ -64,6 +65,7 @@ class Lifecycle:
                     raise TomflowError(f"{layout.SITE}: setup is {setup}, which does not exist.")
                 os.environ["TOMFLOW_SETUP"] = str(script.absolute())
             layout.SUBMITTED.touch()
+        self._server = fork_server.start(submitting=submitting)
         trains = any(job.stage == "train" for job in self._plan.pending())
         if trains and self._plan.study.tracking.mlflow:
             # It ends when its input closes, so it cannot outlive Snakemake.
@@ -75,6 +77,8 @@ class Lifecycle:
             with suppress(subprocess.TimeoutExpired):
                 self._watcher.communicate(timeout=60)
             self._watcher.kill()
+        if self._server:
+            fork_server.stop(self._server)
         if not succeeded:
             print("The study is not complete. `tomflow status` names what failed, with its log.", file=sys.stderr)
         with suppress(TomflowError):

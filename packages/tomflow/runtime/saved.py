@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,13 @@ def saved_plan() -> Plan:
     path = os.environ.get(_VARIABLE)
     if not path or not Path(path).is_file():
         raise TomflowError(f"{_VARIABLE} names no saved plan. Jobs are started by `snakemake`, in a study's folder.")
-    saved = json.loads(Path(path).read_bytes())
+    return _read(path, Path(path).read_bytes())
+
+
+@lru_cache(1)
+def _read(path: str, content: bytes) -> Plan:
+    """Kept, so that the fork server reads it once for all jobs."""
+    saved = json.loads(content)
     if saved["format"] > FORMAT:
         raise NewerFormatError(f"{path} has format {saved['format']}; this tomflow reads {FORMAT}. Upgrade tomflow.")
     return Plan.model_validate(_with_stages(saved) if saved["format"] == 1 else saved)

@@ -17,16 +17,18 @@ from snakemake.settings.enums import Quietness
 from snakemake.settings.types import DeploymentMethod
 from snakemake.shell import shell
 
-from tomflow.runtime import backups, bundle, conda, layout, storage, table_copies
+from tomflow.runtime import backups, bundle, conda, handover, layout, storage, table_copies
 from tomflow.runtime.features import all_steps, all_tables
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.layout import Stage
 from tomflow.runtime.lifecycle import Lifecycle
 from tomflow.runtime.planning import load_plan
+from tomflow.runtime.programs import SHELL_PREFIX
 from tomflow.runtime.publication import is_published, is_tracked
 from tomflow.runtime.resources import resources_of
 from tomflow.runtime.saved import save_plan, saved_plan
 from tomflow.runtime.telemetry import switch_off_telemetry
+from tomflow.runtime.threads import share_the_cores
 from tomflow.steps import FEATURES
 from tomflow.study.schema import Study
 from tomflow_core.errors import TomflowError, suggest
@@ -34,9 +36,6 @@ from tomflow_core.store import MANIFEST
 
 T = TypeVar("T")
 InputFunction = Callable[[Any], list[str]]
-
-# Sites' scripts are not written for `set -u`, so it comes after.
-_PREFIX = 'if [ -n "$TOMFLOW_SETUP" ]; then source "$TOMFLOW_SETUP" || exit; fi; set -euo pipefail; '
 
 
 class Wiring:
@@ -208,9 +207,11 @@ class Wiring:
 def start(workflow: Any) -> Wiring:
     """Check params.yaml and plan the study. A cluster job, which reads the Snakefile again, takes the saved plan."""
     switch_off_telemetry()
+    share_the_cores()
+    os.environ.pop(handover.ADDRESS, None)  # A cluster job inherits it, and must not leave its allocation.
     # Rules call `tomflow` and `dvc`, which must be this environment's even if it is not activated.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    shell.prefix(_PREFIX)
+    shell.prefix(SHELL_PREFIX)
     if workflow.output_settings.dryrun and Quietness.RULES in (workflow.output_settings.quiet or ()):
         # With exactly these, a dry run ends after its table of jobs. Else it describes each job, only to hide that.
         workflow.output_settings.quiet = {Quietness.RULES, Quietness.PROGRESS}

@@ -1,0 +1,177 @@
+"""One process of a run imports what jobs need, and each job on that host is a fork of it.
+
+Importing torch and transformers takes longer than most jobs of a small study. Snakemake still starts a command for each
+job. That command only lends its streams, variables and folder to the fork (`handover.py`), and the two end together.
+"""
+
+import gc
+import json
+import multiprocessing
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.handover import ADDRESS, is_own
+from tomflow.runtime.programs import SHELL_PREFIX
+
+_SWITCH = "TOMFLOW_FORK"
+_LOG = Path("logs/fork-server.log")
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_IDLE_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
+"""They give back memory, and delete polars' spilled files. No work waits for them."""
+_GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/kfd"), Path("/dev/dxg"))
+_MODEL_LIBRARIES = ("tomflow_models.engine", "tomflow_models.transformers_backend", "peft")
+
+
+def start(*, submitting: bool) -> subprocess.Popen[bytes] | None:
+    """The server ends with its input, and so with this process."""
+    if sys.platform != "linux" or os.environ.get(_SWITCH) == "0":  # macOS's libraries do not survive a fork.
+        return None
+    address = f"tomflow-{uuid.uuid4().hex}"
+    _LOG.parent.mkdir(exist_ok=True)
+    with socket.socket(socket.AF_UNIX) as listener, _LOG.open("w") as log:
+        # Bound here, so that a job which comes before the server is ready waits for it.
+        listener.bind(f"\0{address}")
+        listener.listen(socket.SOMAXCONN)
+        command = f"{SHELL_PREFIX}exec tomflow fork-server {listener.fileno()}{' --submitting' * submitting}"
+        server = subprocess.Popen(
+            ["bash", "-c", command],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            pass_fds=[listener.fileno()],
+            # A pool of threads does not survive a fork, so each job starts its own.
+            env=os.environ | dict.fromkeys(_THREADS, "1"),
+        )
+    os.environ[ADDRESS] = address
+    return server
+
+
+def stop(server: subprocess.Popen[bytes]) -> None:
+    server.communicate()
+    if server.returncode > 0:
+        print(f"WARNING: each job had to import its libraries by itself, which is slow. See {_LOG}.", file=sys.stderr)
+
+
+def serve(descriptor: int, main: Callable[[], None], modules: Iterable[str]) -> None:
+    """Run `main` for each command that is handed over. Once its input has closed, it only sees the last ones out."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    listener, jobs = socket.socket(fileno=descriptor), dict[socket.socket, BaseProcess]()
+    preload(modules)
+    watched: list[Any] = [sys.stdin, listener]
+    while watched or jobs:
+        ready = wait([*watched, *jobs, *(job.sentinel for job in jobs.values())])
+        for client, job in list(jobs.items()):
+            if client in ready:  # It says nothing more, so it has been killed.
+                job.kill()
+            if client in ready or job.sentinel in ready:
+                job.join()
+                with client, suppress(OSError):
+                    client.sendall(str(jobs.pop(client).exitcode).encode())
+        if sys.stdin in ready:
+            listener.close()
+            watched = []
+        elif listener in ready:
+            client, _ = listener.accept()
+            if forked := _fork(client, main, [listener, client, *jobs]):
+                jobs[client] = forked
+            else:
+                client.close()
+
+
+def modules_for(plan: Plan, *, submitting: bool) -> list[str]:
+    """What several of the jobs on this host import.
+
+    Beside a GPU, torch is left out: some libraries start CUDA as they are imported, and a fork cannot use it then.
+    """
+    with_models = not submitting and not any(path.exists() for path in _GPU_DRIVERS)
+    jobs = [job for job in plan.pending() if job.stays_on_host or with_models]
+    users = Counter(job.step.module for job in jobs)
+    shared = [job for job in jobs if users[job.step.module] > 1 or _loads(job)]
+    modules = ["tomflow.runtime.console", "tomflow.runtime.runner", *(job.step.module for job in shared)]
+    return list(dict.fromkeys([*modules, *(_MODEL_LIBRARIES if any(map(_loads, jobs)) else ())]))
+
+
+def preload(modules: Iterable[str]) -> None:
+    gc.disable()
+    for module in modules:
+        import_module(module)
+    gc.freeze()  # Else each fork's first collection would copy all of this memory.
+    gc.enable()
+    # A fork would wait for ever for such a thread. Without a server, each job runs by itself.
+    if others := working_threads():
+        raise RuntimeError(f"An import has started the threads {others}, so jobs cannot be forked.")
+
+
+def working_threads() -> list[str]:
+    tasks = [task for task in Path("/proc/self/task").iterdir() if task.name != str(threading.get_native_id())]
+    return [name for task in tasks if (name := (task / "comm").read_text().strip()) not in _IDLE_THREADS]
+
+
+def _loads(job: Job) -> bool:
+    return "model" in job.inputs and not job.stays_on_host
+
+
+def _fork(client: socket.socket, main: Callable[[], None], sockets: list[socket.socket]) -> BaseProcess | None:
+    """None for a command that must run by itself, such as one in a conda environment."""
+    streams: list[int] = []
+    try:
+        if not is_own(client):
+            return None
+        _, streams, _, _ = socket.recv_fds(client, 1, 3)
+        with client.makefile("rb") as file:
+            request = json.loads(file.readline())
+        if request["python"] != sys.prefix:
+            return None
+        job = multiprocessing.get_context("fork").Process(target=_become, args=(request, streams, sockets, main))
+        job.start()
+    except (OSError, ValueError):  # It was killed while it wrote.
+        return None
+    else:
+        return job
+    finally:
+        for stream in streams:
+            os.close(stream)
+
+
+def _become(
+    request: dict[str, Any], streams: list[int], sockets: list[socket.socket], main: Callable[[], None]
+) -> None:
+    """Take the place of the command."""
+    for inherited in sockets:
+        inherited.close()
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    sys.stdin = os.fdopen(0, closefd=False)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.chdir(request["folder"])
+    os.environ.clear()
+    os.environ.update(request["variables"])
+    sys.argv, tempfile.tempdir = request["arguments"], None
+    if (threads := int(os.environ.get(_THREADS[0], 1))) > 1:
+        _use_threads(threads)
+    main()
+
+
+def _use_threads(count: int) -> None:
+    """The libraries that are loaded have read the variables already."""
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(count)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(count)
