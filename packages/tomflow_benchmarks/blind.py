@@ -91,7 +91,7 @@ def _general(item: Item, spoken: list[tuple[str, ...]]) -> Iterator[tuple[str, S
     # A story may have "cups" for the option "Cup", or "the locker" for "Storage locker".
     story, told = item.context.casefold(), _vocabulary(item.context)
     for texts in ([option.casefold() for option in item.options], [own[-1] if own else "" for own in spoken]):
-        found = [[match.start() for match in re.finditer(re.escape(text), story)] if text else [] for text in texts]
+        found = [list(_places(text, story)) for text in texts]
         yield from _by_mention(found)
     in_common = [sum(word in told for word in own) for own in spoken]
     shares = [count / max(len(own), 1) for count, own in zip(in_common, spoken, strict=True)]
@@ -105,6 +105,14 @@ def _general(item: Item, spoken: list[tuple[str, ...]]) -> Iterator[tuple[str, S
     yield "", [log(1 + len(option)) for option in item.options]
     yield "", _top(map(len, spoken))
     yield "", _top(-len(own) for own in spoken)
+
+
+def _places(text: str, story: str) -> Iterator[int]:
+    """Compiling a pattern for each option would take longer than all else."""
+    place = story.find(text) if text else -1
+    while place >= 0:
+        yield place
+        place = story.find(text, place + len(text))
 
 
 def _by_mention(places: list[list[int]]) -> Iterator[tuple[str, Sequence[float]]]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from tomflow_stats.terms import Spread, Term, shared_replicates, spread_of
@@ -53,7 +54,7 @@ class Effect:
             return None, None
         tail = (1 - confidence) / 2
         half = -float(stdtrit(self.error_and_df[1], tail)) * self.error_and_df[0] if self.error_and_df else 0.0
-        down, up = (max([half, *(each.distance(tail) for each in self._unseen(side))]) for side in (1, -1))
+        down, up = (max([half, *(each.distance(tail) for each in self._unseen[side])]) for side in (1, -1))
         limit = sum(term.reach for term in self.terms) if all(term.bounded for term in self.terms) else float("inf")
         return max(self.value - down, -limit), min(self.value + up, limit)
 
@@ -65,7 +66,7 @@ class Effect:
         usual = float(distance <= 0)
         if self.error_and_df:
             usual = float(stdtr(self.error_and_df[1], -distance / self.error_and_df[0]))
-        return max([usual, *(each.p_value(distance) for each in self._unseen(side))])
+        return max([usual, *(each.p_value(distance) for each in self._unseen[side])])
 
     def p_value(self) -> float | None:
         return p_together([self])
@@ -84,16 +85,17 @@ class Effect:
     def _is_defined(self) -> bool:
         return bool(self.error_and_df or (self.spread and len(self.spread.sizes)))
 
-    def _unseen(self, side: int) -> list[Unseen]:
-        """One for each test."""
-        found = []
+    @cached_property
+    def _unseen(self) -> dict[int, list[Unseen]]:
+        """By side, one for each test."""
+        found: dict[int, list[Unseen]] = {1: [], -1: []}
         for term in (term for term in self.terms if len(term.stories)):
-            changes = side * term.changes
-            p_sign = sign_test(int((changes > 0).sum()), int((changes < 0).sum()))
-            weight, largest = term.unchanged if self.error_and_df else 1, float(abs(changes).max(initial=0))
-            found.append(
-                Unseen(len(term.stories), weight, side * float(term.means.mean()), term.reach, largest, p_sign)
-            )
+            moved = {side: int(np.count_nonzero(side * term.changes > 0)) for side in found}
+            weight, largest = term.unchanged if self.error_and_df else 1, float(abs(term.changes).max(initial=0))
+            mean = float(term.means.mean())
+            for side, own in found.items():
+                p_sign = sign_test(moved[side], moved[-side])
+                own.append(Unseen(len(term.stories), weight, side * mean, term.reach, largest, p_sign))
         return found
 
 

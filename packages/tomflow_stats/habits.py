@@ -46,7 +46,8 @@ class Questions:
 
     Every feature must tell some question's options apart. `counts` are each question's options, and `stories` its
     story. `weights` make an item count once, however often it was asked. Wherever answers are given, they are each
-    option's share of them: all 0 for one that could not be read.
+    option's share of them: all 0 for one that could not be read. Several models' answers may be given as columns, and
+    what is returned then has those columns too.
     """
 
     def __init__(
@@ -58,8 +59,9 @@ class Questions:
         fold = np.repeat(np.unique(stories, return_inverse=True)[1] % _FOLDS, counts)
         self._folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
         self._parts = [self._centred[rows] for rows in self._folds]
-        self._grams = [(x.T * self._weights[rows]) @ x for x, rows in zip(self._parts, self._folds, strict=True)]
-        self._gram = np.sum(self._grams, axis=0)
+        grams = np.array([(x.T * self._weights[rows]) @ x for x, rows in zip(self._parts, self._folds, strict=True)])
+        self._gram = grams.sum(axis=0)
+        self._grams_without = self._gram - grams
         self._freedom = self._weights * (1 - self.guess)
 
     @cached_property
@@ -73,7 +75,7 @@ class Questions:
     @cached_property
     def blind(self) -> np.ndarray:
         """The answers of the best blind rule: the one learned from the gold or, if that is no better, a guess."""
-        predicted = self._predicted(self._centre(self._gold)[:, None])[:, 0]
+        predicted = self._predicted(self._centre(self._gold)[:, None, None])[:, 0, 0]
         best = predicted > np.repeat(np.maximum.reduceat(predicted, self._starts), self._counts) - _NEGLIGIBLE
         learned = best / np.repeat(self._sum(best * 1.0), self._counts)
         return (
@@ -81,7 +83,7 @@ class Questions:
         )
 
     def earned(self, answers: np.ndarray) -> np.ndarray:
-        return self._sum(answers * self._gold)
+        return self._sum((answers.T * self._gold).T)
 
     def drawn(self, answers: np.ndarray) -> np.ndarray:
         """For each question, the place of an option that is drawn by these shares."""
@@ -89,20 +91,24 @@ class Questions:
         return np.asarray(np.searchsorted(np.cumsum(answers), lots) - self._starts)
 
     def split(self, answers: np.ndarray) -> Split:
-        centred = self._centre(np.column_stack([answers, self._gold]))
+        columns = self._centre(answers).reshape(len(answers), -1)
+        centred = np.stack(np.broadcast_arrays(columns, self._centre(self._gold)[:, None]), axis=1)
         predicted = self._predicted(centred)
-        read, ability = self.read(answers), self._sum(np.prod(centred - predicted, axis=1))
-        expected = self.chance + self.earned(predicted[:, 0]) / (self.share_read(answers) or 1)
-        return Split(read * ability.round(9), read * expected.clip(0, 1))
+        left = centred - predicted
+        ability, habit = (each.reshape(answers.shape) for each in (left[:, 0] * left[:, 1], predicted[:, 0]))
+        read, share = self.read(answers), self.share_read(answers)
+        expected = (self.chance + (self.earned(habit) / np.where(share, share, 1)).T).T
+        return Split(read * self._sum(ability).round(9), read * expected.clip(0, 1))
 
     def read(self, answers: np.ndarray) -> np.ndarray:
         return self._sum(answers).round(9)
 
-    def share_read(self, answers: np.ndarray) -> float:
-        return float(np.average(self.read(answers), weights=self._weights[self._starts]))
+    def share_read(self, answers: np.ndarray) -> np.ndarray:
+        return np.asarray(np.average(self.read(answers), axis=0, weights=self._weights[self._starts]))
 
     def leanings(self, answers: np.ndarray) -> Leanings:
-        weighted = answers * self._weights
+        """With a row for each column of answers."""
+        weighted = answers.T * self._weights
         pulls = weighted @ self._centred / np.sqrt(self._gram.diagonal())
         return Leanings(weighted @ self._marked / self._told, pulls, weighted @ self._followed)
 
@@ -123,19 +129,23 @@ class Questions:
         return np.asarray(self._weights[self._starts] @ (self._sum(self._marked) > 0))
 
     def _predicted(self, targets: np.ndarray) -> np.ndarray:
-        weighted = targets * self._weights[:, None]
-        crosses = [x.T @ weighted[rows] for x, rows in zip(self._parts, self._folds, strict=True)]
-        squares, predicted = weighted * targets, np.zeros_like(targets)
-        for rows, x, gram, cross in zip(self._folds, self._parts, self._grams, crosses, strict=True):
-            predicted[rows] = x @ _stepwise(
-                self._gram - gram,
-                np.sum(crosses, axis=0) - cross,
-                squares.sum(axis=0) - squares[rows].sum(axis=0),
-                self._freedom.sum() - self._freedom[rows].sum(),
-            )
+        """For (options, targets, models). A model's targets share their features."""
+        flat, (_, count, models) = targets.reshape(len(targets), -1), targets.shape
+        crosses, squares = [], []
+        for rows, x in zip(self._folds, self._parts, strict=True):
+            weighted = flat[rows] * self._weights[rows, None]
+            crosses.append((weighted.T @ x).reshape(count, models, x.shape[1]))
+            squares.append(np.einsum("ij,ij->j", weighted, flat[rows]).reshape(count, models))
+        freedoms = [self._freedom[rows].sum() for rows in self._folds]
+        coefficients = _stepwise(
+            self._grams_without, *(np.sum(each, axis=0) - each for each in (crosses, squares, freedoms))
+        )
+        predicted = np.zeros_like(flat)
+        for rows, x, own in zip(self._folds, self._parts, coefficients, strict=True):
+            predicted[rows] = x @ own.reshape(count * models, x.shape[1]).T
         # A feature that is rare among the other stories could predict shares far outside 0 and 1.
         even = self.guess[:, None]
-        return self._centre(predicted.clip(-even, 1 - even))
+        return self._centre(predicted.clip(-even, 1 - even)).reshape(targets.shape)
 
     def _sum(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self._starts, axis=0)
@@ -145,24 +155,34 @@ class Questions:
         return np.asarray(values - np.repeat((self._sum(values).T / self._counts).T, self._counts, axis=0))
 
 
-def _stepwise(gram: np.ndarray, cross: np.ndarray, squares: np.ndarray, freedom: float) -> np.ndarray:
+def _stepwise(grams: np.ndarray, cross: np.ndarray, squares: np.ndarray, freedoms: np.ndarray) -> np.ndarray:
     """Least squares for each target, on the features that predict any of them (Belloni et al., 2014).
 
     Nothing is shrunk. Shrinking would leave a trace of a strong habit in every answer, to be taken for a small ability.
+    `cross` and the result are (folds, targets, models, features). Each fold and model is a regression of its own, and
+    they all take their steps together.
     """
-    left, spread, unexplained = cross.copy(), gram.diagonal().copy(), squares.copy()
-    chosen: list[int] = []
-    basis = np.zeros((len(gram), 0))
-    while len(chosen) < freedom / 4 and (usable := spread > _LEAST_SPREAD).any():
-        gains = np.where(usable[:, None], left**2 / np.where(usable, spread, 1)[:, None], 0)
-        evidence = (gains * (freedom - len(chosen)) / np.maximum(unexplained, 1e-6)).max(axis=1)
-        if evidence[best := int(evidence.round(6).argmax())] < _ENOUGH_EVIDENCE:
-            break
-        direction = (gram[best] - basis @ basis[best]) / np.sqrt(spread[best])
-        unexplained = unexplained - gains[best]
-        left = left - np.outer(direction, left[best] / np.sqrt(spread[best]))
-        spread, basis = spread - direction**2, np.column_stack([basis, direction])
-        chosen.append(best)
+    fold, model = np.indices(cross.shape[::2]).reshape(2, -1)
+    left, unexplained = cross[fold, :, model], squares[fold, :, model]
+    spread = grams.diagonal(axis1=1, axis2=2)[fold]
+    chosen, basis = np.zeros((len(fold), 0), int), np.zeros((len(fold), 0, cross.shape[3]))
     coefficients = np.zeros_like(cross)
-    coefficients[chosen] = np.linalg.solve(gram[np.ix_(chosen, chosen)], cross[chosen])
+    while len(fold) and cross.size:
+        steps, usable = chosen.shape[1], spread > _LEAST_SPREAD
+        gains = left**2 / np.where(usable, spread, np.inf)[:, None]
+        evidence = (gains * (freedoms[fold, None, None] - steps) / np.maximum(unexplained, 1e-6)[..., None]).max(axis=1)
+        best = evidence.round(6).argmax(axis=1)
+        going = (evidence[np.arange(len(fold)), best] >= _ENOUGH_EVIDENCE) & (steps < freedoms[fold] / 4)
+        if not going.all():
+            for f, m, own in zip(fold[~going], model[~going], chosen[~going], strict=True):
+                coefficients[f, :, m, own] = np.linalg.solve(grams[f][own][:, own], cross[f, :, m, own])
+            state = (fold, model, left, unexplained, spread, chosen, basis, gains, best)
+            fold, model, left, unexplained, spread, chosen, basis, gains, best = (each[going] for each in state)
+        each = np.arange(len(fold))
+        size = np.sqrt(spread[each, best])[:, None]
+        direction = (grams[fold, best] - (basis[each, :, best][:, None] @ basis)[:, 0]) / size
+        unexplained = unexplained - gains[each, :, best]
+        left = left - (left[each, :, best] / size)[..., None] * direction[:, None]
+        spread, basis = spread - direction**2, np.concatenate([basis, direction[:, None]], axis=1)
+        chosen = np.column_stack([chosen, best])
     return coefficients

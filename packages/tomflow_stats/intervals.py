@@ -1,10 +1,13 @@
 """The interval of a mean score, clustered by story."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
+
+from tomflow_stats.stories import numbered
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float, inflat
     narrower, but covers too seldom when a few stories hold all the errors. `inflation` multiplies the variance.
     """
     values = np.asarray(scores, dtype=float)
-    n_items, n_clusters = len(values), len(np.unique(np.asarray(clusters)))
+    n_items, n_clusters = len(values), len(numbered(clusters)[0])
     mean = float(values.mean()) if n_items else None
     if mean is None or n_clusters < 2:
         return Estimate(mean, None, None, n_items, n_clusters)
@@ -33,7 +36,7 @@ def mean_score(scores: ArrayLike, clusters: ArrayLike, confidence: float, inflat
 
 def effective_size(values: np.ndarray, clusters: ArrayLike) -> float:
     """How many independent 0/1 items the scores of two or more stories are worth."""
-    _, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
+    _, story, sizes = numbered(clusters)
     n_items, n_clusters, mean = len(values), len(sizes), float(values.mean())
     if np.ptp(values) == 0:
         # Nothing shows how alike the questions of a story are, so each story counts as one item.
@@ -67,8 +70,13 @@ def balanced_score(scores: ArrayLike, levels: ArrayLike, clusters: ArrayLike, co
 def korn_graubard(mean: float, size: float, n_items: int, n_clusters: int, confidence: float) -> Estimate:
     """`size` is the number of independent 0/1 items that the estimate is worth."""
     tail = (1 - confidence) / 2
-    size *= float(stdtrit(n_items - 1, tail) / stdtrit(n_clusters - 1, tail)) ** 2
+    size *= (_quantile(n_items - 1, tail) / _quantile(n_clusters - 1, tail)) ** 2
     right, wrong = mean * size, (1 - mean) * size
     low = float(betaincinv(right, wrong + 1, tail)) if right else 0.0
     high = float(betaincinv(right + 1, wrong, 1 - tail)) if wrong else 1.0
     return Estimate(mean, low, high, n_items, n_clusters)
+
+
+@cache
+def _quantile(df: int, tail: float) -> float:
+    return float(stdtrit(df, tail))

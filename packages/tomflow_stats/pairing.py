@@ -1,6 +1,7 @@
 """From tables of per-item scores to paired effects."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from tomflow_stats.correction import Judged, corrected_terms
 from tomflow_stats.effects import Effect, weighted
 from tomflow_stats.f1 import f1_term
 from tomflow_stats.terms import Term, mean_term
+
+_COLUMNS = "seed cluster item_id score source task gold chosen ability members read rated".split()
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,31 @@ class Scores:
         """Which items have the score that is estimated, and not only a judge's guess at it."""
         return np.full(len(self.items), True) if self.rated is None else ~np.isnan(self.rated[0])
 
+    def among(self, items: pl.Series) -> "Scores":
+        """On the items with these ids, for a score that is a plain mean."""
+        codes = items.to_frame("item_id").select(code("item_id")).to_series().to_numpy()
+        kept = np.isin(self.items, codes)
+        by_item = ("items", "clusters", "values", "ability", "members", "read", "rated")
+        tables = {name: table[..., kept] for name in by_item if (table := getattr(self, name)) is not None}
+        return replace(self, asked=self.asked[np.isin(self.asked, codes)], **tables)
+
     def terms(self, items: np.ndarray) -> list[Term]:
         if self.f1:
             return [replace(self.f1, source=self.source)]
         if self.rated is not None:
             return _corrected([self], items)[0]
-        kept = np.isin(self.items, items, assume_unique=True)
+        return self._on_all if np.array_equal(self.items, items) else self._means_on(self.has(items))
+
+    def has(self, items: np.ndarray) -> np.ndarray:
+        """Which of its items are among these."""
+        same = np.array_equal(self.items, items)
+        return np.full(len(items), True) if same else np.isin(self.items, items, assume_unique=True)
+
+    @cached_property
+    def _on_all(self) -> list[Term]:
+        return self._means_on(self.has(self.items))
+
+    def _means_on(self, kept: np.ndarray) -> list[Term]:
         parts = [kept] if self.tasks is None else [kept & (self.tasks == task) for task in np.unique(self.tasks[kept])]
         terms = (mean_term(self.values[:, part], self.clusters[part], self.seeds) for part in parts)
         return [replace(term.times(1 / len(parts)), source=self.source) for term in terms]
@@ -64,39 +86,46 @@ def scores_by(table: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], Scores]:
     `ability`, `members` and `read` are for `parts.py`. A judge's `score` that is to be corrected has people's beside
     it as `rated`, which is NaN outside their sample.
     """
-    coded = table.with_columns(code("cluster"), code("item_id"), pl.col("seed").cast(pl.String).fill_null(""))
-    kept = [name for name in ("cluster", "source", "task") if name in table.columns]
+    used = [name for name in dict.fromkeys([*keys, *_COLUMNS]) if name in table.columns]
+    coded = table.select(used).with_columns(
+        code("cluster"), code("item_id"), pl.col("seed").cast(pl.String).fill_null("")
+    )
+    every_seed = coded["seed"].unique().sort().to_list()
     found = {}
-    for key, rows in coded.partition_by(*keys, as_dict=True, include_key=False).items():
-        seeds, seed = np.unique(rows["seed"].rank("dense").to_numpy(), return_inverse=True)
+    for key, rows in (
+        coded.with_columns(pl.col("seed").cast(pl.Enum(every_seed)))
+        .partition_by(*keys, as_dict=True, include_key=False)
+        .items()
+    ):
+        seeds, seed = np.unique(rows["seed"].to_physical().to_numpy(), return_inverse=True)
         asked, first, item = np.unique(rows["item_id"].to_numpy(), return_index=True, return_inverse=True)
-        values, whole = _means(rows["score"].cast(pl.Float64).to_numpy(), seed, item, len(seeds))
+        scores, names = rows["score"].cast(pl.Float64).to_numpy(), tuple(every_seed[number] for number in seeds)
+        values, whole = _means(scores, seed, item, len(seeds))
         further: dict[str, Any] = {
-            name: _means(rows[name].fill_null(0).to_numpy() + 0 * rows["score"].to_numpy(), seed, item, len(seeds))[0]
+            name: _means(np.nan_to_num(rows[name].to_numpy()) + 0 * scores, seed, item, len(seeds))[0]
             for name in ("ability", "members", "read")
-            if name in rows.columns and rows[name].is_not_null().any()
+            if _has(rows, name)
         }
-        if is_corrected(rows):
+        if _has(rows, "rated"):
             rated, sampled = _means(rows["rated"].to_numpy(), seed, item, len(seeds))
             further["rated"] = np.full_like(values, np.nan)
             further["rated"][:, sampled[whole]] = rated[:, whole[sampled]]
-        names, facts = tuple(rows["seed"].unique().sort()), rows.select(kept)[first[whole]]
         found[key] = Scores(
             names,
             asked,
             asked[whole],
-            facts["cluster"].to_numpy(),
+            rows["cluster"].to_numpy()[first[whole]],
             values,
-            source=rows["source"][0] if "source" in kept else "",
-            tasks=facts["task"].to_numpy() if "task" in kept else None,
-            f1=_f1(rows, seed, names) if "gold" in table.columns else None,
+            source=rows["source"][0] if "source" in rows else "",
+            tasks=rows["task"].gather(first[whole]).to_numpy() if "task" in rows else None,
+            f1=_f1(rows, seed, names) if "gold" in rows else None,
             **further,
         )
     return found
 
 
-def is_corrected(rows: pl.DataFrame) -> bool:
-    return "rated" in rows.columns and rows["rated"].is_not_null().any()
+def _has(rows: pl.DataFrame, column: str) -> bool:
+    return column in rows and rows[column].null_count() < len(rows)
 
 
 def paired_items(after: Scores, before: Scores) -> np.ndarray:
@@ -104,9 +133,9 @@ def paired_items(after: Scores, before: Scores) -> np.ndarray:
 
     So is one that people scored on one side only, so that both sides are corrected on the same sample.
     """
-    items, ours, theirs = np.intersect1d(after.items, before.items, assume_unique=True, return_indices=True)
+    ours, theirs = after.has(before.items), before.has(after.items)
     one, other = after.known[ours], before.known[theirs]
-    return np.asarray(items[(one == other) & (one & other).any()])
+    return np.asarray(after.items[ours][(one == other) & (one & other).any()])
 
 
 def paired_terms(after: Scores, before: Scores) -> list[list[Term]]:
@@ -149,7 +178,7 @@ def standardised(after: Scores, before: Scores) -> Effect:
 
 
 def _corrected(sides: list[Scores], items: np.ndarray) -> list[list[Term]]:
-    kept, tables = [np.isin(side.items, items, assume_unique=True) for side in sides], []
+    kept, tables = [side.has(items) for side in sides], []
     for side, own in zip(sides, kept, strict=True):
         assert side.rated is not None
         tables.append(Judged(side.values[:, own], side.rated[:, own], side.seeds))
@@ -160,10 +189,10 @@ def _corrected(sides: list[Scores], items: np.ndarray) -> list[list[Term]]:
 def _means(scores: np.ndarray, seed: np.ndarray, item: np.ndarray, n_seeds: int) -> tuple[np.ndarray, np.ndarray]:
     """The (seeds, items) table of the items that are scored in every seed, and which those are."""
     scored = ~np.isnan(scores)
-    cells, cell = np.unique(item[scored] * n_seeds + seed[scored], return_inverse=True)
-    whole = np.bincount(cells // n_seeds, minlength=item.max() + 1) == n_seeds
-    means = np.bincount(cell, scores[scored]) / np.bincount(cell)
-    return means[whole[cells // n_seeds]].reshape(-1, n_seeds).T, whole
+    cells, size = (item * n_seeds + seed)[scored], (item.max() + 1) * n_seeds
+    sums, counts = (np.bincount(cells, weights, size).reshape(-1, n_seeds) for weights in (scores[scored], None))
+    whole = counts.all(axis=1)
+    return (sums[whole] / counts[whole]).T, whole
 
 
 def _f1(rows: pl.DataFrame, seed: np.ndarray, names: tuple[str, ...]) -> Term:

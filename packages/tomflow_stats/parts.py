@@ -93,7 +93,7 @@ class _Change:
     def __init__(self, after: Scores, before: Scores, whole: Effect) -> None:
         self._sides, self._whole = (after, before), whole
         self._items = paired_items(after, before)
-        self._kept = [np.isin(side.items, self._items, assume_unique=True) for side in self._sides]
+        self._kept = [side.has(self._items) for side in self._sides]
         self.in_score = after.values[:, self._kept[0]] - before.values[:, self._kept[1]]
 
     def of(self, part: Callable[[Scores], np.ndarray | None]) -> np.ndarray | None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tomflow_core.errors import TomflowError
+from tomflow_stats.stories import numbered
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,12 @@ class Term:
     unseen_variance: float = 0.0
     """Allowed for beyond `errors`: a judge may err on other stories as it did on none that people scored."""
 
-    @property
+    @cached_property
     def changes(self) -> np.ndarray:
         """Each story's mean, over the replicates. Empty for a term that is no mean."""
         return np.zeros(0) if self.totals is None else np.round(self.totals.mean(axis=0) / self.sizes, 12)
 
-    @property
+    @cached_property
     def unchanged(self) -> float:
         """The share of stories that moved in no replicate."""
         return 0.0 if self.totals is None else float(np.mean(np.all(np.abs(self.totals) < 1e-12, axis=0)))
@@ -75,7 +77,7 @@ class Term:
 def mean_term(values: ArrayLike, clusters: ArrayLike, replicates: Sequence[str]) -> Term:
     """The mean of a (replicates, items) table. Stories may be of unequal size."""
     table = np.asarray(values, dtype=float)
-    stories, story, sizes = np.unique(np.asarray(clusters), return_inverse=True, return_counts=True)
+    stories, story, sizes = numbered(clusters)
     means, n_items = table.mean(axis=1), table.shape[1]
     totals = np.stack([np.bincount(story, row) for row in table])
     errors = (totals - np.outer(means, sizes)) / n_items
@@ -146,8 +148,8 @@ def spread_of(terms: Sequence[Term]) -> Spread | None:
                 places = np.searchsorted(stories, term.stories).clip(max=len(stories) - 1)
                 within = stories[places] == term.stories
                 errors[:, places[within]] += term.errors[:, within]
-            averages[number] += errors.mean(axis=0)
-            squares[number] = np.sum((errors - errors.mean(axis=0)) ** 2)
+            averages[number] += (average := errors.mean(axis=0))
+            squares[number] = np.sum((errors - average) ** 2)
         if count > 1:
             between = float(sum((term.means for term in own), np.zeros(count)).var(ddof=1))
             replications.append(Replication(count, between / count, corrections * squares / (count - 1) / count))

@@ -15,7 +15,7 @@ from tomflow_core.errors import TomflowError
 from tomflow_stats.effects import Effect, holm, weighted
 from tomflow_stats.f1 import macro_f1
 from tomflow_stats.pairing import n_unpaired, paired, scores_by
-from tomflow_stats.tables import summarise
+from tomflow_stats.tables import per_item, summarise
 
 
 def test_one_seed_and_independent_items_give_the_paired_t_and_equivalence_tests():
@@ -192,6 +192,6 @@ def test_unread_replies_count_as_zero_and_unjudged_ones_not_at_all():
     verdicts = pl.DataFrame(
         {"b": "b", "cluster": statuses, "status": statuses, "score": [1, 0, 0, None], "cut_off": False}
     ).with_columns(item_id="cluster", metric=pl.lit("accuracy"), refused=False, grader=pl.lit(""))
-    row = summarise(verdicts, ["b"], 0.95).row(0, named=True)
+    row = summarise(per_item(verdicts, "b"), ["b"], 0.95).row(0, named=True)
     assert (row["value"], row["n_items"]) == (pytest.approx(1 / 3), 3)
     assert (row["n_unparsed"], row["n_truncated"], row["n_unjudged"]) == (1, 1, 1)

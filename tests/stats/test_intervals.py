@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from tomflow_stats.intervals import mean_score
-from tomflow_stats.tables import summarise
+from tomflow_stats.tables import per_item, summarise
 
 
 def test_independent_items_get_clopper_and_pearsons_interval():
@@ -60,5 +60,5 @@ def test_a_gap_has_the_interval_of_a_paired_t_test():
     names = list(map(str, range(len(gaps))))
     rows = pl.DataFrame({"metric": "search_gap_likelihood", "item_id": names, "cluster": names, "score": gaps})
     rows = rows.with_columns(status=pl.lit("scored"), cut_off=False, refused=False, grader=pl.lit(""))
-    found = summarise(rows, ["metric"], 0.95).select("value", "ci_low", "ci_high").row(0)
+    found = summarise(per_item(rows), ["metric"], 0.95).select("value", "ci_low", "ci_high").row(0)
     assert found == pytest.approx((gaps.mean(), *stats.ttest_1samp(gaps, 0).confidence_interval()))

@@ -5,13 +5,10 @@ import polars as pl
 import pytest
 
 from tomflow.runtime.labels import Label
+from tomflow.steps.grade.calibrate import AGREEMENT_SCHEMA
 from tomflow.steps.probes.tables import probe_tables
-from tomflow.steps.stats.evidence import Evidence
-from tomflow.steps.stats.habits import habits
+from tomflow.steps.stats.gathering import gather, without_texts
 from tomflow.steps.stats.plan import ArmDesign, BenchmarkDesign, EstimatesSpec
-from tomflow.steps.stats.scores import scores
-from tomflow_benchmarks.grouping import Grouping
-from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_core.records import Item, Verdict
 from tomflow_core.tables import as_table
 from tomflow_probe.linear import probe
@@ -46,12 +43,9 @@ def tables(planted, as_good_by_control=()):
         )
         common = {"benchmark": "b", "metric": "accuracy_likelihood", "status": "scored", "response": ""}
         rows = [Verdict(**common, item_id=name, cluster=name, score=int(name) < right) for name in IDS]
-        verdicts.append(as_table(Verdict, rows).with_columns(checkpoint=pl.lit(labels[arm].name)))
+        verdicts.append(without_texts(as_table(Verdict, rows), labels[arm].name))
     items = [Item(item_id=name, cluster=name, context="", question="?", answer="a") for name in IDS]
-    grouping = Grouping(benchmark_named("b.csv", "default"), items)
-    split = habits(pl.concat(verdicts), items, grouping)
-    scored = scores(split.verdicts, items, None, 0.95).with_columns(withheld=False)
-    return probe_tables(Evidence(spec, split, {"b": items}, {"b": grouping}, scored, pl.DataFrame()), outcomes)
+    return probe_tables(gather(spec, verdicts, {"b": items}, pl.DataFrame(schema=AGREEMENT_SCHEMA), {}), outcomes)
 
 
 def test_a_change_in_what_a_model_says_is_told_from_one_in_what_it_represents():

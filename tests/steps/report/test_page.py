@@ -83,7 +83,7 @@ def page():
     agreement = pl.DataFrame([low], schema=AGREEMENT_SCHEMA)
     trained = {"m.tom.sft.seed0": TrainingFacts(given=9, trained=7, steps=2, training_id="")}
     found = {name: pl.DataFrame(schema=table.schema) for name, table in all_tables().items()}
-    found |= estimated(gather(spec, every, {"metaphors": items}, agreement, {}), trained) | {"agreement": agreement}
+    found |= estimated(gather(spec, [every], {"metaphors": items}, agreement, {}), trained) | {"agreement": agreement}
     reference = {
         "benchmark": "metaphors",
         "metric": "rubric_score",

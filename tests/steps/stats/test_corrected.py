@@ -96,7 +96,7 @@ def study(agreement=(), stories=None):
     )
     steps = {label.name: TrainingFacts(given=1, trained=1, steps=1, training_id="") for label in LABELS}
     agreed = pl.DataFrame(agreement, schema=AGREEMENT_SCHEMA)
-    return estimated(gather(spec, pl.concat(verdicts), {"b": ITEMS}, agreed, {}), steps)
+    return estimated(gather(spec, [pl.concat(verdicts)], {"b": ITEMS}, agreed, {}), steps)
 
 
 def scores_from(ratings):

@@ -159,11 +159,10 @@ def _score_change(
     evidence: Evidence, comparison: Comparison, benchmark: str, items: pl.Series
 ) -> tuple[str | None, Effect]:
     """On the first of the benchmark's metrics that some of the items count towards."""
-    own = evidence.verdicts.filter(pl.col("item_id").is_in(items.to_list()), benchmark=benchmark, descriptive=False)
     for metric in evidence.leading(comparison, benchmark):
-        sides = scores_by(own.filter(metric=metric), "condition")
-        if all((side,) in sides for side in comparison.names.values()) and not evidence.withheld(benchmark, metric):
-            return metric, paired(*(sides[(side,)] for side in comparison.names.values()))
+        sides = [side.among(items) for side in evidence.sides(comparison, benchmark, metric) if side.tasks is None]
+        if sides and all(len(side.asked) for side in sides) and not evidence.withheld(benchmark, metric):
+            return metric, paired(*sides)
     return None, Effect([])
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from tomflow.runtime.labels import Label
 from tomflow.steps.stats.evidence import Evidence
 from tomflow.steps.stats.habits import ON_A_REPLY, WAY
+from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.pairs import rivals, why_unmatched
 from tomflow_core.metric_columns import metric_is
@@ -58,8 +59,14 @@ def _rows(evidence: Evidence, name: str) -> Iterator[Row]:
 
 
 def _answers(evidence: Evidence, name: str) -> pl.DataFrame:
-    """A row for each pair and seed. `old` is the false-belief item's gold, and `new` the true-belief item's."""
-    grouping, places = evidence.groupings[name], []
+    places = {condition: place for place, condition in enumerate(evidence.conditions)}
+    order = ("metric", pl.col("condition").replace_strict(places, return_dtype=pl.Int64), "seed", "pair")
+    return pl.concat(evidence.kept.pairs).filter(benchmark=name).sort(order)
+
+
+def pair_places(grouping: Grouping) -> pl.DataFrame:
+    """Two rows for each pair. `old` is the false-belief item's gold, and `new` the true-belief item's."""
+    places = []
     for number, (false, true) in enumerate(grouping.pairs):
         if rival := rivals((false, true)):
             golds = [item.options.index(item.answer) for item in (false, true)]
@@ -67,18 +74,22 @@ def _answers(evidence: Evidence, name: str) -> pl.DataFrame:
             places.append((number, cluster, "false", false.item_id, golds[0], rival[0]))
             places.append((number, cluster, "true", true.item_id, rival[1], golds[1]))
     schema = columns(pl.Int64, "pair") | columns(pl.String, "cluster belief item_id") | columns(pl.Int64, "old new")
-    final = [condition for condition, label in evidence.conditions.items() if label.is_final]
-    replies = evidence.verdicts.filter(
-        ON_A_REPLY,
-        pl.col("picks").list.len() > 0,
-        ~metric_is(lambda metric: metric.no_story or metric.planned),
-        pl.col("condition").is_in(final),
-        benchmark=name,
-    ).select("condition", "seed", "item_id", "picks", "metric", WAY)
-    chosen = replies.join(pl.DataFrame(places, schema=schema, orient="row"), on="item_id").with_columns(
-        pl.col("picks").list.get(pl.col(side)).alias(side) for side in ("old", "new")
+    return pl.DataFrame(places, schema=schema, orient="row")
+
+
+def pair_answers(verdicts: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
+    """A row for each pair and seed."""
+    chosen = (
+        verdicts.lazy()
+        .filter(
+            ON_A_REPLY, pl.col("picks").list.len() > 0, ~metric_is(lambda metric: metric.no_story or metric.planned)
+        )
+        .select("benchmark", "condition", "seed", "item_id", "picks", "metric", "trial")
+        .join(places.lazy(), on="item_id")
+        .with_columns(WAY, *(pl.col("picks").list.get(pl.col(side)).alias(side) for side in ("old", "new")))
+        .collect()
     )
-    keys = ["metric", "condition", "seed", "pair", "cluster"]
+    keys = ["benchmark", "metric", "condition", "seed", "pair", "cluster"]
     mistaken, informed = (
         chosen.filter(belief=kind).select(*keys, "way", pl.col("old", "new").name.suffix(f"_{kind}"))
         for kind in ("false", "true")
@@ -89,10 +100,4 @@ def _answers(evidence: Evidence, name: str) -> pl.DataFrame:
         .sort("way")
         .group_by(keys)
         .agg(pl.exclude("way").mean())
-        .sort(
-            "metric",
-            pl.col("condition").replace_strict(final, range(len(final)), return_dtype=pl.Int64),
-            "seed",
-            "pair",
-        )
     )

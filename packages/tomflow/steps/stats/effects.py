@@ -104,16 +104,14 @@ def curves(evidence: Evidence, facts: Mapping[str, TrainingFacts]) -> pl.DataFra
 
 def by_template(evidence: Evidence) -> pl.DataFrame:
     rows = []
-    for name, benchmark in evidence.benchmarks.items():
-        # Inverse planning has a prompt of its own, and a gap is over all the templates.
-        worded = evidence.verdicts.filter(pl.col("template") != "", benchmark=name)
-        templates = worded["template"].unique(maintain_order=True).to_list()
-        scores = evidence.scores_on(benchmark, "template") if len(templates) > 1 else {}
-        for _, comparison in evidence.comparisons() if scores else ():
+    scores = evidence.kept.by_template
+    for name in evidence.benchmarks:
+        templates = evidence.kept.templates.get(name, [])
+        for _, comparison in evidence.comparisons() if templates else ():
             own = (
                 test
                 for test in evidence.tests(comparison)
-                if (*test, comparison.label.condition, templates[0]) in scores
+                if test[0] == name and (*test, comparison.label.condition, templates[0]) in scores
             )
             for test, template in product(own, templates):
                 after, before = (scores[*test, side, template] for side in comparison.names.values())

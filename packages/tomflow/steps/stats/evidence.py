@@ -1,22 +1,20 @@
 """Every condition's per-item scores, and the comparisons that a study makes between them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from tomflow.runtime.labels import Label
-from tomflow.steps.stats.habits import Habits
-from tomflow.steps.stats.plan import BenchmarkDesign, EstimatesSpec
+from tomflow.steps.stats.plan import EstimatesSpec
 from tomflow.steps.stats.references import headline
-from tomflow.steps.stats.scores import averaged
 from tomflow.study.claims import SFT, UNTRAINED
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_core.metrics import CORRECTED, PEOPLE, Metric
 from tomflow_core.records import Item
-from tomflow_stats.pairing import Scores, paired_items, scores_by
+from tomflow_stats.pairing import Scores, paired_items
 
 
 @dataclass(frozen=True)
@@ -29,57 +27,47 @@ class Comparison:
         return {"condition": self.label.condition, "baseline": self.baseline.condition}
 
 
+@dataclass
+class Kept:
+    """All that the tables need of the verdicts, of which a large study has too many to hold."""
+
+    scores: dict[tuple[str, ...], Scores] = field(default_factory=dict)
+    """By benchmark, metric and condition."""
+    by_template: dict[tuple[str, ...], Scores] = field(default_factory=dict)
+    """Likewise, and by template. Only of final checkpoints, on benchmarks that have several."""
+    templates: dict[str, list[str]] = field(default_factory=dict)
+    """Of each such benchmark."""
+    unread: dict[tuple[str, ...], Scores] = field(default_factory=dict)
+    words: dict[tuple[str, ...], Scores] = field(default_factory=dict)
+    """Both of generated replies, by benchmark and condition."""
+    pairs: list[pl.DataFrame] = field(default_factory=list)
+    """The final checkpoints' answers to matched items."""
+    leanings: dict[tuple[str, ...], pl.DataFrame] = field(default_factory=dict)
+    """By benchmark and condition, over its seeds."""
+
+
 class Evidence:
-    """`scores` is the study's table of the verdicts in `habits`."""
+    """`scores` is the study's table of the verdicts."""
 
     def __init__(
         self,
         spec: EstimatesSpec,
-        habits: Habits,
+        kept: Kept,
         items: Mapping[str, Sequence[Item]],
         groupings: Mapping[str, Grouping],
         scores: pl.DataFrame,
         breakdowns: pl.DataFrame,
     ) -> None:
-        self.spec, self.stats, self.items = spec, spec.stats, items
+        self.spec, self.stats, self.items, self.kept, self.scores = spec, spec.stats, items, kept, kept.scores
         self.groupings, self.score_table, self.breakdowns = groupings, scores, breakdowns
         self.benchmarks = {each.name: each for each in spec.benchmarks}
         self.conditions = {label.condition: label.model_copy(update={"seed": None}) for label in spec.checkpoints}
-        names = [(label.name, label.condition, label.seed) for label in spec.checkpoints]
-        labels = pl.DataFrame(
-            names, schema={"checkpoint": pl.String, "condition": pl.String, "seed": pl.Int64}, orient="row"
-        )
-        self.verdicts = habits.verdicts.join(labels, on="checkpoint", maintain_order="left").with_columns(
-            source=pl.col("benchmark").replace_strict({each.name: each.origin for each in spec.benchmarks})
-        )
-        self.leanings = (
-            habits.leanings.join(labels, on="checkpoint", maintain_order="left")
-            .group_by("benchmark", "condition", "metric", "habit_name", maintain_order=True)
-            .agg(pl.col("habit_share", "pull", "worth").mean())
-            .partition_by("benchmark", "condition", as_dict=True)
-        )
-        """By benchmark and condition, over its seeds."""
-        self.scores: dict[tuple[str, ...], Scores] = {}
-        """By benchmark, metric and condition."""
-        for each in spec.benchmarks:
-            self.scores |= self.scores_on(each)
         self._graders = dict(_by_test(scores, pl.col("grader").max()))
         self._withheld = dict(_by_test(scores, pl.col("withheld").any()))
         self._headlines = {
             name: headline(benchmark_named(each.source, each.protocol), scores.filter(benchmark=name))
             for name, each in self.benchmarks.items()
         }
-
-    def scores_on(self, benchmark: BenchmarkDesign, *more: str) -> dict[tuple[str, ...], Scores]:
-        """By benchmark, metric, condition and any `more` columns."""
-        own, keys = (
-            self.verdicts.filter(benchmark=benchmark.name, descriptive=False),
-            ["benchmark", "metric", "condition", *more],
-        )
-        average, found = benchmark_named(benchmark.source, benchmark.protocol).average, {}
-        if average and (rows := averaged(own, self.items[benchmark.name], average)) is not None:
-            found = scores_by(rows if average.of == "f1" else rows.drop("gold"), *keys)
-        return found | scores_by(own, *keys)
 
     @property
     def measured(self) -> list[tuple[str, str]]:

@@ -26,15 +26,23 @@ _LENGTH_THAT_MATTERS = 0.2
 """As a share of the baseline's."""
 
 
+def styles(verdicts: pl.DataFrame) -> tuple[dict[tuple[str, ...], Scores], dict[tuple[str, ...], Scores]]:
+    """Of the generated replies, by benchmark and condition: how many could not be read, and their words."""
+    generated = ON_A_REPLY & metric_is(lambda metric: metric.mode == "generate" and not metric.no_story)
+    keys = ("benchmark", "condition")
+    replies = (
+        verdicts.lazy()
+        .filter(generated)
+        .select(*keys, "seed", "source", "cluster", "item_id", "status", "words")
+        .collect()
+    )
+    unread = scores_by(replies.with_columns(score=pl.col("status").is_in(["unparsed", "truncated"])), *keys)
+    return unread, scores_by(replies.with_columns(score="words"), *keys)
+
+
 def formats(evidence: Evidence) -> pl.DataFrame:
     """A row for each comparison on each benchmark with generated replies."""
-    replies = evidence.verdicts.filter(
-        ON_A_REPLY, metric_is(lambda metric: metric.mode == "generate" and not metric.no_story)
-    )
-    unread = scores_by(
-        replies.with_columns(score=pl.col("status").is_in(["unparsed", "truncated"])), "benchmark", "condition"
-    )
-    words = scores_by(replies.with_columns(score="words"), "benchmark", "condition")
+    unread, words = evidence.kept.unread, evidence.kept.words
     rows = []
     for against, comparison in evidence.comparisons():
         for name in (name for name in evidence.benchmarks if (name, comparison.label.condition) in words):

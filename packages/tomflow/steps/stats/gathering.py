@@ -1,21 +1,23 @@
 """From verdicts to the evidence that every table is made from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
 from tomflow.steps.stats import scores
+from tomflow.steps.stats.beliefs import pair_answers, pair_places
 from tomflow.steps.stats.corrected import with_corrected
-from tomflow.steps.stats.evidence import Evidence
-from tomflow.steps.stats.formats import WORDS
-from tomflow.steps.stats.habits import Habits, habits
+from tomflow.steps.stats.evidence import Evidence, Kept
+from tomflow.steps.stats.formats import WORDS, styles
+from tomflow.steps.stats.habits import Habitual
 from tomflow.steps.stats.leanings import with_names
-from tomflow.steps.stats.plan import EstimatesSpec
+from tomflow.steps.stats.plan import BenchmarkDesign, EstimatesSpec
 from tomflow.steps.stats.trust import Control, trust_in, with_trust
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_core.records import Item
 from tomflow_stats.comparison import columns, with_intervals
+from tomflow_stats.pairing import Scores, scores_by
 from tomflow_stats.tables import EARNED, SUMMARY
 
 _LABELS = columns(pl.String, "model arm stage") | columns(pl.Int64, "seed step") | columns(pl.String, "steering")
@@ -32,24 +34,84 @@ def without_texts(verdicts: pl.DataFrame, checkpoint: str) -> pl.DataFrame:
 
 def gather(
     spec: EstimatesSpec,
-    verdicts: pl.DataFrame,
+    batches: Iterable[pl.DataFrame],
     items: Mapping[str, list[Item]],
     agreement: pl.DataFrame,
     controls: Mapping[str, Sequence[Control]],
 ) -> Evidence:
-    """`controls` are by benchmark."""
-    confidence, overall, parts, trusts, split, groupings = spec.stats.confidence, [], [], [], [], {}
-    for each in spec.benchmarks:
-        rules, own = benchmark_named(each.source, each.protocol), items[each.name]
-        grouping = groupings[each.name] = Grouping(rules, own)
-        marked = habits(verdicts.filter(benchmark=each.name), own, grouping, private=each.private)
-        split.append(Habits(with_corrected(marked.verdicts, own, grouping), marked.leanings))
-        overall.append(scores.scores(split[-1].verdicts, own, rules.average, confidence))
-        parts.append(scores.breakdowns(split[-1].verdicts, own, grouping, each.breakdowns, rules.average, confidence))
-        trusts.append(trust_in(agreement, each.name, own, spec.min_agreement, controls.get(each.name, ())))
+    """A batch of verdicts must have all those of its conditions. `controls` are by benchmark."""
+    tests, kept = [_Test(spec, each, items[each.name]) for each in spec.benchmarks], Kept()
+    for batch in batches:
+        parts = batch.partition_by("benchmark", as_dict=True)
+        for test in tests:
+            if (test.name,) in parts or not test.overall:
+                test.take(parts.pop((test.name,), batch.clear()), kept)
+        del batch
+    places = {test.name: place for place, test in enumerate(tests)}
+    kept.scores = dict(sorted(kept.scores.items(), key=lambda each: (places[each[0][0]], each[1].tasks is None)))
+    trust = pl.concat(
+        trust_in(agreement, name, items[name], spec.min_agreement, controls.get(name, ())) for name in places
+    )
     rows = [{"checkpoint": label.name, **label.model_dump()} for label in spec.checkpoints]
-    labels, trust = pl.DataFrame(rows, schema={"checkpoint": pl.String, **_LABELS}), pl.concat(trusts)
-    labelled = labels.join(pl.concat(overall), on="checkpoint", maintain_order="left_right")
-    found = Habits(pl.concat(each.verdicts for each in split), pl.concat(each.leanings for each in split))
-    scored = with_names(with_trust(labelled, trust), found.leanings).select(*SCORES)
-    return Evidence(spec, found, items, groupings, scored, with_trust(pl.concat(parts), trust).select(*BREAKDOWNS))
+    labels = pl.DataFrame(rows, schema={"checkpoint": pl.String, **_LABELS})
+    overall = pl.concat(table for test in tests for table in test.overall)
+    scored = with_trust(labels.join(overall, on="checkpoint", maintain_order="left_right"), trust).select(*SCORES)
+    in_turn = pl.col("checkpoint").cast(pl.Enum(labels["checkpoint"]))
+    split = pl.concat(pl.concat(test.parts).sort("kind", in_turn, maintain_order=True) for test in tests)
+    groupings = {test.name: test.grouping for test in tests}
+    return Evidence(spec, kept, items, groupings, scored, with_trust(split, trust).select(*BREAKDOWNS))
+
+
+class _Test:
+    """One benchmark's scores, and its part of what is kept."""
+
+    def __init__(self, spec: EstimatesSpec, design: BenchmarkDesign, items: list[Item]) -> None:
+        rules = benchmark_named(design.source, design.protocol)
+        self.name, self.grouping = design.name, Grouping(rules, items)
+        self.overall, self.parts = list[pl.DataFrame](), list[pl.DataFrame]()
+        self._items, self._average, self._confidence = items, rules.average, spec.stats.confidence
+        self._habitual = Habitual(items, self.grouping, private=design.private)
+        self._levels = scores.levels_of(items, self.grouping, design.breakdowns)
+        self._pairs = pair_places(self.grouping)
+        self._labels = pl.DataFrame(
+            [(label.name, label.condition, label.seed, label.is_final, design.origin) for label in spec.checkpoints],
+            schema=columns(pl.String, "checkpoint condition")
+            | {"seed": pl.Int64, "final": pl.Boolean, "source": pl.String},
+            orient="row",
+        )
+
+    def take(self, verdicts: pl.DataFrame, kept: Kept) -> None:
+        found = self._habitual.habits(verdicts)
+        verdicts = self._labelled(with_corrected(found.verdicts, self._items, self.grouping))
+        overall = scores.scores(verdicts, self._items, self._average, self._confidence)
+        self.overall.append(with_names(overall, found.leanings))
+        self.parts.append(scores.breakdowns(verdicts, self._items, self._levels, self._average, self._confidence))
+        kept.scores |= self._scores(verdicts)
+        kept.leanings |= (
+            self._labelled(found.leanings)
+            .group_by("benchmark", "condition", "metric", "habit_name", maintain_order=True)
+            .agg(pl.col("habit_share", "pull", "worth").mean())
+            .partition_by("benchmark", "condition", as_dict=True)
+        )
+        # What follows is only compared between the ends of trainings.
+        final = verdicts.filter("final")
+        # Inverse planning has a prompt of its own, and a gap is over all the templates.
+        if len(templates := [name for name in final["template"].unique(maintain_order=True) if name]) > 1:
+            kept.templates.setdefault(self.name, templates)
+            kept.by_template |= self._scores(final, "template")
+        unread, words = styles(final)
+        kept.unread |= unread
+        kept.words |= words
+        if self.grouping.pairs:
+            kept.pairs.append(pair_answers(final, self._pairs))
+
+    def _labelled(self, table: pl.DataFrame) -> pl.DataFrame:
+        places = table["checkpoint"].cast(pl.Enum(self._labels["checkpoint"])).to_physical()
+        return table.hstack(self._labels.drop("checkpoint")[places])
+
+    def _scores(self, verdicts: pl.DataFrame, *more: str) -> dict[tuple[str, ...], Scores]:
+        """By benchmark, metric, condition and any `more` columns."""
+        own, keys, found = verdicts.filter(descriptive=False), ["benchmark", "metric", "condition", *more], {}
+        if self._average and (rows := scores.averaged(own, self._items, self._average)) is not None:
+            found = scores_by(rows if self._average.of == "f1" else rows.drop("gold"), *keys)
+        return found | scores_by(own, *keys)

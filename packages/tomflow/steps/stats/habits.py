@@ -1,7 +1,9 @@
 """What each checkpoint's habits of answering earn on one test, and which habits those are."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 
 import numpy as np
@@ -16,7 +18,7 @@ from tomflow_core.records import Item
 from tomflow_stats.comparison import columns
 from tomflow_stats.habits import Questions
 
-_OWN = columns(pl.Float64, "ability expected read blind chance") | columns(pl.Int64, "blind_choice guess")
+_OWN = columns(pl.Float64, "ability expected read blind chance members") | columns(pl.Int64, "blind_choice guess")
 LEANINGS = columns(pl.String, "checkpoint benchmark metric habit_name") | columns(
     pl.Float64, "habit_share pull gold_pull fit gold_fit worth"
 )
@@ -41,38 +43,69 @@ class Habits:
     """For each named habit: how far the answers and the gold `pull` that way and `fit` it, and its `worth`."""
 
 
-def habits(verdicts: pl.DataFrame, items: Sequence[Item], grouping: Grouping, *, private: bool = False) -> Habits:
-    """For one benchmark's verdicts, which have a column `checkpoint`."""
-    numbered, by_id = verdicts.with_row_index("row"), {item.item_id: item for item in items}
-    own, leanings = [pl.DataFrame(schema={"row": pl.UInt32, **_OWN})], [pl.DataFrame(schema=LEANINGS)]
-    choices = numbered.filter(pl.col("picks").list.len() > 0)
-    blind = Blind([item for item in items if item.options], private=private)
-    # Checkpoints that were asked alike share the work on the features.
-    asked = choices.with_columns(
-        asked=pl.concat_str("item_id", pl.col("order").cast(pl.List(pl.String)).list.join(","), separator="\n")
-        .str.join("\n")
-        .hash()
-        .over("checkpoint", "metric")
-    )
-    for alike in asked.partition_by("asked"):
-        parts = alike.partition_by("checkpoint", "metric")
-        names, questions = _questions(parts[0], by_id, blind)
-        for rows in parts:
-            answers = rows["picks"].explode().to_numpy()
+class Habitual:
+    """One benchmark, as habits meet it. Checkpoints that were asked alike share the work on its features."""
+
+    def __init__(self, items: Sequence[Item], grouping: Grouping, *, private: bool = False) -> None:
+        self._items, self._grouping = {item.item_id: item for item in items}, grouping
+        self._blind = Blind([item for item in items if item.options], private=private)
+        self._asked: dict[bytes, tuple[list[str], Questions]] = {}
+
+    def habits(self, verdicts: pl.DataFrame) -> Habits:
+        """For verdicts that have a column `checkpoint`."""
+        own, leanings = {name: np.full(len(verdicts), np.nan) for name in _OWN}, [pl.DataFrame(schema=LEANINGS)]
+        for way, parts in _asked_alike(verdicts).items():
+            if way not in self._asked:
+                self._asked[way] = _questions(verdicts[parts[0]["row"]], self._items, self._blind)
+            names, questions = self._asked[way]
+            rows = np.column_stack([part["row"].to_numpy() for part in parts])
+            answers = np.column_stack([part["picks"].explode().to_numpy() for part in parts])
             split = questions.split(answers)
-            found = (
-                split.ability,
-                split.expected,
-                questions.read(answers),
-                questions.earned(questions.blind),
-                questions.chance,
-            )
-            values = dict(zip(_OWN, (*found, *map(questions.drawn, (questions.blind, questions.guess))), strict=True))
-            own.append(pl.DataFrame({"row": rows["row"], **values}))
-            leanings.append(_leanings(rows, names, questions, answers))
-    split_items = numbered.join(pl.concat(own), on="row", how="left", maintain_order="left")
-    whole = split_items.with_columns(members=pl.lit(None, pl.Float64)).update(_groups(split_items, grouping), on="row")
-    return Habits(whole.sort("row").drop("row"), pl.concat(leanings))
+            own["ability"][rows], own["expected"][rows] = split.ability, split.expected
+            own["read"][rows] = questions.read(answers)
+            own["blind"][rows.T], own["chance"][rows.T] = questions.earned(questions.blind), questions.chance
+            own["blind_choice"][rows.T], own["guess"][rows.T] = map(questions.drawn, (questions.blind, questions.guess))
+            n_items = verdicts["item_id"].gather(rows[:, 0]).n_unique()
+            whose = verdicts.select("checkpoint", "benchmark", "metric")[rows[0]]
+            leanings.append(_leanings(whose, names, questions, answers, n_items))
+        if self._grouping.groups:
+            groups = _groups(_with(verdicts, own).with_row_index("row"), self._members)
+            for column in groups.drop("row"):
+                own[column.name][groups["row"].to_numpy()] = column.to_numpy()
+        return Habits(_with(verdicts, own), pl.concat(leanings))
+
+    @cached_property
+    def _members(self) -> pl.DataFrame:
+        return pl.DataFrame(
+            [
+                (name, group.metric, item.item_id, rival)
+                for name, group in self._grouping.groups.items()
+                for item, rival in zip(group.items, rivals(group.items) or repeat(None), strict=False)
+            ],
+            schema=columns(pl.String, "group stem item_id") | {"rival": pl.Int64},
+            orient="row",
+        )
+
+
+def habits(verdicts: pl.DataFrame, items: Sequence[Item], grouping: Grouping, *, private: bool = False) -> Habits:
+    return Habitual(items, grouping, private=private).habits(verdicts)
+
+
+def _with(verdicts: pl.DataFrame, own: dict[str, np.ndarray]) -> pl.DataFrame:
+    return verdicts.hstack([pl.Series(name, own[name], nan_to_null=True).cast(kind) for name, kind in _OWN.items()])
+
+
+def _asked_alike(verdicts: pl.DataFrame) -> dict[bytes, list[pl.DataFrame]]:
+    """Each checkpoint's choices in each metric, by the items that they were among and the orders of their options."""
+    choices = (
+        verdicts.select("checkpoint", "metric", "picks", asked=pl.struct("item_id", "order").hash())
+        .with_row_index("row")
+        .filter(pl.col("picks").list.len() > 0)
+    )
+    found = defaultdict(list)
+    for part in choices.partition_by("checkpoint", "metric", include_key=False):
+        found[part["asked"].to_numpy().tobytes()].append(part)
+    return found
 
 
 def _questions(rows: pl.DataFrame, items: dict[str, Item], blind: Blind) -> tuple[list[str], Questions]:
@@ -87,49 +120,44 @@ def _questions(rows: pl.DataFrame, items: dict[str, Item], blind: Blind) -> tupl
     )
 
 
-def _leanings(rows: pl.DataFrame, names: list[str], questions: Questions, answers: np.ndarray) -> pl.DataFrame:
+def _leanings(
+    whose: pl.DataFrame, names: list[str], questions: Questions, answers: np.ndarray, n_items: int
+) -> pl.DataFrame:
+    """`whose` has a row for each column of answers."""
     own, gold, read = questions.leanings(answers), questions.gold_leanings, questions.share_read(answers)
-    table = pl.DataFrame(
-        {
-            "habit_name": [*names, _READABLE],
-            "habit_share": [*own.shares, read],
-            "pull": [*own.pulls, 0.0],
-            "gold_pull": [*gold.pulls, 0.0],
-            "fit": [*own.fits, 0.0],
-            "gold_fit": [*gold.fits, 0.0],
-            "worth": [*(own.pulls * gold.pulls / rows["item_id"].n_unique()), read * questions.chance.mean()],
-        }
-    )
-    return (
-        rows.select("checkpoint", "benchmark", "metric")
-        .head(1)
-        .join(table.filter(pl.col("habit_name") != "", pl.col("habit_name").is_first_distinct()), how="cross")
+    places = {name: names.index(name) for name in names if name}
+
+    def column(of_features: np.ndarray, of_reading: np.ndarray | float = 0.0) -> np.ndarray:
+        named = np.broadcast_to(of_features, own.pulls.shape)[:, list(places.values())]
+        return np.column_stack([named, np.broadcast_to(of_reading, len(whose))]).ravel()
+
+    return whose.join(
+        pl.DataFrame({"habit_name": [*places, _READABLE]}), how="cross", maintain_order="left_right"
+    ).with_columns(
+        habit_share=column(own.shares, read),
+        pull=column(own.pulls),
+        gold_pull=column(gold.pulls),
+        fit=column(own.fits),
+        gold_fit=column(gold.fits),
+        worth=column(own.pulls * gold.pulls / n_items, read * questions.chance.mean()),
     )
 
 
-def _groups(verdicts: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
+def _groups(verdicts: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
     """A habit gets a group right as often as it gets all its items right, taken singly.
 
     Two items with opposite answers allow better: whatever ignores the question gives each the other's answer exactly as
     often as it gets both right.
     """
-    belonging = pl.DataFrame(
-        [
-            (name, item.item_id, rival)
-            for name, group in grouping.groups.items()
-            for item, rival in zip(group.items, rivals(group.items) or repeat(None), strict=False)
-        ],
-        schema={"group": pl.String, "item_id": pl.String, "rival": pl.Int64},
-        orient="row",
-    )
 
     def product(values: pl.Expr) -> pl.Expr:
         return pl.when(values.is_not_null().all()).then(values.product())
 
     swapped = pl.col("picks").list.get(pl.col("rival"), null_on_oob=True)
     earned = (
-        verdicts.filter(ON_A_REPLY)
-        .join(belonging, on="item_id", maintain_order="left")
+        verdicts.lazy()
+        .filter(ON_A_REPLY)
+        .join(members.lazy(), on="item_id", maintain_order="left")
         .with_columns(WAY, swapped=swapped)
         .group_by("checkpoint", "way", item_id="group")
         .agg(
@@ -140,17 +168,14 @@ def _groups(verdicts: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
             chance=product(pl.col("chance")),
         )
         .drop_nulls("members")
+        .collect()
     )
     # What describes a group's errors, as FANToM's diagnoses do, is no score of it.
-    names = pl.DataFrame(
-        [(name, group.metric) for name, group in grouping.groups.items()],
-        schema={"item_id": pl.String, "stem": pl.String},
-        orient="row",
-    )
     stem = metric_as(lambda metric: metric.but(no_story=False, single_order=False).in_any_mode)
     return (
-        verdicts.select("row", "checkpoint", "item_id", "score", WAY, stem=stem)
-        .join(names, on=["item_id", "stem"])
+        verdicts.select("row", "checkpoint", "item_id", "score", "trial", "metric", stem=stem)
+        .join(members.select("stem", item_id="group"), on=["item_id", "stem"], how="semi")
+        .with_columns(WAY)
         .join(earned, on=["checkpoint", "way", "item_id"])
         .select("row", "expected", "members", "read", "blind", "chance", ability=pl.col("score") - pl.col("expected"))
     )

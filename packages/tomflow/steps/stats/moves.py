@@ -26,7 +26,7 @@ def moves(evidence: Evidence, comparison: Comparison, tests: Sequence[tuple[str,
         own = [change] if len(tests) == 1 else [parts(*evidence.sides(comparison, *test)) for test in tests]
         shifts = {test: each.habit.value or 0.0 for test, each in zip(tests, own, strict=True) if each.habit}
         benchmark, metric = max(shifts, key=lambda test: abs(shifts[test]))
-        after, before = (evidence.leanings[benchmark, side] for side in comparison.names.values())
+        after, before = (evidence.kept.leanings[benchmark, side] for side in comparison.names.values())
         named = moved_habit(after, before, metric, shifts[benchmark, metric])
         row |= {"p_habit": change.habit.p_value(), "habit_on": benchmark if named else None} | named
     return row

@@ -9,7 +9,7 @@ from tomflow_benchmarks.grouping import Grouping
 from tomflow_core.metric_columns import IS_CORRECTED, metric_as, metric_is
 from tomflow_core.metrics import ACCURACY, Metric
 from tomflow_core.records import Item
-from tomflow_stats.tables import balanced_of, f1_of, summarise
+from tomflow_stats.tables import per_item, summarise, summarise_f1
 
 KEY = ["checkpoint", "benchmark", "metric"]
 _PARTS = [*KEY, "tag", "level"]
@@ -17,9 +17,11 @@ _PARTS = [*KEY, "tag", "level"]
 
 def scores(verdicts: pl.DataFrame, items: Sequence[Item], average: Average | None, confidence: float) -> pl.DataFrame:
     """For one benchmark's verdicts, which have a column `checkpoint`."""
-    table = summarise(verdicts, KEY, confidence)
+    table = summarise(per_item(verdicts, *KEY), KEY, confidence)
     if average and (rows := averaged(verdicts, items, average)) is not None:
-        return pl.concat([summarise(rows, KEY, confidence, f1_of if average.of == "f1" else balanced_of), table])
+        if average.of == "f1":
+            return pl.concat([summarise_f1(rows, KEY, confidence), table])
+        return pl.concat([summarise(per_item(rows, *KEY, "task"), KEY, confidence, balanced=True), table])
     return table
 
 
@@ -32,23 +34,25 @@ def averaged(verdicts: pl.DataFrame, items: Sequence[Item], average: Average) ->
 def breakdowns(
     verdicts: pl.DataFrame,
     items: Sequence[Item],
-    grouping: Grouping,
-    tags: Sequence[str],
+    levels: pl.DataFrame,
     average: Average | None,
     confidence: float,
 ) -> pl.DataFrame:
-    tagged = verdicts.join(_levels(items, grouping, tags), on="item_id", maintain_order="left_right")
-    tables = [summarise(tagged, _PARTS, confidence, subsets=True)]
+    """`levels` are those of `levels_of`. The column `kind` numbers the rows by tag, by template and by task."""
+    tagged = per_item(verdicts if len(levels) else verdicts.clear(), *KEY)
+    tagged = tagged.join(levels, on="item_id", maintain_order="left_right")
+    tables = [summarise(tagged, _PARTS, confidence, subsets=True).with_columns(kind=0)]
     if (worded := verdicts.filter(pl.col("template") != ""))["template"].n_unique() > 1:
-        tables.append(summarise(worded.with_columns(tag=pl.lit("template"), level="template"), _PARTS, confidence))
+        by_template = per_item(worded, *KEY, "template").with_columns(tag=pl.lit("template"), level="template")
+        tables.append(summarise(by_template, _PARTS, confidence).with_columns(kind=1))
     if average and average.of == "f1":
         by_task = _classified(verdicts, items, average).with_columns(tag=pl.lit(average.tag), level="task")
-        tables.append(summarise(by_task, _PARTS, confidence, f1_of))
+        tables.append(summarise_f1(by_task, _PARTS, confidence).with_columns(kind=2))
     # People's sample may hold none of a level's items.
     return pl.concat(tables).filter((pl.col("n_items") > 0) | ~IS_CORRECTED)
 
 
-def _levels(items: Sequence[Item], grouping: Grouping, tags: Sequence[str]) -> pl.DataFrame:
+def levels_of(items: Sequence[Item], grouping: Grouping, tags: Sequence[str]) -> pl.DataFrame:
     """A group has a tag's value if all its items have."""
     members = {item.item_id: [item] for item in items} | {name: list(g.items) for name, g in grouping.groups.items()}
     values = {(name, tag): {item.tags.get(tag) for item in own} for name, own in members.items() for tag in tags}
