@@ -38,6 +38,7 @@ Engine = Annotated[Literal["transformers", "vllm", "openai"], typer.Option(help=
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The service. Its key is read from OPENAI_API_KEY.")]
 Thinking = Annotated[int, typer.Option(min=0, help="What a hosted reasoning model may spend beyond its reply.")]
 Budget = Annotated[int | None, typer.Option(min=0, help="The most tokens of a hosted model, cached replies included.")]
+ApiSettings = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A further setting of the service.")]
 Dtype = Annotated[Literal["float32", "bfloat16", "float16"], typer.Option()]
 
 
@@ -182,6 +183,7 @@ def answer(
     base_url: BaseUrl = None,
     reasoning_tokens: Thinking = 0,
     token_budget: Budget = None,
+    api: ApiSettings = None,
     file: Copy = None,
     only: Only = None,
     protocol: Protocol = "default",
@@ -196,7 +198,7 @@ def answer(
     from tomflow.commands.items import open_items, selection_of
 
     selection = selection_of(source, file, protocol, _names(column), tag, labels_from, skip_faulty)
-    choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget)
+    choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget, api or [])
     subject, opened = choice.model(model, prompt_format, revision), open_items(selection, only)
     if choice.hosted:
         mode, options = mode or "generate", options or ("letters" if opened.benchmark.options else None)
@@ -239,6 +241,7 @@ def grade(
     base_url: BaseUrl = None,
     reasoning_tokens: Thinking = 0,
     token_budget: Budget = None,
+    api: ApiSettings = None,
     file: Copy = None,
     only: Only = None,
     protocol: Protocol = "default",
@@ -263,7 +266,7 @@ def grade(
     if top_score and not learned:
         raise TomflowError("--top-score is for the file that --learned names.")
     lessons = validated("--learned", Lessons, {"source": learned, "top_score": top_score}) if learned else None
-    choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget)
+    choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget, api or [])
     judging = Judging(grader, judge, embedder, choice, entailer, lessons, matching)
     print_grades(open_items(selection, only), given, verdicts, judging)
 

@@ -196,6 +196,7 @@ def test_ctrl_c_waits_for_no_stuck_request_and_keeps_what_arrives(tmp_path):
 
     with service(respond) as server:
         command = [sys.executable, "-m", "tomflow", "answer", "items.jsonl", "--model", "m", "--base-url", server.url]
+        command += ["--api", "limit_field=max_completion_tokens", "--api", "retries=0"]
         with running(folder, *command, XDG_CACHE_HOME=tmp_path) as first:
             first.until(lambda: len(server.calls) == 3)
             first.send_signal(signal.SIGINT)
@@ -206,6 +207,7 @@ def test_ctrl_c_waits_for_no_stuck_request_and_keeps_what_arrives(tmp_path):
         with running(folder, *command, XDG_CACHE_HOME=tmp_path) as second:
             second.succeeds()
     assert [call.prompt[6] for call in server.calls[3:]] == ["2"]
+    assert all("max_completion_tokens" in call.body for call in server.calls)
 
 
 def test_a_reasoning_model_gets_room_to_think_and_no_temperature(ask):

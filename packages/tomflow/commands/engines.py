@@ -1,5 +1,6 @@
 """The engine that a command's options name."""
 
+import json
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -26,6 +27,8 @@ class EngineChoice:
     base_url: str | None
     reasoning_tokens: int
     token_budget: int | None
+    api: list[str]
+    """Further settings of the service, each as KEY=VALUE."""
 
     @property
     def hosted(self) -> bool:
@@ -47,7 +50,7 @@ class EngineChoice:
                 "base_url": address,
                 "reasoning_tokens": self.reasoning_tokens,
                 "token_budget": self.token_budget,
-            }
+            } | dict(map(_setting, self.api))
         return validated("The options", ModelSettings, settings | ({"format": prompt_format} if prompt_format else {}))
 
     @contextmanager
@@ -78,6 +81,14 @@ def open_encoder(engine: Callable[[Weights], Engine], source: str, flag: str) ->
         except TomflowError as error:
             raise TomflowError(f"{error} {flag} names another {flag.lstrip('-')}.") from None
         yield engine(weights)
+
+
+def _setting(given: str) -> tuple[str, object]:
+    key, _, value = given.partition("=")
+    try:
+        return key, json.loads(value)
+    except ValueError:
+        return key, value
 
 
 def _weights(model: ModelSettings, temporary: Path) -> Weights:
