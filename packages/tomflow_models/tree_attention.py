@@ -17,9 +17,14 @@ from tomflow_models.trees import Run
 
 NAME = "tomflow_tree"
 
+# On Hopper and Blackwell cards torch tries cuDNN's attention first, which makes and keeps a plan for each new shape.
+# Nearly every pass has one, on the plain path too. Without it, a call with a mask gets the memory-efficient kernel, and
+# one without gets FlashAttention, as on other cards. It is set for the process, so that a recomputed layer has it too.
+torch.backends.cuda.enable_cudnn_sdp(False)
+
 
 @dataclass(frozen=True)
-class _Costs:
+class Costs:
     rows: int
     """The most tokens in a block."""
     block: int
@@ -29,7 +34,11 @@ class _Costs:
 
 
 # The GPU's are estimated from the time to launch a kernel, not measured. Neither can change a result.
-_CPU, _GPU = _Costs(rows=256, block=4_000), _Costs(rows=1024, block=1_000_000)
+COSTS = {"cpu": Costs(rows=256, block=4_000), "cuda": Costs(rows=1024, block=1_000_000)}
+
+
+def costs_on(device: torch.device) -> Costs:
+    return COSTS.get(device.type, COSTS["cuda"])
 
 
 @dataclass
@@ -67,8 +76,10 @@ class _Block:
             visible = self._on_path & (self._key_positions <= self._positions[:, None])
             if window:
                 visible &= self._key_positions > self._positions[:, None] - window
-            mask = torch.zeros_like(visible, dtype=dtype).masked_fill_(~visible, -torch.inf)
-            self._masks[window] = mask.repeat(copies, 1)
+            # The memory-efficient kernel copies a mask in every layer, unless its rows start at multiples of 8.
+            rows, keys = visible.shape
+            mask = visible.new_zeros(copies, rows, keys + -keys % 8, dtype=dtype)[..., :keys]
+            self._masks[window] = mask.masked_fill_(~visible, -torch.inf).view(-1, keys)
         return self._masks[window]
 
 
@@ -78,7 +89,7 @@ class Layout:
     def __init__(self, runs: list[Run], memory: Memory | None, device: torch.device) -> None:
         self.memory = memory
         self.slots = torch.tensor(np.concatenate([run.path[run.start :] for run in runs]), device=device)
-        self.blocks = [_Block(group, device) for group in _group(runs, _CPU if device.type == "cpu" else _GPU)]
+        self.blocks = [_Block(group, device) for group in _group(runs, costs_on(device))]
         self._ids = torch.tensor([token for run in runs for token in run.tokens], device=device)
         self._positions = _positions(runs, device)
 
@@ -135,7 +146,7 @@ def _attend(
 AttentionInterface.register(NAME, _attend)
 
 
-def _group(runs: list[Run], costs: _Costs) -> list[list[Run]]:
+def _group(runs: list[Run], costs: Costs) -> list[list[Run]]:
     """A run joins the block before it, unless a block of its own would be quicker."""
     groups: list[list[Run]] = []
     rows = keys = 0
