@@ -15,7 +15,7 @@ from tomflow_core.hashing import digest
 from tomflow_models.budget import is_out_of_memory
 from tomflow_train.curves import curves
 from tomflow_train.replies import Replies
-from tomflow_train.settings import GrpoSettings, LoraSettings
+from tomflow_train.settings import MOST_WEIGHT, GrpoSettings, LoraSettings
 from tomflow_train.shared_prompts import PAD
 from tomflow_train.trainers import IGNORED, OnOurRows, Setup, common_arguments, load_guarded, with_new_adapter
 from tomflow_train.vllm_sampler import VllmSampler
@@ -99,7 +99,7 @@ def _config(setup: Setup, settings: GrpoSettings) -> Any:
         vllm_importance_sampling_correction=True,
         vllm_importance_sampling_mode="token_truncate",
         vllm_importance_sampling_clip_min=None,
-        vllm_importance_sampling_clip_max=3.0,
+        vllm_importance_sampling_clip_max=MOST_WEIGHT,
     )
 
 

@@ -106,6 +106,10 @@ class DpoSettings(StageSettings):
     beta: float = Field(0.3, gt=0)
 
 
+MOST_WEIGHT = 3.0
+"""Of a token that vLLM drew, however much likelier the trainer finds it."""
+
+
 class GrpoSettings(StageSettings):
     """The batch, the learning rate and the KL weight are ToM-RL's."""
 

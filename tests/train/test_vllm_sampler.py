@@ -11,6 +11,9 @@ from pydantic import ValidationError
 from safetensors.torch import load_file
 
 import references
+from small_studies import make, planned
+from tomflow.runtime.conda import environment_of
+from tomflow.runtime.loading import EngineFacts
 from tomflow_core.errors import TomflowError
 from tomflow_core.store import hash_files
 from tomflow_models.vllm_backend import VllmBackend, worker_environment
@@ -22,6 +25,7 @@ from training import RIDDLES, by_length, sequences, train_apart, trained, traine
 pytestmark = pytest.mark.usefixtures("cpu_build")
 SETTINGS = {"engine": "vllm", "samples": 4, "batch_size": 2, "pass_size": 3, "rewarded": by_length, "temperature": 0.7}
 SETTINGS |= {"examples": RIDDLES[:4], "epochs": 2, "save_steps": 1, "max_tokens": 6}
+FROM_BASE = {"tom": {"data": "implicature", "grpo": "from_base"}}
 
 
 class KilledError(Exception):
@@ -35,7 +39,7 @@ def tuned(tiny, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def one_start(encoder, tuned):
-    with closing(VllmBackend(tuned, encoder, 256, None, tempered=True)) as backend:
+    with closing(VllmBackend(tuned, encoder, 1024, None, tempered=True)) as backend:
         yield backend
 
 
@@ -43,8 +47,8 @@ def one_start(encoder, tuned):
 def vllm(one_start, monkeypatch):
     """Every run of a test gets the same real engine, as the run before left it."""
 
-    def start(checkpoint, *_, tempered, gpu):
-        assert tempered
+    def start(checkpoint, encoder, longest, gpu_memory, *, tempered, gpu):
+        assert (tempered, gpu_memory) == (True, 0.4)
         one_start.use_adapter(checkpoint.adapter)
         return one_start
 
@@ -144,6 +148,24 @@ def test_two_processes_with_an_engine_each_end_at_the_weights_of_one(vllm, tiny,
     torch.testing.assert_close(two, one, atol=1e-4, rtol=0)
 
 
+@pytest.mark.vllm
+def test_a_study_records_what_drew_the_replies(vllm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    grpo = {"examples": 4, "engine": "vllm", "format": "answer", "max_tokens": 100, "temperature": 2.0}
+    plan = planned(FROM_BASE, training={"grpo": grpo, "lora": {"rank": 8}})
+    make(plan, *{job.kind for job in plan.pending()})
+    assert plan.of_kind("grpo")[0].facts(EngineFacts).vllm == "0.32.0"
+    assert "vLLM drew GRPO" in (plan.page.directory / "index.html").read_text()
+
+
+def test_the_engine_enters_a_fingerprint_and_its_memory_does_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    changes = [{}, {"engine": "transformers"}, {"engine": "vllm"}, {"engine": "vllm", "gpu_memory": 0.2}]
+    jobs = [planned(FROM_BASE, training={"grpo": {"examples": 4} | each}).of_kind("grpo")[0] for each in changes]
+    assert jobs[0].fingerprint == jobs[1].fingerprint != jobs[2].fingerprint == jobs[3].fingerprint
+    assert [Path(environment_of(job)).stem for job in jobs] == ["main", "main", "vllm", "vllm"]
+
+
 @pytest.mark.parametrize(("visible", "gpu", "seen"), [("4,GPU-a", 1, "GPU-a"), ("", 1, "1"), ("4,6", None, "4,6")])
 def test_an_engine_sees_only_the_gpu_of_its_process(monkeypatch, visible, gpu, seen):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
@@ -155,6 +177,9 @@ def test_an_engine_sees_only_the_gpu_of_its_process(monkeypatch, visible, gpu, s
 def test_what_vllm_cannot_sample_from_is_refused(tiny, tmp_path):
     with pytest.raises(TomflowError, match="cannot sample from a quantized model"):
         trainer_for(replace(tiny, quantization="nf4"), tmp_path, **SETTINGS)
+    small = {"tiny": {"source": "tiny-random", "training": {"quantization": "nf4"}}}
+    with pytest.raises(ValidationError, match="would sample from other weights"):
+        planned(FROM_BASE, training={"grpo": {"examples": 4, "engine": "vllm"}}, models=small)
     for temperature in (0.001, 2.5):
         with pytest.raises(ValidationError, match=r"from 0\.01 to 2"):
             GrpoSettings(examples=8, engine="vllm", temperature=temperature)

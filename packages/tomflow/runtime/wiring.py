@@ -123,7 +123,8 @@ class Wiring:
 
     def engine_environment(self) -> str:
         """For the checks that the study's engine is there."""
-        return conda.specification(vllm=self._plan.study.inference.engine == "vllm")
+        samples = any(job.uses_vllm for job in self._plan.of_kind("grpo"))
+        return conda.specification(vllm=samples or self._plan.study.inference.engine == "vllm")
 
     def sharded(self) -> str:
         """A pattern for the checkpoints whose requests are split over several jobs."""
