@@ -10,7 +10,7 @@ from typing import Annotated
 import torch
 import typer
 
-from perf import browsing, comparing, generators, inference, orchestration, scaling, training
+from perf import browsing, comparing, generators, inference, orchestration, scaling, shared_stories, training
 from perf.findings import Finding, table
 from perf.sides import CHECKOUT, Bench
 from tomflow.runtime.storage import move_caches
@@ -24,6 +24,7 @@ _PARTS = {
     "vllm": inference.vllm_scoring,
     "sft": training.sft,
     "dpo": training.dpo,
+    "sharing": shared_stories.part,
     "scaling": scaling.scaling,
     "orchestration": orchestration.orchestration,
     "compare": comparing.comparing,

@@ -1,13 +1,15 @@
 """Choosing a reply's next token."""
 
 import random
+from typing import TYPE_CHECKING
 
 import torch
 
-from tomflow_models.backend import Prompt
+if TYPE_CHECKING:
+    from tomflow_models.backend import Prompt
 
 
-def draw(logits: torch.Tensor, prompt: Prompt, position: int) -> int:
+def draw(logits: torch.Tensor, prompt: "Prompt", position: int) -> int:
     """A sample depends only on the prompt's seed and the position, and so not on the batch or on a restart."""
     if not prompt.temperature:
         return int(logits.argmax())

@@ -3,18 +3,22 @@
 `unshared` has the same functions for the ordinary way. Each yields its results as they become ready, by index.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 
-from tomflow_models.backend import Prompt
 from tomflow_models.drawing import draw
-from tomflow_models.encoding import Span
 from tomflow_models.tree_attention import Layout, Memory, tree_attention
 from tomflow_models.trees import Branch, Pass, schedule
+
+if TYPE_CHECKING:  # They bring pydantic, which perf.shared_stories runs without.
+    from tomflow_models.backend import Prompt
+    from tomflow_models.encoding import Span
 
 _LOGIT_ROWS = 256
 """Positions projected onto the vocabulary at once."""

@@ -1,14 +1,18 @@
 """Running any causal language model the ordinary way, with each prompt read whole."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from transformers import GenerationConfig
 
-from tomflow_models.backend import Prompt
 from tomflow_models.drawing import draw
-from tomflow_models.encoding import Span
+
+if TYPE_CHECKING:  # They bring pydantic, which perf.shared_stories runs without.
+    from tomflow_models.backend import Prompt
+    from tomflow_models.encoding import Span
 
 
 def score(model: Any, spans: Sequence[Span], budget: int) -> Iterator[tuple[int, float]]:
