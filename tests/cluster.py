@@ -12,13 +12,14 @@ from pathlib import Path
 
 import psutil
 
-from studies import run, running
+from studies import edit, run, running
 
 _NEEDS = "needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2"
 
 
-def _configuration(home):
+def _configuration(home, gpu_type, memory):
     host = socket.gethostname().partition(".")[0]
+    gres = f"gpu:{gpu_type}:2,scratch:2"
     settings = {
         "ClusterName": "test",
         "SlurmctldHost": f"{host}(127.0.0.1)",
@@ -37,14 +38,23 @@ def _configuration(home):
         "SlurmdParameters": "config_overrides",  # The node may claim more than this machine has.
         "SchedulerParameters": "batch_sched_delay=0,sched_interval=1",
         "EnforcePartLimits": "ALL",
-        "MinJobAge": 3600,
+        "MinJobAge": memory,
+        "PreemptType": "preempt/partition_prio",
+        "PreemptMode": "CANCEL",
+        "JobRequeue": 0,
         "KillWait": 2,
-        "GresTypes": "gpu",
-        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=256000 Gres=gpu:a100:2",
+        "GresTypes": "gpu,scratch",
+        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=256000 Gres={gres} Features=big",
     }
-    partitions = ["cpu Default=YES", "gpu", "short MaxTime=5"]
+    partitions = ["cpu Default=YES", "gpu", "short MaxTime=5", "urgent PriorityTier=2"]
     lines = [f"{key}={value}" for key, value in settings.items()]
     return "\n".join([*lines, *(f"PartitionName={partition} Nodes=ALL" for partition in partitions), ""])
+
+
+def polling_quickly(study):
+    quick = {"slurm-init-seconds-before-status-checks": 1, "seconds-between-status-checks": 1, "latency-wait": 1}
+    edit(study, quick, "slurm/config.yaml")
+    return study
 
 
 class Cluster:
@@ -68,7 +78,8 @@ class Cluster:
 
 
 @contextmanager
-def one_node_cluster():
+def one_node_cluster(gpu_type="a100", memory=3600):
+    """It remembers a job for `memory` seconds after its end."""
     assert os.geteuid() == 0, _NEEDS
     assert all(map(shutil.which, ("slurmctld", "slurmd", "sbatch", "munged", "ip"))), _NEEDS
     with ExitStack() as stack:
@@ -77,8 +88,8 @@ def one_node_cluster():
         home.chmod(0o755)
         for folder in ("state", "spool"):
             (home / folder).mkdir()
-        (home / "slurm.conf").write_text(_configuration(home))
-        (home / "gres.conf").write_text(f"Name=gpu Type=a100 File={home}/gpu[0-1]\n")
+        (home / "slurm.conf").write_text(_configuration(home, gpu_type, memory))
+        (home / "gres.conf").write_text(f"Name=gpu Type={gpu_type} File={home}/gpu[0-1]\nName=scratch Count=2\n")
         (home / "munge.key").write_bytes(os.urandom(128))
         (home / "munge.key").chmod(0o600)
         # Jobs look for /etc/slurm whatever SLURM_CONF says, and look-ups fail if 127.0.0.1 is the only address.

@@ -6,10 +6,10 @@ import sys
 import pytest
 
 import tomflow
-from cluster import one_node_cluster
+from cluster import one_node_cluster, polling_quickly
 from interruptible import STEPS, job_process, new_interruptible_study, saved_step, steps_in_log
 from own_rules import with_own_rule
-from studies import CHECKOUT, SMALL, edit, manifest, new_study, outcome, run
+from studies import CHECKOUT, SMALL, edit, manifest, new_study, one, outcome, run
 
 pytestmark = pytest.mark.cluster
 SUBMIT = ("snakemake", "--profile", "slurm", "all")
@@ -18,32 +18,39 @@ SITE = "slurm/site.yaml"
 
 @pytest.fixture(scope="module")
 def cluster():
-    with one_node_cluster() as started:
+    with one_node_cluster("a100-80gb") as started:
         yield started
-
-
-def polling_quickly(study):
-    edit(study, {"slurm-init-seconds-before-status-checks": 2, "seconds-between-status-checks": 2}, "slurm/config.yaml")
-    return study
 
 
 def test_the_smoke_study_finishes_and_only_jobs_of_local_models_ask_for_gpus(cluster, tmp_path):
     study = polling_quickly(new_study(tmp_path / "study"))
     edit(study, {"models.far": {"source": "far", "api": {"base_url": "http://127.0.0.1:8001/v1"}}})
+    by_gres = {"grading.judge": {"gres": "gpu,scratch:1", "gpu_type": "a100-80gb"}}
+    edit(study, {"gpu_jobs.cpus": 1, "cpu_jobs.cpus": 2, "cpu_jobs.partition": "short", "models": by_gres}, SITE)
     with cluster.running(study, sys.executable, CHECKOUT / "tests/services.py", 8001) as service:
         service.until(lambda: "listening" in service.output)
         cluster.run(study, *SUBMIT)
     assert manifest(study, "far.base.replies")["facts"]["served"]
     assert len(tomflow.load_results(study).effects) == 3 * 8
     asked = [(job["rule"], job["Partition"], job.get("TresPerJob"), job["JobState"]) for job in cluster.jobs(study)]
-    on_gpus = ["dpo", "judgments", "judgments", "replies", "replies", "replies", "sft", "states"]
-    expected = [(rule, "gpu", "gres:gpu:1", "COMPLETED") for rule in on_gpus] + [("probes", "cpu", None, "COMPLETED")]
-    assert sorted(asked) == sorted(expected)
+    on_gpus = ["dpo", "replies", "replies", "replies", "sft", "states"]
+    expected = [(rule, "gpu", "gres:gpu:1", "COMPLETED") for rule in on_gpus] + [("probes", "short", None, "COMPLETED")]
+    assert sorted(asked) == sorted(expected + [("judgments", "gpu", None, "COMPLETED")] * 2)
+    by_node = {(job["rule"], job["TresPerNode"]) for job in cluster.jobs(study) if "TresPerNode" in job}
+    assert by_node == {("judgments", "gres:gpu:a100-80gb:1,gres:scratch:1")}
     assert "Nothing to be done" in cluster.run(study, *SUBMIT).stdout
 
     cluster.run(with_own_rule(study), "snakemake", "--profile", "slurm", "best", "--config", "column=checkpoint")
     assert (study / "best.txt").read_text() == "mine tiny.base"
-    assert [(job["Partition"], job["JobState"]) for job in cluster.jobs(study, "best")] == [("cpu", "COMPLETED")]
+    (own,) = cluster.jobs(study, "best")
+    assert (own["Partition"], own["TimeLimit"], own["JobState"]) == ("short", "00:05:00", "COMPLETED")
+
+    # A job that fails for good is submitted once.
+    one(study, "results/probe/*.probes/*/manifest.json").unlink()
+    one(study, "results/probe/*/*/states.npy").write_text("damaged")
+    done = cluster.run(study, "snakemake", "--profile", "slurm", "probe", check=False)
+    assert "then the workflow again. It is not submitted again." in done.stdout
+    assert [job["JobState"] for job in cluster.jobs(study, "probes")] == ["COMPLETED", "FAILED"]
 
 
 def test_dvc_submits_with_the_sites_settings_two_gpus_and_shards(cluster, tmp_path):
@@ -51,20 +58,24 @@ def test_dvc_submits_with_the_sites_settings_two_gpus_and_shards(cluster, tmp_pa
     study = polling_quickly(new_study(tmp_path / "study", **storage))
     edit(study, SMALL | {"models.tiny.training.gpus": 2, "models.tiny.inference.jobs": 2, "tracking.mlflow": False})
     (study / "slurm/setup.sh").write_text(
-        'echo "$UNSET" >/dev/null\necho "$SLURM_JOB_ID/$HF_HUB_OFFLINE/$CUDA_VISIBLE_DEVICES/$HF_HUB_CACHE" >> seen\n'
+        'echo "$UNSET" >/dev/null\n'
+        'echo "$SLURM_JOB_ID/$HF_HUB_OFFLINE/$CUDA_VISIBLE_DEVICES/$TOMFLOW_CPUS/$HF_HUB_CACHE" >> seen\n'
     )
-    site = {"account": "lab", "setup": "slurm/setup.sh", "gpu_jobs.gpu_type": "a100", "gpu_jobs.cpus": 2}
-    edit(study, site | {"models.tiny": {"memory_gb": 3, "minutes": 30}}, SITE)
+    site = {"account": "lab", "setup": "slurm/setup.sh", "gpu_jobs.gpu_type": "a100-80gb", "gpu_jobs.cpus": 2}
+    text = "Mary-Jane;$HOME'{0}\"@lab"
+    site |= {"gpu_jobs.constraint": "big", "gpu_jobs.sbatch_options": ["--mail-type=FAIL", f"--mail-user={text}"]}
+    edit(study, site | {"models.tiny": {"memory_gb": 3, "minutes": 30, "qos": "normal"}}, SITE)
     cluster.run(study, "dvc", "repro", SNAKEMAKE_PROFILE="slurm", HF_HUB_OFFLINE="0", **storage)
 
     jobs = cluster.jobs(study)
     asked = [(job["rule"], job["TresPerJob"]) for job in jobs]
-    assert asked == [("sft", "gres:gpu:a100:2"), *[("shard", "gres:gpu:a100:1")] * 4]
+    assert asked == [("sft", "gres:gpu:a100-80gb:2"), *[("shard", "gres:gpu:a100-80gb:1")] * 4]
+    assert {(job["Features"], job["MailUser"]) for job in jobs} == {("big", text)}
     shared = {(job["Account"], job["MinMemoryNode"], job["TimeLimit"], job["CPUs/Task"]) for job in jobs}
     assert shared == {("lab", "3000M", "00:30:00", "2")}
     seen = (study / "seen").read_text().splitlines()
     assert [line for line in seen if line.startswith(f"{jobs[0]['JobId']}/")] == [
-        f"{jobs[0]['JobId']}/1/0,1/{tmp_path}/scratch/models"
+        f"{jobs[0]['JobId']}/1/0,1/2/{tmp_path}/scratch/models"
     ]
     assert manifest(study, "tiny.base.replies")["facts"]["requests"] == 8
     assert len(tomflow.load_results(study).effects) == 2
@@ -78,6 +89,22 @@ def test_a_partition_that_the_cluster_lacks_stops_the_run_at_once(cluster, tmp_p
         done = cluster.run(study, *command, check=False)
         assert (bool(done.returncode), "Traceback" in done.stdout) == (True, False)
         assert "slurm/site.yaml: this cluster has no partition gpus. Did you mean gpu?" in done.stdout
+    assert not cluster.jobs(study)
+
+
+def test_a_request_that_slurm_refuses_is_found_before_any_job(cluster, tmp_path):
+    study = new_study(tmp_path / "study")
+    faults = {
+        "Invalid feature specification": {"constraint": "huge"},
+        "Invalid generic resource": {"gres": "disk:1"},
+        "Requested node configuration is not available": {"gpu_type": "h100"},
+        "unrecognized option '--fast'": {"sbatch_options": ["--fast"]},
+    }
+    for number, (message, request) in enumerate(faults.items()):
+        edit(study, {"models.tiny": request}, SITE)
+        done = cluster.run(study, *(("tomflow", "check") if number else SUBMIT), check=False)
+        assert (bool(done.returncode), "Traceback" in done.stdout) == (True, False)
+        assert message in done.stdout.partition("slurm/site.yaml: SLURM refuses the request of tiny.")[2]
     assert not cluster.jobs(study)
 
 
@@ -110,7 +137,7 @@ def test_an_edit_a_killed_snakemake_scancel_and_the_time_limit_change_no_result(
         second.until(lambda: len(cluster.jobs(study, "dpo")) == 2, every=0.5)
         # A job that stands still reaches its time limit on any machine. Lowering the limit shortens the wait.
         stalled_at = caught(second, "dpo", after=max(cancelled_at, saved_step(study, "dpo")))
-        cluster.run(study, "scontrol", "update", f"JobId={cluster.jobs(study, 'dpo')[1]['JobId']}", "TimeLimit=1")
+        cluster.run(study, "scontrol", "update", f"JobId={cluster.jobs(study, 'dpo')[1]['JobId']}", "EndTime=now+2")
         second.succeeds()
 
     shutil.copy(unbroken / "params.yaml", study)

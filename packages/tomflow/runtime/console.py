@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tomflow.runtime import layout
+from tomflow.runtime.endings import is_machine_fault
 from tomflow.runtime.notes import Note, drop_note, write_note
 from tomflow_core.errors import TomflowError
 
@@ -40,8 +41,8 @@ class Console:
             self.say(message)
             self.note(message)
 
-    def note(self, message: str, *, failed: bool = False) -> None:
-        write_note(self._key, Note(failed=failed, message=message, log=str(self._log)))
+    def note(self, message: str, *, failed: bool = False, may_pass: bool = False) -> None:
+        write_note(self._key, Note(failed=failed, message=message, log=str(self._log), may_pass=may_pass))
 
 
 class _Warnings(logging.Handler):
@@ -74,10 +75,10 @@ def logging_to(log: Path, label: str, key: str) -> Iterator[Console]:
             with suppress(OSError):
                 traceback.print_exc(file=sys.stderr)
         message = str(error) if expected else f"{type(error).__name__}: {error} (see {log})"
-        if _is_out_of_space(error):
+        if full := _is_out_of_space(error):
             message = "The disk is full. Free some space, or set TOMFLOW_STORAGE, and run again: finished work is kept."
         console.say(f"ERROR: {message}")
-        console.note(message, failed=True)
+        console.note(message, failed=True, may_pass=is_machine_fault(error) and not full)
         raise SystemExit(2 if expected else 1) from None
     drop_note(key)
 

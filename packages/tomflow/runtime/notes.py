@@ -1,5 +1,6 @@
-"""What each job last said of itself, for `tomflow status`."""
+"""What each job last said of itself, for `tomflow status` and for the decision to submit it again."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,17 +19,31 @@ class Note(Record):
     failed: bool
     message: str
     log: str
+    may_pass: bool = False
+    """The failure was the machine's, and not the job's."""
+    slurm_id: str | None = None
 
 
 def write_note(key: str, note: Note) -> None:
-    with suppress(OSError):  # A full disk may be the very failure.
-        write_atomically(_path(key), note.model_dump_json())
+    signed = note.model_copy(update={"slurm_id": os.environ.get("SLURM_JOB_ID")})
+    try:
+        write_atomically(_path(key), signed.model_dump_json())
+    except OSError:  # A full disk may be the very failure.
+        if note.failed:
+            with suppress(OSError):  # The note before it would say that the job was killed.
+                drop_note(key)
 
 
 def read_note(key: str) -> Note | None:
     with suppress(OSError, ValidationError):
         return Note.model_validate_json(_path(key).read_bytes())
     return None
+
+
+def notes_of(slurm_id: str) -> dict[str, Note]:
+    """By key, what one submitted job has left."""
+    notes = {path.name: read_note(path.name) for path in layout.NOTES.glob("[!.]*")}
+    return {key: note for key, note in notes.items() if note and note.slurm_id == slurm_id}
 
 
 def drop_note(key: str) -> None:

@@ -1,7 +1,9 @@
 """What tomflow asks of SLURM itself. Snakemake's plugin submits the jobs."""
 
+import os
 import re
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,6 +11,10 @@ from pathlib import Path
 from tomflow.runtime import layout
 from tomflow.runtime.graph import Job
 from tomflow_core.errors import TomflowError, suggest
+
+_PATIENCE = 120
+"""Seconds."""
+_REFUSALS = "invalid|unrecognized|ambiguous|argument|mutually exclusive|node configuration|can not be satisfied"
 
 
 class UnreachableError(TomflowError):
@@ -28,12 +34,35 @@ class Queued:
         )
 
 
+@dataclass(frozen=True)
+class Status:
+    state: str
+    reason: str
+    """Why it waits."""
+
+
+def statuses(name: str, clusters: Iterable[str] = ()) -> dict[str, Status]:
+    """By id, the jobs of one name that SLURM still remembers. Without `--all`, hidden partitions would be left out."""
+    where = [f"--clusters={named}"] if (named := ",".join(clusters)) else []
+    lines = _ask("squeue", "--me", "--all", "--array", "--states=all", f"--name={name}", *where, "--format=%i|%T|%r")
+    return {row[0]: Status(*row[1:]) for line in lines if len(row := line.split("|", 2)) == 3}
+
+
+def refusal_of(arguments: Iterable[str]) -> str | None:
+    """Why sbatch would never take such a job. Nothing is submitted, and a cluster that is only busy is no reason."""
+    done = _run("sbatch", "--test-only", *arguments, "--wrap=true")
+    if not (done.returncode and re.search(_REFUSALS, done.stderr, re.IGNORECASE)):
+        return None
+    lines = [re.sub(r"^(sbatch: |error: |allocation failure: )+", "", line) for line in done.stderr.splitlines()]
+    return " ".join(f"{line.rstrip('.')}." for line in lines if line and "--help" not in line)
+
+
 def queued() -> list[Queued]:
     """This folder's unfinished jobs. SLURM is asked only after a run that used it did not succeed: it can be slow."""
     if not layout.SUBMITTED.exists():
         return []
     try:
-        rows = [line.split("|", 3) for line in _ask("squeue", "--me", "--format=%i|%T|%k|%Z")]
+        rows = [line.split("|", 3) for line in _ask("squeue", "--me", "--all", "--format=%i|%T|%k|%Z")]
     except TomflowError as error:
         raise TomflowError(
             f"An earlier run may have left jobs in the queue. {error} If none is left, delete {layout.SUBMITTED}."
@@ -74,10 +103,20 @@ def _partitions() -> dict[str, int | None]:
 
 
 def _ask(*command: str) -> list[str]:
-    try:
-        done = subprocess.run([*command, "--noheader"], capture_output=True, text=True, check=False)
-    except FileNotFoundError:
-        raise UnreachableError(f"{command[0]} is not installed here. Run this on the cluster's login node.") from None
+    done = _run(*command, "--noheader")
     if done.returncode:
         raise UnreachableError(f"{command[0]} failed: {done.stderr.strip()}")
     return done.stdout.splitlines()
+
+
+def _run(*command: str) -> subprocess.CompletedProcess[str]:
+    # A user's own filters, such as SQUEUE_PARTITION, would make a running job look gone.
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SINFO_"))}
+    try:
+        return subprocess.run(
+            command, capture_output=True, text=True, errors="replace", check=False, env=variables, timeout=_PATIENCE
+        )
+    except FileNotFoundError:
+        raise UnreachableError(f"{command[0]} is not installed here. Run this on the cluster's login node.") from None
+    except subprocess.TimeoutExpired:
+        raise UnreachableError(f"{command[0]} gave no answer in {_PATIENCE} seconds.") from None

@@ -18,6 +18,7 @@ from snakemake.settings.types import DeploymentMethod
 from snakemake.shell import shell
 
 from tomflow.runtime import backups, bundle, conda, handover, layout, storage, table_copies
+from tomflow.runtime.executor import use_own_executor
 from tomflow.runtime.features import all_steps, all_tables
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.layout import Stage
@@ -25,7 +26,7 @@ from tomflow.runtime.lifecycle import Lifecycle
 from tomflow.runtime.planning import load_plan
 from tomflow.runtime.programs import SHELL_PREFIX
 from tomflow.runtime.publication import is_published, is_tracked
-from tomflow.runtime.resources import resources_of
+from tomflow.runtime.resources import claim_cpus, resources_of
 from tomflow.runtime.saved import save_plan, saved_plan
 from tomflow.runtime.telemetry import switch_off_telemetry
 from tomflow.runtime.threads import share_the_cores
@@ -96,9 +97,10 @@ class Wiring:
         Without a kind they are for a user's rule: the cluster's account, and its request for `cpu_jobs`.
         """
         if not kind:
-            with _ending_on_error():
-                request = resources_of(self._plan, None, submitting=self._submitting)
-            return {name: value for name, value in request.items() if value is not None}
+            request = resources_of(self._plan, None, submitting=False)
+            given = {name: value for name, value in request.items() if value is not None}
+            # Whether jobs are submitted, and so have a partition's limit, is not known when the Snakefile is read.
+            return given | ({"runtime": self._resource(None, "runtime")} if "runtime" in given else {})
         requests = [resources_of(self._plan, job, submitting=False) for job in self._plan.of_kind(kind)]
         names = {name for request in requests for name, value in request.items() if value is not None} | {"runtime"}
         return {name: self._resource(kind, name) for name in sorted(names)}
@@ -162,11 +164,6 @@ class Wiring:
     def on_start(self) -> None:
         with _ending_on_error():
             self._lifecycle.start(submitting=self._submitting)
-        if self._submitting:
-            # Not in the profile, whose `retries` would also repeat a failed check on the submitting host.
-            for rule in self._workflow.rules:
-                if rule.name in all_steps() and not self._workflow.is_local(rule):
-                    rule.restart_times = self._plan.site.retries
 
     def on_end(self, *, succeeded: bool) -> None:
         self._lifecycle.finish(succeeded=succeeded)
@@ -175,15 +172,17 @@ class Wiring:
     def _submitting(self) -> bool:
         return bool(self._workflow.non_local_exec and not self._workflow.remote_exec)
 
-    def _resource(self, kind: str, name: str) -> Callable[[Any], Any]:
+    def _resource(self, kind: str | None, name: str) -> Callable[[Any], Any]:
+        unset = 0 if name == "mem_mb" else None  # Snakemake refuses None for a size.
+
         def value(wildcards: Any) -> object:
-            job = self._job(kind, wildcards)
+            job = self._job(kind, wildcards) if kind else None
             with suppress(TomflowError):  # Snakemake would bury it in a traceback, and `on_start` meets it too.
-                if job.id not in self._requests:
-                    submitting = self._submitting and not job.stays_on_host
-                    self._requests[job.id] = resources_of(self._plan, job, submitting=submitting)
-                return self._requests[job.id][name]
-            return None
+                if (key := job.id if job else "") not in self._requests:
+                    submitting = self._submitting and not (job and job.stays_on_host)
+                    self._requests[key] = resources_of(self._plan, job, submitting=submitting)
+                return self._requests[key][name] or unset
+            return unset
 
         return _signed(value)
 
@@ -219,11 +218,13 @@ def start(workflow: Any) -> Wiring:
     with _ending_on_error():
         if workflow.remote_exec:
             os.environ["HF_HUB_OFFLINE"] = "1"
+            claim_cpus()
             plan = saved_plan()
             return Wiring(plan, workflow, Lifecycle(plan))
         _require_no_settings(workflow.config_settings.overwrite_config)
         storage.move_caches()
         plan = load_plan()
+        use_own_executor(plan.site.retries)
         storage.move_study()
         lifecycle = Lifecycle(plan)
         lifecycle.prepare(dry=workflow.output_settings.dryrun)
