@@ -86,7 +86,8 @@ def _shown(replies: Replies, share: float) -> pl.DataFrame:
     """The sample is by a hash of the item, so that every checkpoint has the same items."""
     table = replies.verdicts.filter(pl.col("request_id") != "")
     if share < 1:
-        table = table.filter(pl.Series([zlib.crc32(name.encode()) < share * 2**32 for name in table["item_id"]]))
+        drawn = [name for name in table["item_id"].unique() if zlib.crc32(name.encode()) < share * 2**32]
+        table = table.filter(pl.col("item_id").is_in(drawn))
     people = table.filter(grader="people").select("request_id", people="note")
     return (
         table.filter(pl.col("grader") != "people")

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
+from fontTools.subset import Options
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -24,14 +26,19 @@ _TITLE_LETTERS = 84
 _STYLE: dict[Any, object] = {
     "font.size": 9,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # Else every drawing measures all the labels again, to keep clear of any at the top.
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "legend.frameon": False,
     "text.parse_math": False,  # A group of participants may have any name.
     "pdf.fonttype": 42,  # Many publishers refuse Type 3 fonts.
     "svg.hashsalt": "tomflow",  # The same figure gives the same bytes.
 }
 styled = mpl.rc_context(_STYLE)
+# A PDF places each glyph itself, and to cut these tables down to its glyphs takes a quarter of a small figure's time.
+getattr(Options, "_drop_tables_default", []).extend(["GPOS", "GSUB", "MATH"])
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,8 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     columns = min(count, in_a_row)
     rows = -(-count // columns)
-    figure = Figure(figsize=(WIDTH, height * rows + margin), layout="constrained")
+    figure = Figure(figsize=(WIDTH, height * rows + margin), dpi=72, layout="constrained")
+    FigureCanvasSVG(figure)  # Texts are measured as they will be drawn.
     made = list(figure.subplots(rows, columns, sharex=share, sharey=share, squeeze=False).flat)
     for panel in made:
         panel.tick_params(labelbottom=True)
@@ -78,9 +86,14 @@ def key_to(style: int, label: str) -> Line2D:
 
 def drawn(figure: Figure) -> Drawing:
     _wrap_titles(figure)
+    for axis in (axis for panel in figure.axes for axis in (panel.xaxis, panel.yaxis) if not axis.get_label_text()):
+        axis.set_label_coords(0.5, 0.5)  # Else the ticks are measured for it too, though it is empty.
+    # With a layout engine, `savefig` would draw twice for each format.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
     svg, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    figure.set_layout_engine("none")
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
     return Drawing(svg.getvalue(), pdf.getvalue())
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import cycle
 
+import numpy as np
 import polars as pl
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -37,10 +38,10 @@ def leaderboard(boards: list[Board]) -> Drawing:
         ranked = board.scores.sort("value", descending=not board.lower_is_better, maintain_order=True).head(
             _MOST_RANKED
         )
-        for place, (value, low, high) in enumerate(ranked.select("value", "ci_low", "ci_high").iter_rows()):
-            if low is not None:
-                panel.plot([low, high], [place, place], color=COLOURS[0], linewidth=1.4)
-            panel.plot(value, place, "o", color=COLOURS[0], markersize=4.5, clip_on=False)
+        # One line with gaps draws all the intervals.
+        places, ends = np.arange(len(ranked)), ranked.select("ci_low", "ci_high", gap=np.nan).to_numpy()
+        panel.plot(ends.ravel(), places.repeat(3), color=COLOURS[0], linewidth=1.4)
+        panel.plot(ranked["value"], places, "o", color=COLOURS[0], markersize=4.5, clip_on=False)
         guesses = [value for who, value in board.lines.items() if who in BLIND]
         for name, value, colour, dash in (
             (Who.PEOPLE, board.lines.get(Who.PEOPLE), COLOURS[1], "-"),

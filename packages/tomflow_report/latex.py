@@ -14,6 +14,7 @@ _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "†": r"\dag{}",
     "‡": r"\ddag{}",
 }
+_TRANSLATION = str.maketrans(_ESCAPES)
 _WIDEST = 40
 """A column of text with longer cells is wrapped."""
 
@@ -48,4 +49,4 @@ def _line(text: list[str], numbers: list[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return "".join(_ESCAPES.get(character, character) for character in " ".join(text.split()))
+    return " ".join(text.split()).translate(_TRANSLATION)

@@ -94,11 +94,14 @@ def _constant_answers(content: Content) -> list[str]:
     """Where a score says nothing about the items, because every one got the same answer or the same mark."""
     notes = []
     for checkpoint, verdicts in content.verdicts:
-        replies = verdicts.filter(pl.col("request_id") != "", status="scored")
-        for (benchmark, metric), rows in replies.group_by("benchmark", "metric", maintain_order=True):
-            judged = rows["grader"][0]
-            if rows["item_id"].n_unique() >= 10 and rows["score" if judged else "response"].n_unique() == 1:
-                same = f"was judged {2 * rows['score'][0]:g}" if judged else f'is "{rows["response"][0][:200]}"'
+        replies = verdicts.lazy().filter(pl.col("request_id") != "", status="scored")
+        tests = replies.group_by("benchmark", "metric", maintain_order=True).agg(
+            pl.col("grader", "score", "response").first(),
+            pl.col("item_id", "score", "response").n_unique().name.prefix("n_"),
+        )
+        for benchmark, metric, judged, score, response, items, scores, responses in tests.collect().rows():
+            if items >= 10 and (scores if judged else responses) == 1:
+                same = f"was judged {2 * score:g}" if judged else f'is "{response[:200]}"'
                 notes.append(f"{checkpoint} on {benchmark} ({metric_name(metric)}): every answer {same}.")
     return notes
 

@@ -2,14 +2,18 @@
 
 import math
 import os
+import sqlite3
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
+from sqlalchemy import Engine, event
 
 from tomflow_report.runs import CheckpointRun, TrackingError
 
@@ -25,13 +29,35 @@ def sync(uri: str, study: str, runs: Sequence[CheckpointRun]) -> None:
     try:
         client = MlflowClient(uri, registry_uri=uri)
         experiment = _experiment(client, study)
+        ids: dict[str, str] = {}
         for run in runs:
-            stored = _sync_run(client, experiment, run)
+            stored = _sync_run(client, experiment, run, ids)
+            ids[run.identity] = stored.info.run_id
             if run.adapter:
                 _register(client, f"{study}.{run.name}", stored, run, upload=uri.startswith("http"))
     except Exception as error:  # Each kind of store fails in its own way, and none may fail the study.
         reason = str(error).partition("\n")[0][:300]
         raise TrackingError(f"MLflow was not updated ({type(error).__name__}: {reason}).") from error
+
+
+@contextmanager
+def flushed_once(store: Path) -> Iterator[None]:
+    """For a study's own SQLite store, which can be rebuilt. MLflow waits for the disk hundreds of times to make one,
+    and a dozen times for each run. A killed process still leaves it sound: only a failure of the machine may not."""
+
+    def relax(connection: Any, _: object) -> None:
+        if isinstance(connection, sqlite3.Connection):
+            _, _, file = connection.execute("PRAGMA database_list").fetchone()
+            if Path(file).resolve() == store.resolve():
+                connection.execute("PRAGMA synchronous = OFF")
+
+    event.listen(Engine, "connect", relax)
+    try:
+        yield
+    finally:
+        event.remove(Engine, "connect", relax)
+        with suppress(OSError), store.open("rb") as file:
+            os.fsync(file.fileno())
 
 
 def _experiment(client: Any, study: str) -> str:
@@ -45,9 +71,17 @@ def _find(client: Any, experiment: str, identity: str) -> Any:
     return next(iter(client.search_runs([experiment], f"tags.`{_IDENTITY}` = '{identity}'")), None)
 
 
-def _sync_run(client: Any, experiment: str, run: CheckpointRun) -> Any:
+def _id_of(stored: Any) -> str | None:
+    return stored and str(stored.info.run_id)
+
+
+def _sync_run(client: Any, experiment: str, run: CheckpointRun, ids: dict[str, str]) -> Any:
+    """`ids` are those of the runs that were just synced, by their identity."""
+    notes = dict(run.notes)
+    if run.parent and (parent := ids.get(run.parent[1]) or _id_of(_find(client, experiment, run.parent[1]))):
+        notes |= {"parent_checkpoint": run.parent[0], "parent_run_id": parent}
     stored = _find(client, experiment, run.identity)
-    stored = stored or client.create_run(experiment, run_name=run.name, tags={_IDENTITY: run.identity})
+    stored = stored or client.create_run(experiment, run_name=run.name, tags={_IDENTITY: run.identity} | notes)
     run_id, now = stored.info.run_id, int(time.time() * 1000)
     metrics = []
     if run.scores is not None:
@@ -57,9 +91,6 @@ def _sync_run(client: Any, experiment: str, run: CheckpointRun) -> Any:
             logged = {point.step for point in client.get_metric_history(run_id, key)}
             points = run.curves.select("step", key).drop_nulls().iter_rows()
             metrics += [Metric(key, value, now, step) for step, value in points if step not in logged]
-    notes = dict(run.notes)
-    if run.parent and (parent := _find(client, experiment, run.parent[1])):
-        notes |= {"parent_checkpoint": run.parent[0], "parent_run_id": parent.info.run_id}
     params = [Param(key, value) for key, value in _flatten(run.settings) if key not in stored.data.params]
     tags = [RunTag(key, value) for key, value in notes.items() if stored.data.tags.get(key) != value]
     client.log_batch(run_id, metrics=metrics, params=params, tags=tags)

@@ -5,9 +5,10 @@ from dataclasses import replace
 import polars as pl
 import pytest
 from mlflow import MlflowClient
+from sqlalchemy import NullPool, create_engine
 
 from tomflow_report.runs import CheckpointRun
-from tomflow_report.tracking import sync
+from tomflow_report.tracking import flushed_once, sync
 
 
 def scores(low):
@@ -38,3 +39,13 @@ def test_syncing_again_adds_only_what_changed(tmp_path, monkeypatch):
     (stored,) = MlflowClient(uri).search_runs(["1"])
     assert (math.isnan(stored.data.metrics["b/m"]), stored.data.metrics["other/m"]) == (True, 0.5)
     assert rows_after(replace(run, identity="other weights"))[0] == 2
+
+
+def test_only_the_studys_own_store_does_not_wait_for_the_disk_and_only_during_a_sync(tmp_path):
+    def waits(name):
+        with create_engine(f"sqlite:///{tmp_path / name}", poolclass=NullPool).connect() as connection:
+            return bool(connection.exec_driver_sql("PRAGMA synchronous").scalar())
+
+    with flushed_once(tmp_path / "own.db"):
+        assert (waits("own.db"), waits("shared.db")) == (False, True)
+    assert waits("own.db")

@@ -77,10 +77,10 @@ def watch(plan: Plan) -> None:
 
 
 def _sync(plan: Plan, runs: list[CheckpointRun]) -> None:
-    from tomflow_report.tracking import sync  # MLflow takes seconds to import.
+    from tomflow_report.tracking import flushed_once, sync  # MLflow takes seconds to import.
 
     # Parallel writers crash a new SQLite store.
-    with FileLock(locks.TRACKING):
+    with FileLock(locks.TRACKING), flushed_once(layout.MLFLOW_STORE):
         sync(tracking_uri(), plan.study.name, runs)
 
 
