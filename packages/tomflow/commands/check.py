@@ -10,6 +10,8 @@ from typing import Any
 from tomflow.commands.design import design_warnings
 from tomflow.commands.exposure import privacy_problems
 from tomflow.commands.forecast import Forecast
+from tomflow.commands.gpu_memory import memory_lines
+from tomflow.commands.hours import hours_lines
 from tomflow.commands.preview import as_text, print_previews
 from tomflow.commands.sizes import spell_bytes
 from tomflow.runtime import layout
@@ -61,7 +63,7 @@ def check_study(plan: Plan) -> bool:
     print(f"Jobs to run: {', '.join(f'{count} {kind}' for kind, count in counts.items()) or 'none'}.")
 
     try:
-        _print_forecast(forecast := Forecast(plan, configs), to_download)
+        _print_forecast(plan, forecast := Forecast(plan, configs), to_download)
         print_previews(plan, forecast, at_hand)
         for note in option_notes(plan.study, forecast.items):
             print(note)
@@ -128,16 +130,29 @@ def _preview(spec: ModelSpec) -> tuple[dict[str, Any], int]:
     return read_config(Path(spec.source).expanduser(), spec.source), 0
 
 
-def _print_forecast(forecast: Forecast, to_download: int) -> None:
-    training, answering, results = forecast.training_tokens(), forecast.answering_tokens(), forecast.result_bytes()
+def _print_forecast(plan: Plan, forecast: Forecast, to_download: int) -> None:
+    training, answering = forecast.training_tokens(), forecast.answering_tokens()
     print(f"Tokens, roughly, before stories are shared: {training:,.0f} to train on and {answering:,.0f} to answer.")
-    for name, tokens in forecast.hosted_tokens().items():
-        print(f"Of those to answer, {tokens:,.0f} go to the hosted {name}, if it writes all that it may.")
-    free = shutil.disk_usage(layout.RESULTS if layout.RESULTS.exists() else ".").free
+    hosted, unknown = forecast.hosted_loads()
+    for name, load in hosted.items():
+        print(
+            f"The hosted {name} takes about {load.read:,.0f} input tokens, and at most {load.written:,.0f} output "
+            f"tokens, in up to {load.calls:,} calls."
+        )
+    if unknown:
+        print(f"These call a service too, with tokens that are not known yet: {', '.join(unknown)}.")
+    disk, free = forecast.disk(), shutil.disk_usage(layout.RESULTS if layout.RESULTS.exists() else ".").free
     print(
-        f"Disk, roughly: {spell_bytes(to_download)} of models to download and {spell_bytes(results)} of adapters "
-        f"and hidden states. {spell_bytes(free)} is free for results."
+        f"Disk, roughly: {spell_bytes(to_download)} of models to download, {spell_bytes(disk.adapters)} of adapters, "
+        f"{spell_bytes(disk.states)} of hidden states and {spell_bytes(disk.calls)} of cached calls. "
+        f"{spell_bytes(free)} is free for results."
     )
+    if disk.while_training:
+        print(f"Each training job also keeps up to {spell_bytes(disk.while_training)} under work/ until it ends.")
+    for line in (*memory_lines(plan, forecast), *hours_lines(plan, forecast)):
+        print(as_text(line))
+    for name in forecast.unshaped:
+        print(f"The sizes of {name} could not be read from its config.json, so its disk and GPU memory are left out.")
     if forecast.uncounted:
         print(f"Not counted, since they are not here yet: {', '.join(sorted(forecast.uncounted))}.")
 

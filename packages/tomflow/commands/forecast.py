@@ -1,15 +1,18 @@
 """Rough sizes of the jobs that a study has left."""
 
-import math
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tomflow.commands.loads import CHARACTERS_PER_TOKEN, Load, kind_of, load_of, tokens_of
+from tomflow.commands.shapes import Shape, shape_of
 from tomflow.runtime import layout
-from tomflow.runtime.graph import Job, Plan
-from tomflow.runtime.loading import EngineSpec
+from tomflow.runtime.graph import Graph, Job, Plan
 from tomflow.steps.data.jobs import chosen_items, read_items
 from tomflow.steps.data.plan import DownloadSpec, ItemsSpec
+from tomflow.steps.grade.specs import JudgmentsSpec, SampleSpec
 from tomflow.steps.infer.methods import foreseen
 from tomflow.steps.infer.plan import RequestsSpec
 from tomflow.steps.probes.plan import StatesSpec
@@ -18,25 +21,52 @@ from tomflow.steps.train.examples import read_examples
 from tomflow.steps.train.plan import TrainingSpec
 from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow_benchmarks import prompts
-from tomflow_core.records import Example, Item
-from tomflow_train.settings import GrpoSettings, StageSettings
+from tomflow_benchmarks.exam import Exam
+from tomflow_benchmarks.lookup import benchmark_named
+from tomflow_core.records import Example, Item, Request, ScoredAnswer
+from tomflow_core.tables import read_records
+from tomflow_grade.model_judge import judge_request
+from tomflow_grade.settings import BY_LANGUAGE_MODEL
+from tomflow_train.settings import GrpoSettings
 
-_CHARACTERS_PER_TOKEN = 4
 _BYTES_PER_NUMBER = 4
+_BYTES_PER_CALL = 300
+"""Of its line in the call cache."""
+_SAVED_STATES = 3
+"""A trainer keeps two, and writes the next before it deletes one. Each holds the adapter and Adam's two moments."""
+_USUAL_LENGTH = 2048
+"""Of prompts that are not known before the run."""
 _FIRST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Disk:
+    """In bytes."""
+
+    adapters: int
+    states: int
+    calls: int
+    while_training: int
+    """The most that one training job keeps to resume from."""
 
 
 class Forecast:
     """`configs` holds each model's config.json, by the id of its job. Data that is not here yet counts as none."""
 
     def __init__(self, plan: Plan, configs: dict[str, dict[str, Any]]) -> None:
-        self._plan = plan
-        self._configs = configs
-        self.uncounted = {job.name for job in plan.pending() if job.kind == "search"}
+        self._plan, self._waiting = plan, plan.pending()
+        self._shapes = {job.id: shape_of(configs.get(job.id, {})) for job in plan.of_kind("model")}
+        self.uncounted = {job.name for job in self._pending("search")}
         self.items = {job.name: self._load_items(job) for job in plan.of_kind("items")}
         self.items |= {job.name: read_items(job.directory) for job in plan.of_kind("search") if job.manifest.exists()}
         self._examples = {job.id: self._load_examples(job) for job in plan.of_kind("examples")}
-        self._asked = {job.id: self._measure(job) for job in plan.of_kind("requests")}
+        self._loads: dict[str, Load] = {}
+
+    @property
+    def unshaped(self) -> list[str]:
+        """The models that are yet to be loaded, and whose sizes are not known."""
+        loading = (job for job in self._waiting if "model" in job.inputs and not job.stays_on_host)
+        return sorted({self._plan.input(job, "model").name for job in loading if not self.shape(job)})
 
     def an_example(self, job: Job) -> Example | None:
         """None if its data is not here. Of a Hub data set, only the first rows are read."""
@@ -50,58 +80,123 @@ class Forecast:
         return next(iter(self._examples[job.id]), None)
 
     def training_tokens(self) -> float:
-        return sum(
-            _passes(job.spec(TrainingSpec).stage) * _tokens_of(example, job.kind)
-            for job in self._pending("sft", "dpo", "grpo")
-            for part in job.of_role("examples").values()
-            for example in self._examples[part]
-        )
+        return sum(self.load(self._plan, job).tokens for job in self._pending("sft", "dpo", "grpo"))
 
     def answering_tokens(self) -> float:
         """Without those of judges, writers, searches and the probe stage."""
-        return sum(map(self._tokens, self._pending("replies")))
+        return sum(self.load(self._plan, job).tokens for job in self._pending("replies"))
 
-    def hosted_tokens(self) -> dict[str, float]:
-        return {job.name: self._tokens(job) for job in self._pending("replies") if job.hosted}
+    def hosted_loads(self) -> tuple[dict[str, Load], list[str]]:
+        """By model, and the jobs whose calls are not known before the run."""
+        loads, unknown = defaultdict[str, Load](Load), []
+        for job in (job for job in self._waiting if job.hosted):
+            if job.kind in ("replies", "judgments") and (load := self.load(self._plan, job)).tokens:
+                loads[self._plan.input(job, "model").name] += load
+            else:
+                unknown.append(job.id)
+        return loads, unknown
 
-    def result_bytes(self) -> int:
-        numbers, training = 0, self._plan.study.training
-        for job in self._pending("sft", "dpo", "grpo", "states"):
-            layers, width, inner = self._shape(job)
-            if job.kind == "states":
-                shown = len(self.items[self._plan.input(job, "items").name])
-                numbers += (layers + 1) * width * shown * (job.spec(StatesSpec).shuffles or 1)
-            elif training:  # Four square matrices in attention, and three in the feed-forward block.
-                numbers += training.lora.rank * layers * (4 * 2 * width + 3 * (width + inner))
-        return numbers * _BYTES_PER_NUMBER
+    def disk(self) -> Disk:
+        adapters = states = training = 0
+        for job in self._pending("sft", "dpo", "grpo"):
+            spec = job.spec(TrainingSpec)
+            # trl rounds the adapter of a quantised model to its type, which GRPO undoes.
+            halved = spec.quantization and spec.dtype == "bfloat16" and job.kind != "grpo"
+            adapter = self.adapter_weights(job) * _BYTES_PER_NUMBER // (2 if halved else 1)
+            kept = adapter * (1 + len(spec.stage.checkpoints))
+            adapters, training = adapters + kept, max(training, kept + 3 * _SAVED_STATES * adapter)
+        for job in self._pending("states"):
+            if shape := self.shape(job):
+                shown = self.load(self._plan, job).calls * (job.spec(StatesSpec).shuffles or 1)
+                states += (shape.layers + 1) * shape.width * shown * _BYTES_PER_NUMBER
+        calls = sum(self.load(self._plan, job).calls for job in self._pending("replies", "judgments") if job.engine)
+        return Disk(adapters, states, calls * _BYTES_PER_CALL, training)
 
-    def _tokens(self, job: Job) -> float:
-        extra = api.reasoning_tokens if (api := job.spec(EngineSpec).api) else 0
-        asked = (self._asked[each.id] for each in self._plan.inputs(job, "requests").values())
-        return sum(tokens + calls * extra for tokens, calls in asked)
+    def shape(self, job: Job) -> Shape | None:
+        return self._shapes[job.inputs["model"]]
 
-    def _measure(self, job: Job) -> tuple[float, int]:
-        """The tokens and the calls of a benchmark's requests."""
+    def adapter_weights(self, job: Job) -> int:
+        shape, training = self.shape(job), self._plan.study.training
+        adapted = job.stage == "train" or "adapter" in job.inputs
+        return shape.adapter_weights(training.lora.rank) if shape and training and adapted else 0
+
+    def longest(self, job: Job) -> int:
+        """The tokens of a job's longest sequence."""
+        found = self.load(self._plan, job).longest
+        if job.stage == "train":
+            limit = job.spec(TrainingSpec).stage.max_length
+            return min(found or limit, limit)
+        return found or _USUAL_LENGTH
+
+    def load(self, graph: Graph, job: Job) -> Load:
+        """`graph` is the plan, or that of stored results."""
+        if job.key not in self._loads:
+            self._loads[job.key] = self._measure(graph, job)
+        return self._loads[job.key]
+
+    def _measure(self, graph: Graph, job: Job) -> Load:
+        if job.kind == "requests":
+            return load_of(foreseen(self._requests(job)))
+        if job.kind == "examples":
+            examples = self._examples[job.id] if graph is self._plan else read_examples(job)
+            read = sum(tokens_of(example, job.spec(ExamplesSpec).stage) for example in examples)
+            return Load(len(examples), read, longest=max((tokens_of(each, "sft") for each in examples), default=0))
+        if job.stage == "train":
+            stage, once = job.spec(TrainingSpec).stage, self._sum(graph, job, "examples")
+            samples, reply = (stage.samples, stage.max_tokens) if isinstance(stage, GrpoSettings) else (1, 0)
+            calls, passes = once.calls, stage.epochs * samples
+            return Load(calls, passes * once.read, passes * calls * reply, once.longest and once.longest + reply)
+        if job.kind == "judgments" and job.engine:
+            load = self._judging(graph, job)
+        elif kind_of(job) == "replies":
+            load = self._sum(graph, job, "requests")
+        else:
+            load = sum(map(self._shown, graph.inputs(job, "items").values()), Load())
+        thinking = job.engine.api.reasoning_tokens if job.engine and job.engine.api else 0
+        return replace(load, written=load.written + load.calls * thinking)
+
+    def _sum(self, graph: Graph, job: Job, role: str) -> Load:
+        return sum((self.load(graph, each) for each in graph.inputs(job, role).values()), Load())
+
+    def _shown(self, source: Job) -> Load:
+        if (key := f"items of {source.key}") not in self._loads:
+            texts = (item.context + item.question + "".join(item.options) for item in self._items_of(source))
+            self._loads[key] = load_of(Request(request_id="", mode="generate", prompt=text) for text in texts)
+        return self._loads[key]
+
+    def _requests(self, job: Job) -> list[Request]:
+        if job.manifest.exists():
+            return read_records(job.directory / "requests.parquet", Request)
         spec = job.spec(RequestsSpec)
-        items, tokens, calls = self.items.get(spec.benchmark), 0.0, 0
-        for request in foreseen(prompts.requests(spec.benchmark, items, spec.asking, plain=True) if items else []):
-            texts = [*(request.candidates or [""]), *([""] if request.reasoning_tokens else [])]
-            tokens += sum(len(request.prompt + text) for text in texts) / _CHARACTERS_PER_TOKEN
-            tokens += request.max_tokens + 2 * request.reasoning_tokens
-            calls += 2 if request.reasoning_tokens else 1
-        return tokens, calls
+        items = self.items.get(spec.benchmark)
+        return prompts.requests(spec.benchmark, items, spec.asking, plain=True) if items else []
+
+    def _judging(self, graph: Graph, job: Job) -> Load:
+        """As if no two answers were equal, and each as long as it may be."""
+        spec, total = job.spec(JudgmentsSpec), Load()
+        graders = [grader for grader in spec.graders if grader in BY_LANGUAGE_MODEL]
+        ask = partial(judge_request, "", written=job.hosted)
+        for sample in graph.inputs(job, "sample").values():
+            if not sample.manifest.exists():
+                return Load(len(spec.graders) * (sample.spec(SampleSpec).answers or 0))
+            answers = read_records(sample.directory / "answers.parquet", ScoredAnswer)
+            return load_of(ask(each.item, each.text, grader) for grader in graders for each in answers)
+        for name, source in graph.inputs(job, "items").items():
+            taken = spec.exams[name]
+            exam = Exam(name, benchmark_named(taken.source, taken.protocol), self._items_of(source), taken.asking)
+            reply = "x" * CHARACTERS_PER_TOKEN * taken.asking.max_tokens
+            written = (trial.item for trial in (exam.trials if exam.items else []) if trial.mode == "generate")
+            judged = ((item, exam.benchmark.grader_of(item, taken.grader)) for item in written)
+            once = load_of(ask(item, reply, grader) for item, grader in judged if grader and grader in graders)
+            takers = [each for each in graph.inputs(job, "replies").values() if name in each.of_role("requests")]
+            total = sum((once for _ in takers), total)
+        return total
+
+    def _items_of(self, job: Job) -> list[Item]:
+        return read_items(job.directory) if job.manifest.exists() else self.items.get(job.name, [])
 
     def _pending(self, *kinds: str) -> list[Job]:
-        return [job for job in self._plan.pending() if job.kind in kinds]
-
-    def _shape(self, job: Job) -> tuple[int, int, int]:
-        config = self._configs.get(job.inputs["model"], {})
-        config = config.get("text_config", config)
-        layers = config.get("num_hidden_layers") or config.get("n_layer") or 0
-        width = config.get("hidden_size") or config.get("n_embd") or 0
-        if not layers * width:
-            self.uncounted.add(job.inputs["model"])
-        return layers, width, config.get("intermediate_size") or 4 * width
+        return [job for job in self._waiting if job.kind in kinds]
 
     def _load_items(self, job: Job) -> list[Item]:
         if job.manifest.exists():
@@ -120,8 +215,8 @@ class Forecast:
             self.uncounted.add(spec.data)
         if spec.is_on_hub or not self._has(job):
             return []
-        tokens_of = partial(_tokens_of, stage=spec.stage) if spec.counting else None
-        order = Order(spec.stage, spec.count, spec.held_out, tokens_of, spec.labels)
+        counter = partial(tokens_of, stage=spec.stage) if spec.counting else None
+        order = Order(spec.stage, spec.count, spec.held_out, counter, spec.labels)
         return load_examples(spec, _downloads(self._plan, job), order).examples
 
     def _has(self, job: Job) -> bool:
@@ -129,15 +224,6 @@ class Forecast:
         absent = {file.source for file in files if not (layout.FILES / file.source / file.path).is_file()}
         self.uncounted |= absent
         return not absent
-
-
-def _passes(stage: StageSettings) -> int:
-    return stage.epochs * (stage.samples if isinstance(stage, GrpoSettings) else 1)
-
-
-def _tokens_of(example: Example, stage: str) -> int:
-    answers = [example.chosen, example.rejected or ""][: 2 if stage == "dpo" else 1]
-    return math.ceil(sum(len(example.prompt + text) for text in answers) / _CHARACTERS_PER_TOKEN)
 
 
 def _downloads(plan: Plan, job: Job) -> Path:

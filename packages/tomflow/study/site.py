@@ -61,6 +61,8 @@ class Request(Settings):
 
 class GpuRequest(Request):
     gpu_type: Annotated[str, _like(_WORD, "a100-80gb")] | None = None
+    gpu_memory_gb: float | None = Field(None, gt=0)
+    """Of one card, for the forecast of `tomflow check`. SLURM is not told."""
 
     @property
     def gres_gpus(self) -> tuple[str | None, int | None] | None:

@@ -1,0 +1,51 @@
+"""How much a job has to do, in calls and tokens. Tokens are guessed from characters, without a tokenizer."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tomflow.runtime.graph import Job
+from tomflow_core.records import Example, Request
+
+CHARACTERS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Load:
+    calls: int = 0
+    read: float = 0
+    written: float = 0
+    """If every reply takes all that it may."""
+    longest: int = 0
+    """Of one prompt with its reply."""
+
+    def __add__(self, other: "Load") -> "Load":
+        longest = max(self.longest, other.longest)
+        return Load(self.calls + other.calls, self.read + other.read, self.written + other.written, longest)
+
+    @property
+    def tokens(self) -> float:
+        return self.read + self.written
+
+
+def load_of(requests: Iterable[Request]) -> Load:
+    """Reasoning takes a call of its own, and the next reads it again."""
+    calls, read, written, longest = 0, 0.0, 0, 0.0
+    for request in requests:
+        texts = [*(request.candidates or [""]), *([""] if request.reasoning_tokens else [])]
+        lengths = [(len(request.prompt) + len(text)) / CHARACTERS_PER_TOKEN for text in texts]
+        calls += 2 if request.reasoning_tokens else 1
+        read += sum(lengths) + request.reasoning_tokens
+        written += request.max_tokens + request.reasoning_tokens
+        longest = max(longest, max(lengths) + request.max_tokens + request.reasoning_tokens)
+    return Load(calls, read, written, math.ceil(longest))
+
+
+def tokens_of(example: Example, stage: str) -> int:
+    answers = [example.chosen, example.rejected or ""][: 2 if stage == "dpo" else 1]
+    return math.ceil(sum(len(example.prompt + text) for text in answers) / CHARACTERS_PER_TOKEN)
+
+
+def kind_of(job: Job) -> str:
+    """A shard does the work of a part of the replies."""
+    return "replies" if job.kind == "shard" else job.kind

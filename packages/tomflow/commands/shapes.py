@@ -1,0 +1,65 @@
+"""A model's sizes, from its config.json alone: loading its class would cost `tomflow check` seconds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Shape:
+    layers: int
+    width: int
+    queries: int
+    keys: int
+    """The widths of all the heads together. The values' is the keys'."""
+    inner: int
+    """The width of the feed-forward block, or of one expert."""
+    gated: bool
+    experts: int
+    active_experts: int
+    vocabulary: int
+    tied: bool
+
+    @property
+    def linear_weights(self) -> int:
+        """Those that quantization shrinks."""
+        attention, feed_forward = 2 * (self.queries + self.keys), (2 + self.gated) * self.inner * self.experts
+        return self.layers * self.width * (attention + feed_forward)
+
+    @property
+    def embedding_weights(self) -> int:
+        return self.vocabulary * self.width * (1 if self.tied else 2)
+
+    def adapter_weights(self, rank: int) -> int:
+        """A matrix gets `rank` times the sum of its two sides."""
+        attention = 2 * (self.width + self.queries) + 2 * (self.width + self.keys)
+        return rank * self.layers * (attention + (2 + self.gated) * (self.width + self.inner))
+
+
+def shape_of(config: dict[str, Any]) -> Shape | None:
+    """None if it does not give the depth and the width."""
+    if isinstance(config.get("text_config"), dict):
+        config = config | config["text_config"]
+
+    def size(*names: str) -> int:
+        return next((config[name] for name in names if isinstance(config.get(name), int) and config[name] > 0), 0)
+
+    layers, width = size("num_hidden_layers", "n_layer", "n_layers"), size("hidden_size", "n_embd", "d_model", "dim")
+    if not layers * width:
+        return None
+    heads = size("num_attention_heads", "n_head", "n_heads") or 1
+    head = size("head_dim") or width // heads
+    activation = config.get("hidden_act", "silu" if size("intermediate_size") else "gelu")
+    # Gemma alone gates with a GELU.
+    gated = activation in ("silu", "swiglu") or str(config.get("model_type")).startswith("gemma")
+    return Shape(
+        layers=layers,
+        width=width,
+        queries=heads * head,
+        keys=(size("num_key_value_heads") or heads) * head,
+        inner=size("moe_intermediate_size", "intermediate_size", "n_inner", "ffn_dim") or 4 * width,
+        gated=gated,
+        experts=size("num_local_experts", "num_experts", "n_routed_experts") or 1,
+        active_experts=size("num_experts_per_tok") or 1,
+        vocabulary=size("vocab_size"),
+        tied=bool(config.get("tie_word_embeddings", True)),
+    )
