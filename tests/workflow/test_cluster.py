@@ -127,6 +127,9 @@ def test_an_edit_a_killed_snakemake_scancel_and_the_time_limit_change_no_result(
     with cluster.running(study, *SUBMIT) as first:
         first.until(lambda: len(cluster.jobs(study)) == 2, every=0.5)
     assert "PENDING tiny.tom.seed0.sft in SLURM job" in cluster.run(study, "tomflow", "status").stdout
+    failed = cluster.run(tmp_path, "sbatch", "--parsable", "--wrap=false").stdout.strip()
+    (stuck,) = cluster.jobs(study, "replies")
+    cluster.run(study, "scontrol", "update", f"JobId={stuck['JobId']}", f"Dependency=afterok:{failed}")
     with cluster.running(study, *SUBMIT) as second:
         second.until(lambda: "Waiting for the jobs of an earlier run" in second.output, every=0.5)
         edit(study, {"training.sft.learning_rate": 0.5})
@@ -142,7 +145,8 @@ def test_an_edit_a_killed_snakemake_scancel_and_the_time_limit_change_no_result(
 
     shutil.copy(unbroken / "params.yaml", study)
     assert outcome(study) == outcome(unbroken)
-    assert (len(cluster.jobs(study, "sft")), len(cluster.jobs(study, "replies"))) == (1, 3)
+    assert len(cluster.jobs(study, "sft")) == 1
+    assert [job["JobState"] for job in cluster.jobs(study, "replies")] == ["CANCELLED", *["COMPLETED"] * 3]
     assert [job["JobState"] for job in cluster.jobs(study, "dpo")] == ["CANCELLED", "TIMEOUT", "COMPLETED"]
     assert {job["TimeLimit"] for job in cluster.jobs(study) if job["JobState"] != "TIMEOUT"} == {"00:05:00"}
     assert 0 < steps_in_log(study, "dpo") <= STEPS - stalled_at

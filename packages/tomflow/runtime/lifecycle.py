@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tomflow.runtime import backups, fork_server, layout, locks, notes, slurm, withdrawal
+from tomflow.runtime.endings import dead_end
 from tomflow.runtime.graph import Plan
 from tomflow.runtime.planning import warnings_of
 from tomflow.runtime.resources import require_partitions
@@ -90,6 +91,9 @@ class Lifecycle:
         jobs, told = self._plan.jobs.values(), None
         while True:
             queue = slurm.queued()
+            for entry in queue:
+                if dead_end(entry) and any(map(entry.makes, jobs)):
+                    slurm.cancel(entry.slurm_id)
             busy = [job.id for job in jobs if locks.is_held(locks.of_job(job)) or any(q.makes(job) for q in queue)]
             if not busy:
                 break

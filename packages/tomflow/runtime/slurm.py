@@ -22,9 +22,15 @@ class UnreachableError(TomflowError):
 
 
 @dataclass(frozen=True)
-class Queued:
-    slurm_id: str
+class Status:
     state: str
+    reason: str
+    """Why it waits."""
+
+
+@dataclass(frozen=True)
+class Queued(Status):
+    slurm_id: str
     comment: str
 
     def makes(self, job: Job) -> bool:
@@ -32,13 +38,6 @@ class Queued:
         return self.comment.startswith(f"rule_{job.kind}_wildcards_") and self.comment.endswith(
             f"_{job.name}_{job.fingerprint}"
         )
-
-
-@dataclass(frozen=True)
-class Status:
-    state: str
-    reason: str
-    """Why it waits."""
 
 
 def statuses(name: str, clusters: Iterable[str] = ()) -> dict[str, Status]:
@@ -62,12 +61,16 @@ def queued() -> list[Queued]:
     if not layout.SUBMITTED.exists():
         return []
     try:
-        rows = [line.split("|", 3) for line in _ask("squeue", "--me", "--all", "--format=%i|%T|%k|%Z")]
+        rows = [line.split("|", 4) for line in _ask("squeue", "--me", "--all", "--format=%T|%r|%i|%k|%Z")]
     except TomflowError as error:
         raise TomflowError(
             f"An earlier run may have left jobs in the queue. {error} If none is left, delete {layout.SUBMITTED}."
         ) from error
-    return [Queued(*row[:3]) for row in rows if Path(row[3]).resolve() == Path.cwd().resolve()]
+    return [Queued(*row[:4]) for row in rows if Path(row[4]).resolve() == Path.cwd().resolve()]
+
+
+def cancel(slurm_id: str) -> None:
+    _run("scancel", slurm_id)
 
 
 def log_of(job: Job) -> Path | None:
