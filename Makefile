@@ -94,7 +94,7 @@ test-vllm: $(INSTALLED) .venv-vllm-cpu/.installed
 
 ## Needs root.
 test-cluster: $(INSTALLED) slurm
-	$(BIN)/pytest -m cluster
+	$(BIN)/pytest -m cluster --numprocesses 2 --dist worksteal
 
 test-browser: $(INSTALLED) chromium
 	$(BIN)/pytest -m browser

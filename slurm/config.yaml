@@ -3,7 +3,7 @@ executor: slurm
 jobs: 50
 # Cheap steps and downloads run on the submitting host, which others share.
 local-cores: 2
-# sacct hangs after a cancel, and on clusters without accounting.
+# tomflow follows jobs with squeue, at this interval.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
 latency-wait: 60

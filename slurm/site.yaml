@@ -2,17 +2,21 @@
 
 # account: my-account
 # setup: slurm/setup.sh  # Sourced before every job: `module load ...`
-retries: 10  # A job that fails, is cancelled or runs out of time is submitted again, and resumes.
+retries: 10  # A job that is preempted, cancelled or out of time is submitted again, and resumes.
 
 # The jobs that load a model. params.yaml says how many GPUs each model gets.
 gpu_jobs:
   partition: gpu
-  # gpu_type: a100
+  # gpu_type: a100-80gb
+  # gres: gpu  # If your site wants --gres in the place of --gpus.
+  # constraint: nvlink
+  # qos: normal
+  # sbatch_options: [--exclude=node7, --mail-type=FAIL]
   cpus: 4
   memory_gb: 64
   minutes: 480
 
-# Probes. All other steps run on the submitting host.
+# Probes, which use all their CPUs. All other steps run on the submitting host.
 cpu_jobs:
   # partition: cpu
   cpus: 4
