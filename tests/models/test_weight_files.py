@@ -104,10 +104,12 @@ import json, os, sys
 if "-c" not in sys.argv:
     arguments = json.loads(input())
     print('"0"', flush=True)
-    (call,) = json.loads(input())["calls"]
+    while "calls" not in (message := json.loads(input())):
+        print("null", flush=True)
+    (call,) = message["calls"]
     with open({record!r}, "w") as file:
         json.dump([arguments, os.listdir(arguments["model"]), call["sampling"]], file)
-    print([{reply}], flush=True)
+    print([[{reply}, []]], flush=True)
 """
 
 
