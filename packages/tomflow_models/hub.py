@@ -12,10 +12,12 @@ from huggingface_hub.errors import (
     HfHubHTTPError,
     HFValidationError,
     LocalEntryNotFoundError,
+    OfflineModeIsEnabled,
     RemoteEntryNotFoundError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from tomflow_core.errors import TomflowError
 from tomflow_models.folders import ADAPTER, DESCRIPTION, INDEX, model_files, read_config, require_whole, weight_names
@@ -36,7 +38,7 @@ def download(source: str, revision: str, cache: Path | None = None) -> Path:
         model_files(folder, source)
     except TomflowError:
         # What the repository has instead was not fetched, and makes for better advice.
-        with suppress(OSError):
+        with suppress(OfflineModeIsEnabled, httpx.HTTPError):
             require_whole(set(list_repo_files(source, revision=folder.name)), weight_names(folder), source)
         raise
     return folder
@@ -106,7 +108,7 @@ def _find(source: str, revision: str, cache: Path | None) -> Path | None:
 def _explaining(source: str, revision: str) -> Iterator[None]:
     try:
         yield
-    except (HfHubHTTPError, HFValidationError, LocalEntryNotFoundError) as error:
+    except (httpx.HTTPError, HFValidationError, LocalEntryNotFoundError, OfflineModeIsEnabled) as error:
         raise TomflowError(_explain(source, revision, error)) from error
 
 

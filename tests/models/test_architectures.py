@@ -154,6 +154,9 @@ def test_a_repository_without_weights_is_refused_by_a_preview_and_by_a_download(
         hub.shutdown()
     for name, (_, reason) in INCOMPLETE.items():
         assert [reason in line for line in said.splitlines() if f"refused: The model lab/{name} " in line] == [True] * 2
+    # The configuration is now in the cache, and the list of files is not.
+    offline = run(tmp_path, sys.executable, "-c", ASK, "pickled", HF_HOME=tmp_path / "hub").stdout
+    assert "refused: The model lab/pickled at main is not in the Hub cache" in offline
 
 
 def test_a_tokenizer_that_needs_its_own_code_is_refused(tiny, tmp_path):

@@ -23,10 +23,16 @@ def loads_a_model(job: Job) -> bool:
     return job.step.needs == "model" and "model" in job.inputs and not job.stays_on_host
 
 
+def uses_torch(job: Job) -> bool:
+    """Of one that loads a model: it does so in tomflow's own environment. GRPO may use vLLM as well."""
+    return job.stage == "train" or not job.uses_vllm
+
+
 def model_problems(plan: Plan, jobs: list[Job], configs: Mapping[str, Config]) -> list[str]:
     """Why these jobs would fail once they load their models. `configs` are by the id of a model's job."""
     loading = list(filter(loads_a_model, jobs))
-    uses = dict.fromkeys((job.inputs["model"], job.spec(Loading).role, job.uses_vllm) for job in loading)
+    engines = [(job, False) for job in loading if uses_torch(job)] + [(job, True) for job in loading if job.uses_vllm]
+    uses = dict.fromkeys((job.inputs["model"], job.spec(Loading).role, vllm) for job, vllm in engines)
     problems: dict[str, str] = {}
     for model, role, vllm in uses:
         spec = plan.jobs[model].spec(ModelSpec)
@@ -55,7 +61,7 @@ def require_fit_node(plan: Plan, job: Job) -> None:
     """At the start of a job that SLURM gave a GPU. Training also checks for the vLLM that will test its adapter."""
     if not (loads_a_model(job) and devices.was_given_gpus()):
         return
-    if job.stage == "train" or not job.uses_vllm:
+    if uses_torch(job):
         _require_gpu(vllm=False)
     # Under `--sdm conda`, a training job cannot find vLLM's environment.
     if job.uses_vllm or (job.stage == "train" and plan.study.inference.engine == "vllm" and _has_vllm()):
@@ -96,7 +102,9 @@ def _wide_adapters(plan: Plan, jobs: list[Job]) -> Iterator[str]:
     served = (job for job in jobs if job.uses_vllm)
     adapted = (job for job in served if job.stage == "train" or any(role.startswith("adapter") for role in job.inputs))
     wide = dict.fromkeys(job.inputs["model"] for job in adapted if job.spec(Loading).dtype == "float32")
-    for model in wide if wide and answer_of_vllm(inspection.vllm_is_for_gpus) else ():
+    if not wide or not answer_of_vllm(inspection.vllm_is_for_gpus):
+        return
+    for model in wide:
         yield (
             f"params.yaml: {_key(plan, plan.jobs[model])} is in float32, and on a GPU vLLM runs adapters only in 16 "
             "bits. Set `dtype: bfloat16` for it. Or set `engine: transformers`, which keeps what is trained."
