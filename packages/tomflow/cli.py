@@ -58,7 +58,11 @@ def init(
 
 
 @app.command()
-def check(study: Annotated[Path, typer.Argument(metavar="[STUDY]", help="A study's folder or file.")] = Path()) -> None:
+def check(
+    study: Annotated[Path, typer.Argument(metavar="[STUDY]", help="A study's folder or file.")] = Path(),
+    cluster: Annotated[bool, typer.Option("--cluster", help="Also try a compute node, in one short job.")] = False,
+    wait: Annotated[int, typer.Option(min=0, metavar="MINUTES", help="How long that job may wait in the queue.")] = 30,
+) -> None:
     """Validate a study, and say what will run, about how large it is, and what is missing."""
     from tomflow.commands.check import check_study
     from tomflow.runtime.planning import load_plan
@@ -67,7 +71,14 @@ def check(study: Annotated[Path, typer.Argument(metavar="[STUDY]", help="A study
     if params.name == layout.PARAMS.name and params.is_file():
         os.chdir(params.parent)
         params = layout.PARAMS
-    raise typer.Exit(0 if check_study(load_plan(params)) else 1)
+    if cluster and params != layout.PARAMS:
+        raise TomflowError(f"--cluster needs a study's folder, with {layout.PARAMS} and {layout.SITE}, not {study}.")
+    sound = check_study(plan := load_plan(params))
+    if cluster:
+        from tomflow.commands.cluster.login import check_cluster
+
+        sound &= check_cluster(plan, wait)
+    raise typer.Exit(0 if sound else 1)
 
 
 @app.command()
@@ -368,6 +379,15 @@ def fork_server(socket: int, submitting: bool = False) -> None:
     from tomflow.runtime.saved import saved_plan
 
     serve(socket, main, modules_for(saved_plan(), submitting=submitting))
+
+
+@app.command(hidden=True)
+def check_node(order: str) -> None:
+    """Look at this node. The job of `check --cluster` calls this."""
+    from tomflow.commands.cluster.messages import Order
+    from tomflow.commands.cluster.node import look_at_node
+
+    look_at_node(Order.model_validate_json(order))
 
 
 def _names(columns: list[str] | None) -> dict[str, str]:

@@ -15,6 +15,8 @@ from tomflow_models.vllm_environment import ask_vllm
 
 _OLDEST_DRIVERS = {"11": 450, "12": 525, "13": 580}
 """By major version of CUDA, from NVIDIA's table of minor version compatibility."""
+TESTED_DRIVER = _OLDEST_DRIVERS["13"]
+"""The oldest for the pinned torch and vLLM."""
 _LOADED_DRIVER = Path("/sys/module/nvidia/version")
 
 
@@ -66,7 +68,7 @@ class Gpus(Record):
         if self.cuda and not driver:
             return (
                 f"{sees}, and the node shows no NVIDIA driver. Check the partition in slurm/site.yaml, or ask the "
-                f"administrators for nodes with driver {oldest or max(_OLDEST_DRIVERS.values())} or later."
+                f"administrators for nodes with driver {oldest or TESTED_DRIVER} or later."
             )
         if oldest and driver and int(driver.partition(".")[0]) < oldest:
             return (
