@@ -19,7 +19,7 @@ def order(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(node, "_LATENCY", 0)
     monkeypatch.setattr(job, "_LATENCY", 0)
-    engine = EngineSpec(format="plain", dtype="float32", inference={"engine": "vllm"})
+    engine = EngineSpec(format="plain", dtype="float32", inference={"engine": "vllm", "gpu_memory": 0.1})
     places = {"setup": None, "folders": {"Storage": tmp_path}, "inputs": [tmp_path / "gone"], "lock": tmp_path / "lock"}
     return Order(name="check", host="login1", gpus=2, engine=engine, needs_torch=True, **places)
 
