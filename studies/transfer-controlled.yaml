@@ -3,7 +3,8 @@
 name: transfer-controlled
 
 models:
-  llama: {source: meta-llama/Meta-Llama-3-8B, dtype: bfloat16}
+  # 14 jobs share all checkpoints, and two more load the judge. More engines end sooner, if the GPUs are free.
+  llama: {source: meta-llama/Meta-Llama-3-8B, dtype: bfloat16, inference: {engines: 14}}
 
 training:
   seeds: [0, 1, 2, 3, 4]

@@ -343,6 +343,18 @@ def job(manifest: Path, log: Log) -> None:
 
 
 @app.command(hidden=True)
+def serve(group: str, log: Log) -> None:
+    """Run the jobs of the saved plan that share one loaded model. The rules call this."""
+    from tomflow.runtime.console import logging_to
+    from tomflow.runtime.notes import OF_GROUP
+    from tomflow.runtime.saved import saved_plan
+    from tomflow.steps.infer.serve import serve
+
+    with logging_to(log, group, group + OF_GROUP) as console:
+        serve(saved_plan(), group, console)
+
+
+@app.command(hidden=True)
 def step(name: Literal["writers", "preflight", "publish", "watch", "track", "record"], log: Log) -> None:
     """Run a step that makes no result. The rules call this."""
     from tomflow.runtime.console import logging_to

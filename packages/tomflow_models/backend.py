@@ -1,5 +1,6 @@
 """What an engine asks of the library that runs a local model. Backends see only token ids."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +52,11 @@ def canary_scores(backend: Backend, encoder: Encoder) -> list[float]:
 
 def require_effect(adapter: Path, without: Sequence[float], with_adapter: Sequence[float]) -> None:
     """An adapter that is not applied looks like a null result, so each must move the canaries' log-probabilities."""
+    if not all(map(math.isfinite, with_adapter)):
+        raise TomflowError(
+            f"The adapter in {adapter} gives log-probabilities that are not numbers. "
+            "Check the learning rate and the loss in the training log."
+        )
     if max(abs(a - b) for a, b in zip(without, with_adapter, strict=True)) < 1e-5:
         raise TomflowError(
             f"The adapter in {adapter} does not change the model's output. Either the engine ignored it, or "

@@ -11,6 +11,7 @@ from tomflow_core.hashing import digest
 from tomflow_core.records import Reply, Request
 from tomflow_models.backend import Backend, Prompt
 from tomflow_models.encoding import Encoder, may_think
+from tomflow_models.resident import Resident
 from tomflow_models.settings import Checkpoint, InferenceSettings, Steering
 from tomflow_models.trees import common_length
 from tomflow_models.turns import END_THINK, THINK
@@ -21,13 +22,17 @@ logger = logging.getLogger(__name__)
 class LocalEngine:
     """Turns requests into token ids, and a backend's output into replies. The weights load on first use.
 
-    `version` enters every cache key. The caller raises it when replies computed before must not be reused.
+    `version` enters every cache key. The caller raises it when replies computed before must not be reused. With a
+    `resident` it uses that one's weights, and leaves them loaded.
     """
 
-    def __init__(self, checkpoint: Checkpoint, settings: InferenceSettings, version: str = "") -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, settings: InferenceSettings, version: str = "", resident: Resident | None = None
+    ) -> None:
         self._checkpoint = checkpoint
         self._settings = settings
         self._encoder = Encoder(checkpoint.base.path, checkpoint.format)
+        self._resident, self._is_guest = resident or Resident(), resident is not None
         self._backend: Backend | None = None
         self._capacity = 0
         self._warned = False
@@ -65,27 +70,21 @@ class LocalEngine:
         self.facts = backend.facts
 
     def close(self) -> None:
-        if self._backend:
-            self._backend.close()
-            self._backend, self._steer_backend = None, lambda _: None
+        self._backend, self._steer_backend = None, lambda _: None
+        if not self._is_guest:
+            self._resident.close()
 
     def _open(self, longest: int) -> Backend:
-        if self._settings.engine == "vllm" and longest > self._capacity:
-            self.close()
-            # A game's prompts grow with every round, and each start takes long. vLLM is held to the model's context.
-            longest = max(longest, 2 * self._capacity)
-        if self._backend is None:
-            # Imported here, so that a job answered from the cache loads neither.
-            if self._settings.engine == "vllm":
-                from tomflow_models.vllm_backend import VllmBackend
-
-                self._backend = VllmBackend(self._checkpoint, self._encoder, longest, self._settings.gpu_memory)
-            else:
-                from tomflow_models.transformers_backend import TransformersBackend
-
-                backend = TransformersBackend(self._checkpoint, self._encoder, self._settings.batch_tokens)
-                self._backend, self._steer_backend = backend, backend.steer
-            self._capacity = longest
+        """A job that is answered from the cache never comes here, and so imports neither library."""
+        if self._settings.engine == "vllm":
+            if self._backend is None or longest > self._capacity:
+                self._backend = None  # Until this succeeds, the weights are not this checkpoint's.
+                memory = self._settings.gpu_memory
+                self._backend = self._resident.in_vllm(self._checkpoint, self._encoder, longest, memory)
+                self._capacity = longest
+        elif self._backend is None:
+            backend = self._resident.in_transformers(self._checkpoint, self._encoder, self._settings.batch_tokens)
+            self._backend, self._steer_backend = backend, backend.steer
         return self._backend
 
     def _measure(self, request: Request) -> tuple[str, int]:

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 
 from tomflow_models import sharing
-from tomflow_models.trees import common_length
+from tomflow_models.encoding import Span
+from tomflow_models.trees import Branch, common_length
 
 logger = logging.getLogger(__name__)
 
@@ -32,19 +33,38 @@ class Guard:
 
     def allows(self, sequences: Sequence[list[int]], budget: int) -> bool:
         """Checks a sample whenever a sequence is longer than all before: a fault may begin only past some length."""
-        longest = max(map(len, sequences), default=0)
-        if not self.refusal and longest > self._checked:
-            gap, tolerance = disagreement(self._model, sample(sequences), budget), _TOLERANCE[self._model.dtype]
-            logger.info("On prompts of up to %d tokens, the shared and plain paths differ by %.1e.", longest, gap)
-            if not gap <= tolerance:
-                self._refuse(f"its log-probabilities differed from the plain path's by {gap:.2g}, over {tolerance}")
-            self._checked = longest
+        if self._is_due(sequences):
+            self._judge(sequences, disagreement(self._model, sample(sequences), budget))
         return not self.refusal
+
+    def score_first(self, spans: Sequence[Span], budget: int) -> dict[int, float]:
+        """`allows` for scoring, which checks on work that is needed anyway: the longest span's story, and the shortest.
+
+        Gives their scores by index, if a check was due and has passed.
+        """
+        sequences = [span.ids[:-1] for span in spans]
+        if not self._is_due(sequences):
+            return {}
+        longest, taken = max(sequences, key=len), sample(sequences)
+        first = [n for n, ids in enumerate(sequences) if ids in taken or 2 * common_length(ids, longest) > len(longest)]
+        comparison = _Comparison(self._model, [sequences[index] for index in first])
+        scores = dict(sharing.score(self._model, [spans[index] for index in first], budget, comparison.see))
+        self._judge(sequences, comparison.gap)
+        return {} if self.refusal else {first[number]: total for number, total in scores.items()}
 
     @property
     def verdict(self) -> str:
         """For a manifest."""
         return f"off: {self.refusal}" if self.refusal else "on"
+
+    def _is_due(self, sequences: Sequence[list[int]]) -> bool:
+        return not self.refusal and max(map(len, sequences), default=0) > self._checked
+
+    def _judge(self, sequences: Sequence[list[int]], gap: float) -> None:
+        self._checked, tolerance = max(map(len, sequences)), _TOLERANCE[self._model.dtype]
+        logger.info("On prompts of up to %d tokens, the shared and plain paths differ by %.1e.", self._checked, gap)
+        if not gap <= tolerance:
+            self._refuse(f"its log-probabilities differed from the plain path's by {gap:.2g}, over {tolerance}")
 
     def _refuse(self, reason: str | None) -> None:
         if reason:
@@ -63,14 +83,43 @@ def sample(sequences: Sequence[list[int]]) -> list[list[int]]:
 @torch.no_grad()
 def disagreement(model: Any, sequences: Sequence[list[int]], budget: int) -> float:
     """How far the shared path is from the model's own forward pass, over the last tokens of the worst sequence."""
-    gaps = []
+    comparison = _Comparison(model, sequences)
     for ready, states in sharing.final_states(model, sequences, budget):
+        comparison.see(ready, states)
+    return comparison.gap
+
+
+class _Comparison:
+    """Reads plainly those of a tree's sequences that a fault would show in. Each costs as much as its whole story."""
+
+    def __init__(self, model: Any, sequences: Sequence[list[int]]) -> None:
+        self._model = model
+        self._gaps: list[torch.Tensor] = []
+        self._watched = set(map(tuple, watched(sequences)))
+
+    def see(self, ready: list[Branch], states: torch.Tensor) -> None:
         for branch in ready:
-            shared = sharing.logits(model, states[branch.path[-_POSITIONS:].tolist()]).log_softmax(-1)
-            ids = torch.tensor([branch.ids], device=model.device)
-            plain = model(ids, logits_to_keep=_POSITIONS, use_cache=False).logits[0].float().log_softmax(-1)
-            gaps.append((plain.exp() * (plain - shared).abs()).sum(-1).mean())
-    return float(torch.stack(gaps).max())
+            if tuple(branch.ids) in self._watched:
+                self._watched.remove(tuple(branch.ids))
+                shared = sharing.logits(self._model, states[branch.path[-_POSITIONS:].tolist()]).log_softmax(-1)
+                ids = torch.tensor([branch.ids], device=self._model.device)
+                plain = self._model(ids, logits_to_keep=_POSITIONS, use_cache=False).logits[0].float().log_softmax(-1)
+                self._gaps.append((plain.exp() * (plain - shared).abs()).sum(-1).mean())
+
+    @property
+    def gap(self) -> float:
+        return float(torch.stack(self._gaps).max())
+
+
+def watched(sequences: Sequence[list[int]]) -> list[list[int]]:
+    """The longest, and if no branch of its story is read before it, also the next one, which could see it.
+
+    Sequences are read in sorted order, and the first lies in its slots just as on the plain path.
+    """
+    longest = max(sequences, key=len)
+    others = [ids for ids in sequences if common_length(ids, longest) < len(ids)]
+    story = [ids for ids in others if 2 * common_length(ids, longest) > len(longest)] or others
+    return [longest] if not story or min(story) < longest else [longest, min(story)]
 
 
 def _known_obstacle(config: Any) -> str | None:

@@ -27,6 +27,16 @@ class ModelInference(Settings):
     """vLLM runs tensor-parallel on them. transformers spreads the layers over them."""
     jobs: Annotated[int, Field(ge=1, le=1000), NOT_HASHED] = 1
     """How many jobs share one checkpoint's requests."""
+    engines: Annotated[int | None, Field(ge=1), NOT_HASHED] = None
+    """How many jobs share the model's checkpoints, each loading it once. By default each checkpoint has a job."""
+
+    @model_validator(mode="after")
+    def _splits_or_joins(self) -> Self:
+        if self.engines and self.jobs > 1:
+            raise ValueError(
+                "has both `jobs`, which splits a checkpoint, and `engines`, which joins several. Keep one."
+            )
+        return self
 
 
 class Api(Settings):

@@ -26,8 +26,13 @@ _OPEN_BUDGETS = 4
 """Unfinished replies and their prompts may fill this many budgets. A step costs little more for many than for few."""
 
 
-def score(model: Any, spans: Sequence[Span], budget: int) -> Iterator[tuple[int, float]]:
+def score(
+    model: Any, spans: Sequence[Span], budget: int, see: Callable[[list[Branch], torch.Tensor], None] | None = None
+) -> Iterator[tuple[int, float]]:
+    """`see` is shown what `final_states` yields."""
     for ready, states in final_states(model, [span.ids[:-1] for span in spans], budget):
+        if see:
+            see(ready, states)
         scored = [spans[branch.index] for branch in ready]
         slots = np.concatenate([branch.path[span.start - 1 :] for branch, span in zip(ready, scored, strict=True)])
         targets = np.array([token for span in scored for token in span.ids[span.start :]])

@@ -8,34 +8,46 @@ import numpy as np
 import torch
 
 from tomflow_models import sharing, unshared
+from tomflow_models.adapters import Adapters
 from tomflow_models.backend import Prompt, canary_scores, require_effect
 from tomflow_models.budget import Budget
 from tomflow_models.encoding import Encoder, Span
 from tomflow_models.exactness import Guard
 from tomflow_models.loading import load_base
 from tomflow_models.residuals import residuals, steered
-from tomflow_models.settings import ENCODING, Checkpoint, Steering
+from tomflow_models.settings import ENCODING, Checkpoint, Steering, Weights
 
 
 class TransformersBackend:
     chunk_size = 512
 
-    def __init__(self, checkpoint: Checkpoint, encoder: Encoder, batch_tokens: int) -> None:
+    def __init__(self, checkpoint: Checkpoint, encoder: Encoder, batch_tokens: int, *, reused: bool = False) -> None:
+        """If it is to be `reused` for other adapters, it keeps a copy of the weights that it merges one into."""
         self._model = load_base(checkpoint).eval()
+        self._encoder = encoder
         self._budget = Budget(batch_tokens)
-        self._guard = Guard(self._model, "the model is spread over several GPUs" if checkpoint.gpus > 1 else None)
-        if checkpoint.adapter:
-            from peft import PeftModel  # Seconds of import that a base model need not pay.
-
-            without = canary_scores(self, encoder)
-            # peft changes the model in place.
-            adapted = PeftModel.from_pretrained(self._model, checkpoint.adapter.path).eval()
-            # Merging is faster, but in 16 bits or fewer it rounds small updates away.
-            if checkpoint.dtype == "float32" and not getattr(self._model, "is_quantized", False):
-                adapted.merge_and_unload()
-            require_effect(checkpoint.adapter.path, without, canary_scores(self, encoder))
+        self._obstacle = "the model is spread over several GPUs" if checkpoint.gpus > 1 else None
+        self._guard = Guard(self._model, self._obstacle)
+        self._adapters = Adapters(self._model, reused=reused)
+        self._base_canaries: list[float] = []
         self._hook = ExitStack()
+        self.use_adapter(checkpoint.adapter)
         self.steer(checkpoint.steering)
+
+    @property
+    def alive(self) -> bool:
+        """False once the base model's weights cannot be had back. It then takes a new backend to go on."""
+        return self._adapters.can_be_removed
+
+    def use_adapter(self, adapter: Weights | None) -> None:
+        """In the place of any earlier adapter and steering. None is the base model."""
+        self._hook.close()
+        if self._adapters.remove() and self._guard.refusal:  # The adapter may have been the cause.
+            self._guard = Guard(self._model, self._obstacle)
+        if adapter:
+            self._base_canaries = self._base_canaries or canary_scores(self, self._encoder)
+            self._adapters.add(adapter.path)
+            require_effect(adapter.path, self._base_canaries, canary_scores(self, self._encoder))
 
     def steer(self, steering: Steering | None) -> None:
         """In the place of any earlier steering."""
@@ -49,7 +61,12 @@ class TransformersBackend:
     @torch.inference_mode()
     def score(self, spans: Sequence[Span]) -> Iterator[tuple[int, float]]:
         def work(left: list[Span], budget: int) -> Iterator[tuple[int, float]]:
-            yield from self._path([span.ids[:-1] for span in left]).score(self._model, left, budget)
+            checked = self._guard.score_first(left, budget)
+            yield from checked.items()
+            rest = [index for index in range(len(left)) if index not in checked]
+            path = unshared if self._guard.refusal else sharing
+            for number, total in path.score(self._model, [left[index] for index in rest], budget) if rest else ():
+                yield rest[number], total
 
         yield from self._budget.spend(work, spans)
 
@@ -79,7 +96,7 @@ class TransformersBackend:
 
     def close(self) -> None:
         self._hook.close()
-        del self._model, self._guard
+        del self._model, self._guard, self._adapters
 
     def _path(self, sequences: Sequence[list[int]]) -> ModuleType:
         return sharing if self._guard.allows(sequences, self._budget.tokens) else unshared

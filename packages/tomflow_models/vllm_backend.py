@@ -93,13 +93,7 @@ class VllmBackend:
         try:
             self.load_adapter(adapter)
             if adapter:
-                canaries = canary_scores(self, self._encoder)
-                if not all(map(math.isfinite, canaries)):
-                    raise TomflowError(
-                        f"The adapter in {adapter.path} gives log-probabilities that are not numbers. "
-                        "Check the learning rate and the loss in the training log."
-                    )
-                require_effect(adapter.path, self._base_canaries, canaries)
+                require_effect(adapter.path, self._base_canaries, canary_scores(self, self._encoder))
         except BaseException:
             self._refused = adapter
             raise

@@ -78,3 +78,35 @@ use rule replies as gather with:
 
 
 ruleorder: gather > replies
+
+
+rule serve:
+    """Load a model once, and run the jobs of several of its checkpoints."""
+    input:
+        results=plan.inputs("serve"),
+    output:
+        plan.marker("{group}.served"),
+    log:
+        "logs/serve/{group}.log",
+    conda:
+        plan.environment("serve")
+    threads: plan.threads("serve")
+    resources:
+        **plan.resources("serve"),
+    shell:
+        "tomflow serve {wildcards.group:q} --log {log:q}"
+
+
+# Puts in their place the replies that `serve` has made.
+use rule items as served_replies with:
+    input:
+        results=plan.inputs("replies"),
+    output:
+        plan.output("replies"),
+    log:
+        plan.log("replies"),
+    wildcard_constraints:
+        name=plan.served("replies"),
+
+
+ruleorder: served_replies > replies

@@ -22,6 +22,21 @@ rule states:
         "tomflow job {output:q} --log {log:q}"
 
 
+# Puts in their place the states that `serve` has stored.
+use rule items as served_states with:
+    input:
+        results=plan.inputs("states"),
+    output:
+        plan.output("states"),
+    log:
+        plan.log("states"),
+    wildcard_constraints:
+        name=plan.served("states"),
+
+
+ruleorder: served_states > states
+
+
 rule probes:
     """Fit a linear probe and its shuffled-label control to each layer."""
     input:

@@ -35,6 +35,6 @@ def _unused(plan: Plan) -> list[Path]:
     used, keys = {job.directory for job in plan.jobs.values()}, {job.key for job in plan.jobs.values()}
     roots = [*(root / stage for root in (layout.RESULTS, layout.PRIVATE) for stage in layout.STAGES), layout.SHARDS]
     results = [path for root in roots for path in root.glob("*/*") if path.is_dir() and path not in used]
-    backups = [path for path in layout.BACKUPS.glob("*") if path.name not in keys]
+    backups = [path for root in (layout.BACKUPS, layout.SERVED) for path in root.glob("*") if path.name not in keys]
     states = [path for path in layout.TRAINER_STATE.glob("*") if path.stem not in keys]
     return sorted([*results, *backups, *states])

@@ -2,7 +2,7 @@
 
 from tomflow.runtime import layout, locks, slurm
 from tomflow.runtime.graph import Job, Plan
-from tomflow.runtime.notes import CHECKS, read_note
+from tomflow.runtime.notes import checks_and_groups, read_note
 from tomflow.runtime.publication import is_published, is_tracked
 
 
@@ -15,7 +15,8 @@ def print_status(plan: Plan) -> bool:
             print(f"  {stage:<7}{sum(job.manifest.exists() for job in jobs):>5} of {len(jobs)}")
     queue = slurm.queued()
     lines = [line for job in plan.pending() if (line := _describe(job, queue))]
-    for step in CHECKS:
+    lines += [f"{entry.state} the group {entry.group} in SLURM job {entry.slurm_id}" for entry in queue if entry.group]
+    for step in checks_and_groups():
         if (note := read_note(step)) and note.failed:
             lines.append(f"FAILED {step}: {note.message}\n  Log: {note.log}")
     for line in lines:

@@ -17,7 +17,7 @@ from tomflow_core.store import read_intact, staging
 
 def keep(job: Job) -> None:
     if job.stage:
-        _link_folder(job.directory, folder_of(job))
+        link_folder(job.directory, folder_of(job))
 
 
 def restore(plan: Plan) -> None:
@@ -25,7 +25,7 @@ def restore(plan: Plan) -> None:
         if job.stage and not job.manifest.exists():
             with suppress(TomflowError):  # There is none, or it is damaged.
                 read_intact(folder_of(job))
-                _link_folder(folder_of(job), job.directory)
+                link_folder(folder_of(job), job.directory)
 
 
 def folder_of(job: Job) -> Path:
@@ -42,7 +42,7 @@ def release(plan: Plan) -> None:
         shutil.rmtree(layout.BACKUPS / job.key, ignore_errors=True)
 
 
-def _link_folder(source: Path, target: Path) -> None:
+def link_folder(source: Path, target: Path) -> None:
     with staging(target) as staged:
         shutil.copytree(source, staged, copy_function=_link, dirs_exist_ok=True)
         shutil.rmtree(target, ignore_errors=True)

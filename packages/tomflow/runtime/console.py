@@ -1,5 +1,6 @@
 """A job's output: all goes to its log, and only progress, tomflow's warnings and a failure's reason to the terminal."""
 
+import copy
 import errno
 import logging
 import os
@@ -24,9 +25,15 @@ class Console:
     def __init__(self, label: str, key: str, log: Path) -> None:
         self._label = label
         self._key = key
-        self._log = log
+        self.log = log
         self._terminal = os.dup(2)
         self._last = time.monotonic()
+
+    def of(self, label: str, key: str) -> "Console":
+        """For one of several jobs that this process runs."""
+        other = copy.copy(self)
+        other._label, other._key, other._last = label, key, time.monotonic()
+        return other
 
     def say(self, message: str, *, logged: bool = False) -> None:
         for descriptor in (self._terminal,) if logged else (2, self._terminal):
@@ -42,7 +49,7 @@ class Console:
             self.note(message)
 
     def note(self, message: str, *, failed: bool = False, may_pass: bool = False) -> None:
-        write_note(self._key, Note(failed=failed, message=message, log=str(self._log), may_pass=may_pass))
+        write_note(self._key, Note(failed=failed, message=message, log=str(self.log), may_pass=may_pass))
 
 
 class _Warnings(logging.Handler):

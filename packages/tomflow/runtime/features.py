@@ -40,6 +40,8 @@ class Step:
 
     Without one, a step that needs a model is checked for its weights and its tokenizer.
     """
+    takes_turns: bool = False
+    """Its jobs load their checkpoint through `Task.resident`, so that several can share a loaded model."""
     privacy: Literal["inherits", "only_numbers", "copies_a_file", "follows_its_file"] = "inherits"
     """A result is private if its settings say so, or if it reads a private one and passes on more than numbers.
 

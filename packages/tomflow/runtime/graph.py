@@ -130,6 +130,8 @@ class Plan(Graph):
     """A job in a conda environment cannot look it up."""
     commit: str | None = None
     """The study folder's git commit."""
+    served: dict[str, str | None] = Field(default_factory=dict)
+    """In a run, the group of each job that shares a loaded model. None if its result waits from an earlier run."""
 
     def pending(self) -> list[Job]:
         """The jobs that a run would start."""

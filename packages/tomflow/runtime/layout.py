@@ -32,6 +32,7 @@ LOCKS = WORK / "locks"
 MARKERS = WORK / "markers"
 NOTES = WORK / "notes"
 PLANS = WORK / "plans"
+SERVED = WORK / "served"
 SHARDS = WORK / "shards"
 BACKUPS = WORK / "spares"
 SUBMITTED = WORK / "submitted"
@@ -40,6 +41,11 @@ TRACKED = WORK / "tracked"
 TRAINER_STATE = WORK / "train"
 
 MLFLOW_STORE = Path("mlflow.db")
+
+
+def marker(step: str) -> Path:
+    """A file that no earlier run can have made, so that asking for it runs the step."""
+    return MARKERS / f"{os.environ['TOMFLOW_RUN']}.{step}"
 
 
 def shared(path: Path) -> Path:

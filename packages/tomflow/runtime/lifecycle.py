@@ -45,7 +45,7 @@ class Lifecycle:
         if not dry:
             self._await_earlier_jobs()
             self._stamp()
-            for step in notes.CHECKS:
+            for step in notes.checks_and_groups():
                 notes.drop_note(step)
         # Also before a dry run, which would else list the results that are only in the wrong place.
         withdrawal.withdraw(self._plan)
@@ -95,6 +95,7 @@ class Lifecycle:
                 if dead_end(entry) and any(map(entry.makes, jobs)):
                     slurm.cancel(entry.slurm_id)
             busy = [job.id for job in jobs if locks.is_held(locks.of_job(job)) or any(q.makes(job) for q in queue)]
+            busy += [entry.group for entry in queue if entry.group]
             if not busy:
                 break
             if busy != told:

@@ -95,7 +95,7 @@ def work_of(manifest: Manifest) -> list[Work]:
 
 def loading(model: ModelSettings) -> dict[str, Any]:
     """The settings of `Loading` with which a model answers."""
-    return {"format": model.format, "dtype": model.dtype, **model.inference.model_dump(exclude={"jobs"})}
+    return {"format": model.format, "dtype": model.dtype, **model.inference.model_dump(exclude={"jobs", "engines"})}
 
 
 def engine_settings(study: Study, model: ModelSettings) -> dict[str, Any]:

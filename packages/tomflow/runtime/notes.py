@@ -12,6 +12,8 @@ from tomflow_core.records import Record
 
 CHECKS = ("writers", "preflight", "publish")
 """The steps that make no result, and can stop a run."""
+OF_GROUP = ".served"
+"""After the name of a group of jobs that share a loaded model, in its key."""
 
 
 class Note(Record):
@@ -44,6 +46,11 @@ def notes_of(slurm_id: str) -> dict[str, Note]:
     """By key, what one submitted job has left."""
     notes = {path.name: read_note(path.name) for path in layout.NOTES.glob("[!.]*")}
     return {key: note for key, note in notes.items() if note and note.slurm_id == slurm_id}
+
+
+def checks_and_groups() -> list[str]:
+    """The keys of what makes no result of its own, and can stop a run."""
+    return [*CHECKS, *sorted(path.name for path in layout.NOTES.glob(f"[!.]*{OF_GROUP}"))]
 
 
 def drop_note(key: str) -> None:

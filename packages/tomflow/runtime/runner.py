@@ -8,10 +8,11 @@ import time
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from tomflow.runtime import backups, layout, locks
+from tomflow.runtime import backups, layout, locks, serving
 from tomflow.runtime.features import function_named
 from tomflow.runtime.graph import FORMAT, Job, Plan
 from tomflow.runtime.loading import Loading
@@ -19,6 +20,9 @@ from tomflow.runtime.task import Task
 from tomflow_core import store
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Progress
+
+if TYPE_CHECKING:
+    from tomflow_models.resident import Resident
 
 _LIBRARIES = {"sklearn": "scikit-learn"} | {
     name: name
@@ -43,25 +47,41 @@ def find_job(plan: Plan, manifest: Path) -> Job:
 def run_job(plan: Plan, job: Job, progress: Progress) -> None:
     with FileLock(locks.of_job(job)):
         # Snakemake removes the manifest before a job, so one that is there now is from a twin that held the lock.
-        if not job.manifest.exists():
-            _run(plan, job, progress)
+        if job.manifest.exists():
+            return
+        if job.id in plan.served:
+            serving.collect(plan, job)
+        else:
+            _prepare_machine(plan, job)
+            _run(plan, job, progress, job.directory)
+        backups.keep(job)
 
 
-def _run(plan: Plan, job: Job, progress: Progress) -> None:
-    started, clock = datetime.now(UTC), time.monotonic()
-    inputs = {role: store.read_intact(plan.jobs[source].directory).content for role, source in job.inputs.items()}
-    for needed in job.needs:
-        store.read_intact(plan.jobs[needed].directory)
+def run_in_group(plan: Plan, job: Job, progress: Progress, resident: "Resident") -> None:
+    """Its result waits to be collected. A group that is tried again passes over what it has made."""
+    with FileLock(locks.of_job(job)):
+        if not serving.is_held(plan, job):
+            _run(plan, job, progress, serving.holding(job), resident)
+
+
+def _prepare_machine(plan: Plan, job: Job) -> None:
     if job.stage == "train" and job.spec(Loading).gpus == 1:
         # trl refuses to start if one process sees several GPUs, and CUDA reads this once.
         os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
     if job.step.needs == "model":
         function_named("infer.requirements:require_fit_node")(plan, job)
+
+
+def _run(plan: Plan, job: Job, progress: Progress, directory: Path, resident: "Resident | None" = None) -> None:
+    started, clock = datetime.now(UTC), time.monotonic()
+    inputs = {role: store.read_intact(plan.jobs[source].directory).content for role, source in job.inputs.items()}
+    for needed in job.needs:
+        store.read_intact(plan.jobs[needed].directory)
     # Imported only now: most jobs need neither torch nor scikit-learn.
     function = function_named(job.step.run)
     whole = next((other for other in plan.jobs.values() if job.id in other.needs), job)
-    with store.staging(job.directory) as staged:
-        task = Task(job, plan.up_to(job), staged, progress, whole.directory.parent)
+    with store.staging(directory) as staged:
+        task = Task(job, plan.up_to(job), staged, progress, whole.directory.parent, resident)
         if job.stage == "train" and any(layout.TRAINER_STATE.glob(f"{job.key}.*/checkpoint-*")):
             task.note(RunFacts(resumed=True))
         function(task)
@@ -81,8 +101,7 @@ def _run(plan: Plan, job: Job, progress: Progress) -> None:
             started=started,
             seconds=round(time.monotonic() - clock, 2),
         )
-        store.commit(staged, job.directory, manifest)
-    backups.keep(job)
+        store.commit(staged, directory, manifest)
     for leftover in task.leftovers:
         shutil.rmtree(leftover, ignore_errors=True)
 

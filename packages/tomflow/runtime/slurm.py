@@ -33,6 +33,12 @@ class Queued(Status):
     slurm_id: str
     comment: str
 
+    @property
+    def group(self) -> str | None:
+        """If it runs several jobs on one loaded model."""
+        before, _, group = self.comment.partition("rule_serve_wildcards_")
+        return group if group and not before else None
+
     def makes(self, job: Job) -> bool:
         """The comment holds the rule's wildcards, of which the first may say that the result is private."""
         return self.comment.startswith(f"rule_{job.kind}_wildcards_") and self.comment.endswith(

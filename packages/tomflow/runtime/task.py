@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
@@ -11,6 +11,9 @@ from tomflow_core.protocols import Progress
 from tomflow_core.settings import Settings
 from tomflow_core.store import Facts
 from tomflow_core.tables import read_table
+
+if TYPE_CHECKING:
+    from tomflow_models.resident import Resident
 
 S = TypeVar("S", bound=Settings)
 
@@ -27,6 +30,8 @@ class Task:
     progress: Progress
     earlier: Path
     """The folder of its results under other settings or, for a shard, of those that it is a part of."""
+    resident: "Resident | None" = None
+    """The model that is loaded for its group, if it is in one."""
     facts: dict[str, Any] = field(default_factory=dict)
     dropped: dict[str, int] = field(default_factory=dict)
     leftovers: list[Path] = field(default_factory=list)

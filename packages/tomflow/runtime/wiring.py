@@ -17,7 +17,7 @@ from snakemake.settings.enums import Quietness
 from snakemake.settings.types import DeploymentMethod
 from snakemake.shell import shell
 
-from tomflow.runtime import backups, bundle, conda, handover, layout, storage, table_copies
+from tomflow.runtime import backups, bundle, conda, handover, layout, serving, storage, table_copies
 from tomflow.runtime.executor import use_own_executor
 from tomflow.runtime.features import all_steps, all_tables
 from tomflow.runtime.graph import Job, Plan
@@ -71,13 +71,12 @@ class Wiring:
         """
 
         def read(wildcards: Any) -> list[str]:
+            if kind == serving.RULE:
+                jobs = serving.members(self._plan, wildcards.group)
+                return list(dict.fromkeys(path for job in jobs for path in self._inputs_of(job)))
             job = self._job(kind, wildcards)
-            sources = [self._plan.jobs[id_] for id_ in dict.fromkeys(job.inputs.values())]
-            if self._is_made(job):
-                return self._manifests(filter(self._is_made, sources))
-            checks = [ancient(self.marker("writable" if job.stage == "data" else "ready"))]
-            needed = [self._plan.jobs[id_] for id_ in job.needs]
-            return self._manifests(sources + needed) + (checks if job.step.needs == "model" else [])
+            group = self._plan.served.get(job.id)
+            return self._inputs_of(job) + ([ancient(str(serving.marker(group)))] if group else [])
 
         return _signed(read)
 
@@ -101,7 +100,7 @@ class Wiring:
             given = {name: value for name, value in request.items() if value is not None}
             # Whether jobs are submitted, and so have a partition's limit, is not known when the Snakefile is read.
             return given | ({"runtime": self._resource(None, "runtime")} if "runtime" in given else {})
-        requests = [resources_of(self._plan, job, submitting=False) for job in self._plan.of_kind(kind)]
+        requests = [resources_of(self._plan, job, submitting=False) for job in self._of_rule(kind)]
         names = {name for request in requests for name, value in request.items() if value is not None} | {"runtime"}
         return {name: self._resource(kind, name) for name in sorted(names)}
 
@@ -118,7 +117,7 @@ class Wiring:
 
     def environment(self, kind: str | None = None) -> str | Callable[[Any], str | None]:
         """Under `--sdm conda`, a job that loads a model gets one. All else runs in that of Snakemake and tomflow."""
-        found = {conda.environment_of(job) for job in self._plan.of_kind(kind)} if kind else set()
+        found = {conda.environment_of(job) for job in self._of_rule(kind)} if kind else set()
         if kind and len(found) > 1:
             return _signed(lambda wildcards: conda.environment_of(self._job(kind, wildcards)))
         return next(iter(found), None) or _signed(lambda _: None)
@@ -131,6 +130,10 @@ class Wiring:
     def sharded(self) -> str:
         """A pattern for the checkpoints whose requests are split over several jobs."""
         return _any_of(job for job in self._plan.of_kind("replies") if job.needs)
+
+    def served(self, kind: str) -> str:
+        """A pattern for the jobs of a kind whose results a group makes."""
+        return _any_of(job for job in self._plan.of_kind(kind) if job.id in self._plan.served)
 
     def hosted(self, kind: str) -> str:
         """A pattern for the jobs of a kind that call a service."""
@@ -148,8 +151,7 @@ class Wiring:
         return lambda _: self._manifests(j for j in self._plan.jobs.values() if j.stage in (stages or layout.STAGES))
 
     def marker(self, step: str) -> str:
-        """A file that no earlier run can have made, so that asking for it runs the step."""
-        return str(layout.MARKERS / f"{os.environ['TOMFLOW_RUN']}.{step}")
+        return str(layout.marker(step))
 
     def publication(self) -> list[str]:
         """The steps that would bring the fixed names and MLflow up to date with the plan."""
@@ -191,6 +193,19 @@ class Wiring:
         """When the Snakefile is read."""
         return is_published(self._plan) and not self._plan.pending()
 
+    def _inputs_of(self, job: Job) -> list[str]:
+        sources = [self._plan.jobs[id_] for id_ in dict.fromkeys(job.inputs.values())]
+        if self._is_made(job):
+            return self._manifests(filter(self._is_made, sources))
+        checks = [ancient(self.marker("writable" if job.stage == "data" else "ready"))]
+        needed = [self._plan.jobs[id_] for id_ in job.needs]
+        return self._manifests(sources + needed) + (checks if job.step.needs == "model" else [])
+
+    def _of_rule(self, kind: str) -> list[Job]:
+        if kind == serving.RULE:
+            return [self._plan.jobs[id_] for id_, group in self._plan.served.items() if group]
+        return self._plan.of_kind(kind)
+
     def _is_made(self, job: Job) -> bool:
         return self._paths[job.id].exists()
 
@@ -198,6 +213,9 @@ class Wiring:
         return [ancient(str(self._paths[job.id])) for job in jobs]
 
     def _job(self, kind: str, wildcards: Any) -> Job:
+        """A group asks for what any one of its jobs would."""
+        if kind == serving.RULE:
+            return serving.members(self._plan, wildcards.group)[0]
         job = self._plan.jobs.get(f"{wildcards.name}.{kind}")
         if job is None or job.fingerprint != wildcards.fingerprint:
             raise TomflowError(f"{wildcards.name}.{kind}/{wildcards.fingerprint} is not a result of params.yaml.")
@@ -228,6 +246,7 @@ def start(workflow: Any) -> Wiring:
         storage.move_study()
         lifecycle = Lifecycle(plan)
         lifecycle.prepare(dry=workflow.output_settings.dryrun)
+        plan = serving.with_groups(plan)
         save_plan(plan)
         if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
             conda.lend_code()

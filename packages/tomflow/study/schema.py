@@ -127,6 +127,8 @@ class Study(Settings):
         models |= self.grading.models | self.writers
         if split := [key for key, judge in self.grading.models.items() if judge.inference.jobs > 1]:
             raise ValueError(f"{split[0]}.inference.jobs must be 1: each model has one judging job.")
+        if joined := [key for key, model in (self.grading.models | self.writers).items() if model.inference.engines]:
+            raise ValueError(f"{joined[0]}.inference.engines is for a model that has checkpoints. Leave it out.")
         offered = {"transformers": "nf4", "vllm": "fp8"}[self.inference.engine]
         for key, model in models.items():
             if model.inference.quantization not in (None, offered):

@@ -27,5 +27,10 @@ def encoder_of(plan: Plan, job: Job) -> Encoder:
 
 def replies(plan: Plan, job: Job) -> None:
     for source in (source for source in plan.inputs(job, "requests").values() if source.stage == "data"):
-        asked = foreseen(read_records(source.directory / "requests.parquet", Request))
-        longest_request(encoder_of(plan, job), list(map(at_its_longest, asked)))
+        longest_of(plan, job, source)
+
+
+def longest_of(plan: Plan, job: Job, requests: Job) -> int:
+    """The most tokens that one of these takes. It raises if the job's model cannot read that many."""
+    asked = foreseen(read_records(requests.directory / "requests.parquet", Request))
+    return longest_request(encoder_of(plan, job), list(map(at_its_longest, asked)))

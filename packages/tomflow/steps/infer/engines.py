@@ -73,7 +73,7 @@ def _local(task: Task, spec: EngineSpec, known: Iterable[Reply]) -> Iterator[Cac
     elif spec.role == "entailer":
         local = EntailmentEngine(checkpoint.base)
     else:
-        local = LocalEngine(checkpoint, spec.inference, str(ENGINE_VERSION))
+        local = LocalEngine(checkpoint, spec.inference, str(ENGINE_VERSION), task.resident)
     folder = layout.shared(layout.CACHE) / local.identity[:16]
     with closing(CachedEngine(local, folder, known, task.progress)) as engine:
         yield engine

@@ -35,6 +35,7 @@ REPLIES = Step(
     str(ENGINE_VERSION),
     needs="model",
     check="infer.checks:replies",
+    takes_turns=True,
 )
 STEPS = (REQUESTS, SHARD, REPLIES)
 _METHODS_VERSION = "99cc10a563ac5623"

@@ -32,12 +32,12 @@ _MOST_MAPPED = 600
 def states(task: Task) -> None:
     """Always with transformers, whichever engine answers: vLLM does not return every layer."""
     from tomflow_models.encoding import Encoder
-    from tomflow_models.transformers_backend import TransformersBackend
+    from tomflow_models.resident import Resident
 
     spec, checkpoint = task.spec(StatesSpec), checkpoint_of(task.graph, task.job)
     encoder = Encoder(checkpoint.base.path, checkpoint.format)
     prompts = [render(item, spec.options) for item in shown_items(task.input("items"), spec)]
-    backend = TransformersBackend(checkpoint, encoder, spec.batch_tokens)
+    backend = (task.resident or Resident()).in_transformers(checkpoint, encoder, spec.batch_tokens)
 
     def computed() -> Iterator[tuple[int, np.ndarray]]:
         order = sorted(range(len(prompts)), key=prompts.__getitem__)

@@ -32,7 +32,9 @@ class ProbesSpec(Settings):
     showing: dict[str, Showing]
 
 
-STATES = Step("states", "probe", StatesSpec, "probes.jobs:states", f"1.{prompts.VERSION}", needs="model")
+STATES = Step(
+    "states", "probe", StatesSpec, "probes.jobs:states", f"1.{prompts.VERSION}", needs="model", takes_turns=True
+)
 PROBES = Step(
     "probes",
     "probe",

@@ -1,0 +1,45 @@
+"""Running a group of jobs on one loaded model."""
+
+from contextlib import closing, suppress
+
+from tomflow.runtime import serving
+from tomflow.runtime.console import Console
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.notes import drop_note
+from tomflow.runtime.runner import run_in_group
+from tomflow.steps.infer.checks import longest_of
+from tomflow.steps.infer.engines import checkpoint_of
+from tomflow.steps.infer.requirements import require_fit_node
+from tomflow_core.errors import TomflowError
+from tomflow_core.files import write_atomically
+from tomflow_models.resident import Resident
+
+
+def serve(plan: Plan, group: str, console: Console) -> None:
+    """A job that fails does so alone, when it is collected. The group fails if the base model cannot be loaded."""
+    jobs, failures = serving.members(plan, group), {}
+    require_fit_node(plan, jobs[0])
+    with closing(_resident(plan, jobs)) as resident:
+        for job in jobs:
+            own = console.of(job.id, job.key)
+            own.note("started")
+            try:
+                run_in_group(plan, job, own.progress, resident)
+            except TomflowError as error:
+                if error is resident.failure:
+                    raise
+                own.say(f"ERROR: {error}")
+                failures[job.id] = f"{error} It ran in the group {group}, whose log is {console.log}."
+            drop_note(job.key)
+    write_atomically(serving.marker(group), serving.Outcome(failures=failures).model_dump_json())
+
+
+def _resident(plan: Plan, jobs: list[Job]) -> Resident:
+    adapters, lengths = [], dict[str, int]()
+    for job in jobs:
+        with suppress(TomflowError):  # Its turn will come.
+            adapters += filter(None, [checkpoint_of(plan, job).adapter])
+            for source in plan.inputs(job, "requests").values() if job.uses_vllm else ():
+                if source.id not in lengths:
+                    lengths[source.id] = longest_of(plan, job, source)
+    return Resident(adapters, max(lengths.values(), default=0))
