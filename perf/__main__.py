@@ -10,7 +10,7 @@ from typing import Annotated
 import torch
 import typer
 
-from perf import browsing, comparing, generators, inference, orchestration, scaling, shared_stories, training
+from perf import browsing, comparing, generators, inference, orchestration, scaling, shared_stories, studies, training
 from perf.findings import Finding, table
 from perf.sides import CHECKOUT, Bench
 from tomflow.runtime.storage import move_caches
@@ -18,6 +18,9 @@ from tomflow.runtime.telemetry import switch_off_telemetry
 from tomflow_core.errors import TomflowError, suggest
 
 _PARTS = {
+    "tiny-study": studies.tiny_study,
+    "real-study": studies.real_study,
+    "answer": studies.scoring_command,
     "scoring": inference.scoring,
     "generation": inference.generation,
     "figqa": inference.unshared_scoring,

@@ -24,7 +24,7 @@ def scoring(bench: Bench) -> Iterator[Finding]:
         Side(bench, "peers.bare", bench.peers) as bare,
     ):
         check = ours.call("warm_up", requests=_flat([story for sample in samples for story in sample]))["check"]
-        size = _tune(peer, "score", first)
+        size = tune(peer, "score", first)
         run_bare = partial(_run_bare, bare, Encoder(bench.model, "plain"))
         run_bare(first)
         rounds = in_turn(samples, run_bare, partial(_run, ours, "score"), partial(_run, peer, "score", batch_size=size))
@@ -40,7 +40,7 @@ def unshared_scoring(bench: Bench) -> Iterator[Finding]:
     first, *samples = workloads.figqa_dev(bench, 45)
     with Side(bench, "ours.answering") as ours, Side(bench, "peers.harness", bench.peers) as peer:
         ours.call("warm_up", requests=_flat([story for sample in samples for story in sample]))
-        size = _tune(peer, "score", first)
+        size = tune(peer, "score", first)
         rounds = in_turn(samples, partial(_run, ours, "score"), partial(_run, peer, "score", batch_size=size))
         agreed = _same_scores(ours, peer, samples, rounds)
     yield speedup("Option scoring, Fig-QA", f"lm-eval `hf`, batch {size}", rounds, 1, agreed)
@@ -50,7 +50,7 @@ def generation(bench: Bench) -> Iterator[Finding]:
     first, *samples = workloads.fantom(bench, 3, generating=True)
     with Side(bench, "ours.answering") as ours, Side(bench, "peers.harness", bench.peers) as peer:
         ours.call("warm_up", requests=_flat([story for sample in samples for story in sample]))
-        size = _tune(peer, "generate", first)
+        size = tune(peer, "generate", first)
         rounds = in_turn(samples, partial(_run, ours, "generate"), partial(_run, peer, "generate", batch_size=size))
         total, margins = 0, []
         for sample, (mine, theirs) in zip(samples, rounds, strict=True):
@@ -87,7 +87,7 @@ def _run(side: Side, method: str, sample: Stories, **options: object) -> Answer:
     return side.call(method, requests=_flat(sample), **options)
 
 
-def _tune(peer: Side, method: str, sample: Stories) -> int:
+def tune(peer: Side, method: str, sample: Stories) -> int:
     requests = _flat(sample)
     peer.call(method, requests=requests[:1], batch_size=1)
     sizes = [size for size in _SIZES if size < 4 * len(requests)]

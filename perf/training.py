@@ -24,6 +24,20 @@ def dpo(bench: Bench) -> Iterator[Finding]:
     yield _compare(bench, "DPO", batches=2, target=8)
 
 
+def best_size_of_peer(bench: Bench, examples: list[Example], *, dpo: bool) -> int:
+    with TemporaryDirectory() as folder:
+        adapter = f"{folder}/adapter" if dpo else None
+        with Side(bench, "peers.trainers", bench.peers, adapter=adapter, step=workloads.GROUP) as peer:
+            return _tune(bench, peer, Path(folder) / "gradient.safetensors", examples[: workloads.GROUP])
+
+
+def _tune(bench: Bench, peer: Side, file: Path, examples: list[Example]) -> int:
+    _run(peer, file, examples[:1], batch_size=1)
+    tuning = [example.model_dump() for example in examples[: None if bench.gpu else 4]]
+    sizes = [size for size in (1, 2, 4, 8, 16) if size <= len(tuning)]
+    return best_batch_size(peer, "train", sizes, examples=tuning, gradient_file=str(file))
+
+
 def _compare(bench: Bench, stage: str, batches: int, target: float) -> Finding:
     first, *samples = workloads.exploretom_batches(bench, batches, pairs=stage == "DPO")
     with TemporaryDirectory() as folder:
@@ -34,10 +48,7 @@ def _compare(bench: Bench, stage: str, batches: int, target: float) -> Finding:
             Side(bench, "ours.trainers", **setup) as ours,  # type: ignore[arg-type]
         ):
             _run(ours, file, first[:1])
-            _run(peer, file, first[:1], batch_size=1)
-            tuning = [example.model_dump() for example in first[: None if bench.gpu else 4]]
-            sizes = [size for size in (1, 2, 4, 8, 16) if size <= len(tuning)]
-            size = best_batch_size(peer, "train", sizes, examples=tuning, gradient_file=str(file))
+            size = _tune(bench, peer, file, first)
             rounds = in_turn(samples, partial(_run, ours, file), partial(_run, peer, file, batch_size=size))
     for mine, theirs in rounds:
         require_equal("their token ids", mine["ids"], theirs["ids"])

@@ -3,10 +3,12 @@
 import json
 import random
 import tarfile
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from perf.sides import Bench
+from perf.commands import timed
+from perf.sides import CHECKOUT, Bench
 from tomflow.runtime import layout
 from tomflow_benchmarks import prompts
 from tomflow_core.errors import TomflowError
@@ -17,6 +19,8 @@ from tomflow_data.sampling import shuffled_stories
 from tomflow_train.order import StorySampler
 
 GROUP = 16
+CHOICES = ["belief_choice", "answerability_binary", "access_binary"]
+"""FANToM's kinds of question that have options."""
 _FANTOM = sources.PinnedFile(
     source="fantom",
     path="fantom.tar.gz",
@@ -33,6 +37,18 @@ def fantom(bench: Bench, sets: int, *, generating: bool) -> list[Stories]:
     random.Random(bench.seed).shuffle(everything)
     stories = [_requests(entry, generating) for entry in everything]
     return _samples(stories, bench.scale, sets * bench.scale, bench.rounds)
+
+
+def fantom_questions(bench: Bench, count: int) -> list[list[str]]:
+    """For each round, the ids of so many questions with options, taken conversation by conversation."""
+    file = ["--file", bench.fantom.resolve()] if bench.fantom else []
+    items = map(json.loads, timed(CHECKOUT, ["tomflow", "items", "fantom", *file])["stdout"].splitlines())
+    by_conversation = defaultdict(list)
+    for item in items:
+        if item["tags"]["kind"] in CHOICES:
+            by_conversation[item["cluster"]].append(item["item_id"])
+    conversations = random.Random(bench.seed).sample(list(by_conversation.values()), len(by_conversation))
+    return _samples([id_ for ids in conversations for id_ in ids], 0, count, bench.rounds)[1:]
 
 
 def figqa_dev(bench: Bench, pairs: int) -> list[Stories]:

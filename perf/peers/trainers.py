@@ -18,7 +18,7 @@ class Trainers:
         """With `adapter`, it writes a random one there for both sides' DPO to start from."""
         self._model, self._adapter, self._step = model, adapter, step
         if adapter:
-            start = self._with_new_adapter()
+            start = new_adapter(self._base())
             draw_adapter(start, seed=0)
             start.save_pretrained(adapter)
 
@@ -31,41 +31,53 @@ class Trainers:
         return result | {"ids": [row["prompt_ids"] + row[key] for row in trainer.train_dataset for key in answers]}
 
     def _trainer(self, examples: list[dict[str, Any]], batch_size: int, state: str) -> Any:
-        arguments = {
-            "output_dir": state,
-            "num_train_epochs": 1,
-            "per_device_train_batch_size": batch_size,
-            "gradient_accumulation_steps": self._step // batch_size,
-            "learning_rate": LEARNING_RATE,
-            "train_sampling_strategy": "sequential",
-            "max_length": None,
-            "bf16": False,
-            "use_cpu": not torch.cuda.is_available(),
-            "activation_checkpointing": False,
-            "logging_steps": 1,
-            "save_strategy": "no",
-            "report_to": "none",
-        }
+        adapter, base = self._adapter, self._base()
+        model = PeftModel.from_pretrained(base, adapter, is_trainable=True) if adapter else new_adapter(base)
         tokenizer = AutoTokenizer.from_pretrained(self._model)
-        if not self._adapter:
-            rows = Dataset.from_list([{"prompt": e["prompt"], "completion": e["chosen"]} for e in examples])
-            config = SFTConfig(**arguments)
-            return SFTTrainer(self._with_new_adapter(), config, train_dataset=rows, processing_class=tokenizer)
-        rows = Dataset.from_list([{key: e[key] for key in ("prompt", "chosen", "rejected")} for e in examples])
-        return DPOTrainer(
-            PeftModel.from_pretrained(self._base(), self._adapter, is_trainable=True),
-            args=DPOConfig(**arguments, beta=BETA, precompute_ref_log_probs=True),
-            train_dataset=rows,
-            processing_class=tokenizer,
-        )
+        return trainer_of(model, tokenizer, examples, batch_size, self._step, state, dpo=bool(adapter))
 
     def _base(self) -> Any:
         device = "cuda" if torch.cuda.is_available() else "cpu"
         return AutoModelForCausalLM.from_pretrained(self._model, dtype=torch.float32).to(device)
 
-    def _with_new_adapter(self) -> Any:
-        config = LoraConfig(task_type="CAUSAL_LM", r=RANK, lora_alpha=RANK, target_modules="all-linear")
-        return get_peft_model(self._base(), config)
+
+def new_adapter(base: Any) -> Any:
+    return get_peft_model(base, LoraConfig(task_type="CAUSAL_LM", r=RANK, lora_alpha=RANK, target_modules="all-linear"))
+
+
+def trainer_of(
+    model: Any,
+    tokenizer: Any,
+    examples: list[dict[str, Any]],
+    batch_size: int,
+    step: int,
+    state: str,
+    *,
+    dpo: bool,
+    learning_rate: float = LEARNING_RATE,
+) -> Any:
+    """`step` is the number of examples in an optimiser step."""
+    arguments = {
+        "output_dir": state,
+        "num_train_epochs": 1,
+        "per_device_train_batch_size": batch_size,
+        "gradient_accumulation_steps": step // batch_size,
+        "learning_rate": learning_rate,
+        "train_sampling_strategy": "sequential",
+        "max_length": None,
+        "bf16": False,
+        "use_cpu": not torch.cuda.is_available(),
+        "activation_checkpointing": False,
+        "logging_steps": 1,
+        "save_strategy": "no",
+        "report_to": "none",
+    }
+    if not dpo:
+        rows = Dataset.from_list([{"prompt": e["prompt"], "completion": e["chosen"]} for e in examples])
+        return SFTTrainer(model, SFTConfig(**arguments), train_dataset=rows, processing_class=tokenizer)
+    rows = Dataset.from_list([{key: e[key] for key in ("prompt", "chosen", "rejected")} for e in examples])
+    config = DPOConfig(**arguments, beta=BETA, precompute_ref_log_probs=True)
+    return DPOTrainer(model, args=config, train_dataset=rows, processing_class=tokenizer)
 
 
 if __name__ == "__main__":
