@@ -1,12 +1,13 @@
 """Whether a model may share stories. The shared path can be wrong without any error, so it has to earn its use."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import torch
 
-from tomflow_models import sharing
+from tomflow_models import sharing, unshared
 from tomflow_models.encoding import Span
 from tomflow_models.trees import Branch, common_length
 
@@ -37,20 +38,18 @@ class Guard:
             self._judge(sequences, disagreement(self._model, sample(sequences), budget))
         return not self.refusal
 
-    def score_first(self, spans: Sequence[Span], budget: int) -> dict[int, float]:
-        """`allows` for scoring, which checks on work that is needed anyway: the longest span's story, and the shortest.
-
-        Gives their scores by index, if a check was due and has passed.
-        """
+    def score(self, spans: Sequence[Span], budget: int) -> Iterator[tuple[int, float]]:
+        """By the path that is allowed. It checks on the work itself, and gives no score until that has passed."""
         sequences = [span.ids[:-1] for span in spans]
-        if not self._is_due(sequences):
-            return {}
-        longest, taken = max(sequences, key=len), sample(sequences)
-        first = [n for n, ids in enumerate(sequences) if ids in taken or 2 * common_length(ids, longest) > len(longest)]
-        comparison = _Comparison(self._model, [sequences[index] for index in first])
-        scores = dict(sharing.score(self._model, [spans[index] for index in first], budget, comparison.see))
-        self._judge(sequences, comparison.gap)
-        return {} if self.refusal else {first[number]: total for number, total in scores.items()}
+        if self._is_due(sequences):
+            comparison, held = _Comparison(self._model, sequences), []
+            scores = sharing.score(self._model, spans, budget, comparison.see)
+            while not comparison.is_done:
+                held.append(next(scores))
+            self._judge(sequences, comparison.gap)
+            if not self.refusal:
+                return chain(held, scores)
+        return unshared.score(self._model, spans, budget) if self.refusal else sharing.score(self._model, spans, budget)
 
     @property
     def verdict(self) -> str:
@@ -105,6 +104,10 @@ class _Comparison:
                 ids = torch.tensor([branch.ids], device=self._model.device)
                 plain = self._model(ids, logits_to_keep=_POSITIONS, use_cache=False).logits[0].float().log_softmax(-1)
                 self._gaps.append((plain.exp() * (plain - shared).abs()).sum(-1).mean())
+
+    @property
+    def is_done(self) -> bool:
+        return not self._watched
 
     @property
     def gap(self) -> float:

@@ -60,15 +60,7 @@ class TransformersBackend:
 
     @torch.inference_mode()
     def score(self, spans: Sequence[Span]) -> Iterator[tuple[int, float]]:
-        def work(left: list[Span], budget: int) -> Iterator[tuple[int, float]]:
-            checked = self._guard.score_first(left, budget)
-            yield from checked.items()
-            rest = [index for index in range(len(left)) if index not in checked]
-            path = unshared if self._guard.refusal else sharing
-            for number, total in path.score(self._model, [left[index] for index in rest], budget) if rest else ():
-                yield rest[number], total
-
-        yield from self._budget.spend(work, spans)
+        yield from self._budget.spend(self._guard.score, spans)
 
     @torch.inference_mode()
     def generate(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, list[int]]]:

@@ -77,3 +77,26 @@ def test_positions_that_depend_on_the_batch_are_not_shared(tiny, encoder, tmp_pa
 def test_the_sample_holds_the_longest_and_a_branch_that_parts_from_it():
     longest, sibling, shortest = [1, 2, 3, 4, 5], [1, 2, 3, 9], [7]
     assert exactness.sample([[1, 2, 3, 4], [1, 8], shortest, sibling, longest]) == [longest, sibling, shortest]
+
+
+@pytest.mark.parametrize(
+    ("others", "second"),
+    [([[1, 2, 3, 0], [9]], []), ([[0], [1, 2, 3, 9], [1, 2, 3, 8]], [[1, 2, 3, 8]]), ([[9]], [[9]]), ([[1, 2]], [])],
+)
+def test_a_second_sequence_is_read_plainly_only_if_the_longest_follows_no_branch_of_its_story(others, second):
+    assert exactness.watched([*others, [1, 2, 3, 4, 5]]) == [[1, 2, 3, 4, 5], *second]
+
+
+@pytest.mark.parametrize("longest", ["Are both of them sure of it?", "Why is either of them sure of it?"])
+def test_a_branch_that_sees_its_neighbour_is_caught_wherever_the_longest_lies(tiny, encoder, monkeypatch, longest):
+    mask = tree_attention._Block.mask
+
+    def leaking(block, *arguments):
+        made = mask(block, *arguments)
+        return made if made is None else made.flip(-1).cummax(-1).values.flip(-1)
+
+    monkeypatch.setattr(tree_attention._Block, "mask", leaking)
+    asked = [REQUESTS[0].model_copy(update={"request_id": q, "prompt": STORY + q}) for q in (longest, "How so?")]
+    engine = LocalEngine(tiny, InferenceSettings())
+    assert_right(engine, tiny, encoder, asked)
+    assert engine.facts["sharing"].startswith("off: its log-probabilities differed")
