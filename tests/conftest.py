@@ -5,12 +5,14 @@ import pytest
 from hypothesis import settings
 
 from tomflow.runtime.telemetry import switch_off_telemetry
+from tomflow.runtime.threads import share_the_cores
 from tomflow_models.settings import Checkpoint, Weights
 from tomflow_models.tiny import build_tiny_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 switch_off_telemetry()
+share_the_cores()
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -385,12 +385,13 @@ def step(name: Literal["writers", "preflight", "publish", "watch", "track", "rec
 
 
 @app.command(hidden=True)
-def fork_server(socket: int, submitting: bool = False) -> None:
+def fork_server(socket: int, modules: list[str]) -> None:
     """Fork the jobs of one run. The run starts this."""
-    from tomflow.runtime.fork_server import modules_for, serve
+    from tomflow.runtime.fork_server import serve
     from tomflow.runtime.saved import saved_plan
 
-    serve(socket, main, modules_for(saved_plan(), submitting=submitting))
+    saved_plan()  # It is kept, so no job reads it again.
+    serve(socket, main, modules)
 
 
 @app.command(hidden=True)

@@ -110,7 +110,10 @@ def plan(tmp_path_factory):
 
 @pytest.mark.lengthy
 def test_what_every_step_imports_can_be_forked_but_a_pool_of_threads_cannot(plan, tmp_path):
-    modules = [*fork_server.modules_for(plan, submitting=False), *(job.step.module for job in plan.jobs.values())]
+    modules = [
+        *fork_server.modules_for(plan.pending(), submitting=False),
+        *(job.step.module for job in plan.jobs.values()),
+    ]
     code = f"""
 from tomflow.runtime.fork_server import preload
 preload({modules})
@@ -126,9 +129,9 @@ preload([])
 
 def test_torch_is_not_imported_beside_a_gpu_or_on_a_login_node(plan, tmp_path, monkeypatch):
     monkeypatch.setattr(fork_server, "_GPU_DRIVERS", [tmp_path / "driver"])
-    assert "peft" in fork_server.modules_for(plan, submitting=False)
+    assert "peft" in fork_server.modules_for(plan.pending(), submitting=False)
     (tmp_path / "driver").touch()
-    modules = fork_server.modules_for(plan, submitting=False)
-    assert modules == fork_server.modules_for(plan, submitting=True)
+    modules = fork_server.modules_for(plan.pending(), submitting=False)
+    assert modules == fork_server.modules_for(plan.pending(), submitting=True)
     code = f"import sys, {', '.join(modules)}; print('torch' in sys.modules)"
     assert run(tmp_path, sys.executable, "-c", code).stdout == "False\n"

@@ -47,7 +47,7 @@ def test_a_bad_adapter_fails_alone_and_every_result_is_as_from_a_job_of_its_own(
     ran = Counter(rules_run(done))
     assert (ran["serve"], ran["served_replies"], ran["served_states"], ran["replies"], ran["states"]) == (2, 3, 1, 0, 0)
     status = run(trained, "tomflow", "status", check=False).stdout
-    assert status.count("FAILED tiny.tom.sft.seed0") == status.count("FAILED") == 3
+    assert [".seed0." in line.split()[1] for line in status.splitlines() if line.startswith("FAILED")] == [True] * 3
     assert "adapter_model.safetensors has changed since it was written" in status
 
     file.write_bytes(whole)

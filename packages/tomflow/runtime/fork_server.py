@@ -16,7 +16,7 @@ import tempfile
 import threading
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import wait
@@ -24,7 +24,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
-from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.graph import Job
 from tomflow.runtime.handover import ADDRESS, is_own
 from tomflow.runtime.programs import SHELL_PREFIX
 
@@ -37,7 +37,7 @@ _GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/kfd"), Path("/dev/dxg"))
 _MODEL_LIBRARIES = ("tomflow_models.engine", "tomflow_models.transformers_backend", "peft")
 
 
-def start(*, submitting: bool) -> subprocess.Popen[bytes] | None:
+def start(modules: Sequence[str]) -> subprocess.Popen[bytes] | None:
     """The server ends with its input, and so with this process."""
     if sys.platform != "linux" or os.environ.get(_SWITCH) == "0":  # macOS's libraries do not survive a fork.
         return None
@@ -47,7 +47,7 @@ def start(*, submitting: bool) -> subprocess.Popen[bytes] | None:
         # Bound here, so that a job which comes before the server is ready waits for it.
         listener.bind(f"\0{address}")
         listener.listen(socket.SOMAXCONN)
-        command = f"{SHELL_PREFIX}exec tomflow fork-server {listener.fileno()}{' --submitting' * submitting}"
+        command = f"{SHELL_PREFIX}exec tomflow fork-server {listener.fileno()} {' '.join(modules)}"
         server = subprocess.Popen(
             ["bash", "-c", command],
             stdin=subprocess.PIPE,
@@ -93,13 +93,13 @@ def serve(descriptor: int, main: Callable[[], None], modules: Iterable[str]) -> 
                 client.close()
 
 
-def modules_for(plan: Plan, *, submitting: bool) -> list[str]:
-    """What several of the jobs on this host import.
+def modules_for(due: Iterable[Job], *, submitting: bool) -> list[str]:
+    """What several of the jobs that are due on this host import.
 
     Beside a GPU, torch is left out: some libraries start CUDA as they are imported, and a fork cannot use it then.
     """
     with_models = not submitting and not any(path.exists() for path in _GPU_DRIVERS)
-    jobs = [job for job in plan.pending() if job.stays_on_host or with_models]
+    jobs = [job for job in due if job.stays_on_host or with_models]
     users = Counter(job.step.module for job in jobs)
     shared = [job for job in jobs if users[job.step.module] > 1 or _loads(job)]
     modules = ["tomflow.runtime.console", "tomflow.runtime.runner", *(job.step.module for job in shared)]

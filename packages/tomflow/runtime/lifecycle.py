@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tomflow.runtime import backups, fork_server, layout, locks, notes, slurm, withdrawal
 from tomflow.runtime.endings import dead_end
-from tomflow.runtime.graph import Plan
+from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.planning import warnings_of
 from tomflow.runtime.resources import require_partitions
 from tomflow_core.errors import TomflowError
@@ -53,8 +53,8 @@ class Lifecycle:
         if dry:
             self._held.close()
 
-    def start(self, *, submitting: bool) -> None:
-        """Called once Snakemake knows that it has jobs to run."""
+    def start(self, due: list[Job], *, submitting: bool) -> None:
+        """Called once Snakemake knows that it has jobs to run. `due` are those of them that make a result."""
         if self._refusal:
             raise self._refusal
         for warning in warnings_of(self._plan):
@@ -66,8 +66,8 @@ class Lifecycle:
                     raise TomflowError(f"{layout.SITE}: setup is {setup}, which does not exist.")
                 os.environ["TOMFLOW_SETUP"] = str(script.absolute())
             layout.SUBMITTED.touch()
-        self._server = fork_server.start(submitting=submitting)
-        trains = any(job.stage == "train" for job in self._plan.pending())
+        self._server = fork_server.start(fork_server.modules_for(due, submitting=submitting))
+        trains = any(job.stage == "train" for job in due)
         if trains and self._plan.study.tracking.mlflow:
             # It ends when its input closes, so it cannot outlive Snakemake.
             command = ["tomflow", "step", "watch", "--log", "logs/watch.log"]

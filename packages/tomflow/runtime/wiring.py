@@ -164,8 +164,10 @@ class Wiring:
         return [] if recorded or "DVC_STAGE" in os.environ else [self.marker("recorded")]
 
     def on_start(self) -> None:
+        outputs = {Path(output) for job in self._workflow.dag.needrun_jobs() for output in job.output}
+        due = [job for job in self._plan.jobs.values() if self._paths[job.id] in outputs]
         with _ending_on_error():
-            self._lifecycle.start(submitting=self._submitting)
+            self._lifecycle.start(due, submitting=self._submitting)
 
     def on_end(self, *, succeeded: bool) -> None:
         self._lifecycle.finish(succeeded=succeeded)

@@ -30,7 +30,8 @@ def serve(plan: Plan, group: str, console: Console) -> None:
                     raise
                 own.say(f"ERROR: {error}")
                 failures[job.id] = f"{error} It ran in the group {group}, whose log is {console.log}."
-            drop_note(job.key)
+            finally:
+                drop_note(job.key)  # One that is left says that this process was killed.
     write_atomically(serving.marker(group), serving.Outcome(failures=failures).model_dump_json())
 
 
