@@ -259,7 +259,7 @@ def _model(work: Work) -> Any:
     """Made on its device and in its dtype, so the host needs no room for it."""
     torch.manual_seed(work.seed)
     with torch.device("cuda" if torch.cuda.is_available() else "cpu"):
-        base = AutoModelForCausalLM.from_config(config(work.shape), dtype=getattr(torch, work.dtype))  # type: ignore[no-untyped-call]
+        base = AutoModelForCausalLM.from_config(config(work.shape), dtype=getattr(torch, work.dtype))
     adapted = get_peft_model(base.eval(), LoraConfig(r=16, lora_alpha=16, target_modules="all-linear"))
     for name, weights in adapted.named_parameters():
         if ".lora_B." in name:  # At zero, the other half of the adapter would have no gradient.

@@ -24,7 +24,7 @@ def adapter_rank(adapter: Path) -> int:
 
 def weight_shapes(folder: Path) -> Shapes:
     """Quantized weights are left out, since they may be stored packed."""
-    shapes = {}
+    shapes: Shapes = {}
     for path in sorted(folder.glob("*.safetensors")):
         with safe_open(path, "numpy") as file:
             slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118

@@ -5,6 +5,7 @@ arguments of `vllm.LLM`. A later one holds calls, or the adapter for the calls a
 closes, so it cannot outlive the job.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -17,8 +18,10 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
 
-    # What the imports make lives to the end, and the collector would walk them again and again.
+    # What the imports make lives to the end, and the collector would walk them again and again,
+    # and once more at the exit.
     gc.disable()
+    atexit.register(gc.freeze)
     import torch
     import vllm
     from vllm.lora.request import LoRARequest

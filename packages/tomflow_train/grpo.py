@@ -162,7 +162,7 @@ class _GrpoTrainer(OnOurRows, GRPOTrainer):
         metrics["sampled_tokens"] = [sum(tokens)]
         if self._vllm:
             metrics["sampler_gap"] = [by_token("sampling/sampling_logp_difference/mean")]
-            self._vllm.require_agreement(*metrics["sampler_gap"], step=self.state.global_step + 1)
+            self._vllm.require_agreement(metrics["sampler_gap"][0], step=self.state.global_step + 1)
         return torch.stack(losses).sum()
 
     def _passes(self, count: int) -> list[slice]:

@@ -149,6 +149,14 @@ def test_two_processes_with_an_engine_each_end_at_the_weights_of_one(vllm, tiny,
 
 
 @pytest.mark.vllm
+def test_in_16_bits_the_gap_is_that_of_rounding_and_the_engine_ends_with_the_training(tuned, tmp_path):
+    trainer = trainer_for(replace(tuned, dtype="bfloat16"), tmp_path, **SETTINGS, gradient_checkpointing=True)
+    gaps = train(trainer, tmp_path / "adapter", lambda *_: None).curves["sampler_gap"]
+    assert 1e-3 < gaps.min() <= gaps.max() < 0.1
+    assert not trainer._vllm._backend.alive
+
+
+@pytest.mark.vllm
 def test_a_study_records_what_drew_the_replies(vllm, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     grpo = {"examples": 4, "engine": "vllm", "format": "answer", "max_tokens": 100, "temperature": 2.0}
