@@ -57,6 +57,19 @@ class Exam:
         return Scores(tuple(map(str, range(seeds))), ids, ids, self.stories, values, ability=ability, read=read)
 
 
+def test_models_that_are_split_together_get_what_each_gets_alone():
+    random = np.random.default_rng(0)
+    exam = Exam(lopsided(random, 120))
+    given = [answers(exam.items, rule, random, 0.3) for rule in (rules.coin, rules.mostly_first, rules.yes_or_last)]
+    given.append(0 * given[0])  # Nothing of it can be read.
+    split, leanings = (method(np.column_stack(given)) for method in (exam.questions.split, exam.questions.leanings))
+    for number, each in enumerate(given):
+        alone = exam.questions.split(each)
+        assert split.ability[:, number] == pytest.approx(alone.ability, abs=2e-9)
+        assert split.expected[:, number] == pytest.approx(alone.expected)
+        assert leanings.pulls[number] == pytest.approx(exam.questions.leanings(each).pulls)
+
+
 def outcome(after, before):
     change, decisive = contrast([(after, before)], "raw")
     return decide([Prediction("", change.whole, "increase", 0.05, decisive=decisive)], 0.05)[0]

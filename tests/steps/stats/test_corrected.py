@@ -4,6 +4,7 @@ import random
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from exams import answered, exam_of
 from tomflow.runtime.labels import Label
@@ -76,7 +77,7 @@ def found():
     return study()
 
 
-def study(agreement=(), stories=None):
+def study(agreement=(), stories=None, batches=lambda verdicts: [pl.concat(verdicts)]):
     """People never saw the late model's answers."""
     given = {label.name: answers_of(label) for label in LABELS}
     seen = [answer for name, own in given.items() if "late" not in name for answer in own]
@@ -96,7 +97,15 @@ def study(agreement=(), stories=None):
     )
     steps = {label.name: TrainingFacts(given=1, trained=1, steps=1, training_id="") for label in LABELS}
     agreed = pl.DataFrame(agreement, schema=AGREEMENT_SCHEMA)
-    return estimated(gather(spec, [pl.concat(verdicts)], {"b": ITEMS}, agreed, {}), steps)
+    return estimated(gather(spec, batches(verdicts), {"b": ITEMS}, agreed, {}), steps)
+
+
+def test_conditions_that_are_read_in_turn_give_the_same_tables(found):
+    def by_condition(verdicts):
+        return [verdicts[0].clear(), verdicts[0], *(pl.concat(verdicts[first : first + 2]) for first in (1, 3, 5))]
+
+    for name, table in study(batches=by_condition).items():
+        assert_frame_equal(table, found[name], rel_tol=1e-12, abs_tol=1e-12)
 
 
 def scores_from(ratings):

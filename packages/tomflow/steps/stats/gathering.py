@@ -44,6 +44,7 @@ def gather(
     for batch in batches:
         parts = batch.partition_by("benchmark", as_dict=True)
         for test in tests:
+            # One without any verdict still has its tables, which are empty.
             if (test.name,) in parts or not test.overall:
                 test.take(parts.pop((test.name,), batch.clear()), kept)
         del batch
@@ -56,7 +57,7 @@ def gather(
     labels = pl.DataFrame(rows, schema={"checkpoint": pl.String, **_LABELS})
     overall = pl.concat(table for test in tests for table in test.overall)
     scored = with_trust(labels.join(overall, on="checkpoint", maintain_order="left_right"), trust).select(*SCORES)
-    in_turn = pl.col("checkpoint").cast(pl.Enum(labels["checkpoint"]))
+    in_turn = pl.col("checkpoint").cast(pl.Enum(pl.concat(labels.partition_by("model"))["checkpoint"]))
     split = pl.concat(pl.concat(test.parts).sort("kind", in_turn, maintain_order=True) for test in tests)
     groupings = {test.name: test.grouping for test in tests}
     return Evidence(spec, kept, items, groupings, scored, with_trust(split, trust).select(*BREAKDOWNS))
