@@ -10,7 +10,18 @@ from typing import Annotated
 import torch
 import typer
 
-from perf import browsing, comparing, generators, inference, orchestration, scaling, shared_stories, studies, training
+from perf import (
+    browsing,
+    comparing,
+    generators,
+    inference,
+    orchestration,
+    reporting,
+    scaling,
+    shared_stories,
+    studies,
+    training,
+)
 from perf.findings import Finding, table
 from perf.sides import CHECKOUT, Bench
 from tomflow.runtime.storage import move_caches
@@ -32,6 +43,8 @@ _PARTS = {
     "orchestration": orchestration.orchestration,
     "compare": comparing.comparing,
     "generators": generators.generators,
+    "examples": generators.examples,
+    "report": reporting.reporting,
     "browser": browsing.browser,
 }
 

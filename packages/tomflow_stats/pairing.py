@@ -191,7 +191,7 @@ def _means(scores: np.ndarray, seed: np.ndarray, item: np.ndarray, n_seeds: int)
     scored = ~np.isnan(scores)
     cells, size = (item * n_seeds + seed)[scored], (item.max() + 1) * n_seeds
     sums, counts = (np.bincount(cells, weights, size).reshape(-1, n_seeds) for weights in (scores[scored], None))
-    whole = counts.all(axis=1)
+    whole = np.asarray(counts.all(axis=1))
     return (sums[whole] / counts[whole]).T, whole
 
 

@@ -83,7 +83,8 @@ def summarise_f1(verdicts: pl.DataFrame, by: list[str], confidence: float) -> pl
 
     def by_rule(chosen: str) -> pl.Series:
         known = zip(parts, groups["ability"].is_not_null(), strict=True)
-        return pl.Series([_f1(rows, chosen, confidence).value if split else None for rows, split in known], dtype=float)
+        values = [_f1(rows, chosen, confidence).value if split else None for rows, split in known]
+        return pl.Series(values, dtype=pl.Float64)
 
     groups = groups.with_columns(blind=by_rule("blind_choice"), chance=by_rule("guess"))
     return _summary(groups, by, [_f1(rows, "chosen", confidence) for rows in parts], subsets=False)
@@ -116,8 +117,10 @@ def _summary(groups: pl.DataFrame, by: list[str], estimates: list[Estimate], *, 
     # No rule that keeps to one answer gets both of a pair right, and a guess sometimes does.
     best = pl.when(pl.col("blind").is_not_null()).then(pl.max_horizontal("blind", *([] if subsets else ["chance"])))
     split = pl.col("value").is_not_null() & pl.col("ability").is_not_null()
-    earned = {name: pl.when(split).then(each) for name, each in zip(EARNED, (habit, best, "chance"), strict=True)}
-    schema = {**dict.fromkeys(by, pl.String), **SUMMARY, **EARNED}
+    earned = {
+        name: pl.when(split).then(each) for name, each in zip(EARNED, (habit, best, pl.col("chance")), strict=True)
+    }
+    schema: dict[str, type[pl.DataType]] = {**dict.fromkeys(by, pl.String), **SUMMARY, **EARNED}
     table = groups.with_columns(found).with_columns(pl.col("grader").replace("", None), **earned)
     return table.select(pl.col(name).cast(kind) for name, kind in schema.items())
 
