@@ -109,8 +109,14 @@ class _Engine:
 class _Backend:
     chunk_size = 16
 
-    def __init__(self, *_):
+    def __init__(self, *_, **__):
         self.facts = {}
+
+    def use_adapter(self, adapter):
+        pass
+
+    def steer(self, steering):
+        pass
 
     def hidden_states(self, prompts):
         return ((index, _vectors(prompt, 3, 8)) for index, prompt in enumerate(prompts))
