@@ -59,6 +59,7 @@ _FORMS = {
     "reference": _Form(_REFERENCE, "Match:", {"no": 0, "yes": 2}),
     "rating": _Form(_RATING, "Score:", {"0": 0, "1": 0, "2": 1, "3": 2, "4": 2}),
 }
+BLOCKED = "the judge's service blocked the prompt"
 _NO_LABEL = "the judge did not give a label"
 
 _TOP = r"(?:[0-4]|two|(?:full|top|maximum|highest|perfect) (?:marks?|credit|points|score|grade))"
@@ -126,7 +127,7 @@ class ModelJudge:
 
     def _read_text(self, reply: Reply) -> Judgment:
         if reply.blocked:
-            return Judgment(score=None, note="the judge's service blocked the prompt")
+            return Judgment(score=None, note=BLOCKED)
         label = self._form.labels.stated(reply)
         return self._judgment(label, reply.text, []) if label else Judgment(score=None, note=_NO_LABEL)
 

@@ -68,6 +68,14 @@ def test_one_blocked_story_is_counted_and_a_high_rate_stops_the_study(model, ite
         assert len(server.calls) == calls
 
 
+def test_a_judge_that_gives_junk_on_one_story_of_four_still_stops_the_study():
+    def respond(call):
+        return "A" if call.body["model"] == "subject" else "No idea." if "Story 0." in call.prompt else "2"
+
+    with service(respond) as server, pytest.raises(TomflowError, match=r"2 of .* did not give a label"):
+        verdicts(server, FREE)
+
+
 def test_an_answer_whose_reasoning_was_blocked_is_a_refusal():
     def respond(call):
         reasons = call.body["max_tokens"] > 100

@@ -30,6 +30,7 @@ from tomflow_core.tables import read_records, write_records
 from tomflow_data.ratings import Scored
 from tomflow_grade.judges import control_scores, make_judge, panel_judgment
 from tomflow_grade.learned import LearnedJudge
+from tomflow_grade.model_judge import BLOCKED
 
 
 class Judged(Record):
@@ -164,7 +165,7 @@ def _is_one_story(failed: list[Verdict], rows: list[Verdict], limit: float) -> b
 def _require_judged(spec: VerdictsSpec, benchmark: str, graded: list[Verdict]) -> None:
     """Groups count too: one unjudged answer takes its whole group out, and large groups most often."""
     unjudged = [row for row in graded if row.request_id and row.status == "unjudged"]
-    if _is_one_story(unjudged, graded, spec.max_unjudged):
+    if all(row.note == BLOCKED for row in unjudged) and _is_one_story(unjudged, graded, spec.max_unjudged):
         return
     notes = Counter(row.note for row in unjudged)
     groups = [row for row in graded if not (row.request_id or row.descriptive)]
