@@ -56,7 +56,7 @@ class Resident:
         return self._vllm
 
     def close(self) -> None:
-        for backend in filter(None, (self._transformers, self._vllm)):
+        if backend := self._transformers or self._vllm:
             backend.close()
         self._transformers = self._vllm = None
 

@@ -57,14 +57,16 @@ def test_the_smoke_study_gives_the_same_replies_through_either_engine(tmp_path):
     edit(study, {"benchmarks.repeated_games": {"sets": 6, "rounds": 3}})
     replies, scores = {}, {}
     for engine in ("transformers", "vllm"):
-        edit(study, {"inference.engine": engine})
+        edit(study, {"inference.engine": engine} | ({"models.tiny.inference.engines": 1} if engine == "vllm" else {}))
         run(study, "snakemake", "--cores", "1", "all")
         scores[engine] = tomflow.load_results(study).scores
         run(study, "tomflow", "prune", "--yes")
         folders = sorted(study.glob("results/infer/*"))
         replies[engine] = [row for f in folders for row in read_table(one(f, "*/replies.parquet")).to_dicts()]
     assert len(folders) == 3  # The base model, SFT and DPO.
-    assert sum("vLLM 0.32.0" in log.read_text() for log in study.glob("logs/*/*.log")) == 4  # And the judge.
+    logs = sorted(study.glob("logs/*/*.log"))
+    starts = [log.parent.name for log in logs for _ in range(log.read_text().count("vLLM 0.32.0 has started"))]
+    assert starts == ["judgments", "serve"]
     for ours, theirs in zip(*replies.values(), strict=True):
         assert theirs["logprobs"] == pytest.approx(ours["logprobs"], abs=1e-3)
         assert (theirs["text"], theirs["cut_off"]) == (ours["text"], ours["cut_off"])

@@ -3,10 +3,15 @@
 import json
 import shutil
 from collections import Counter
+from contextlib import chdir
 
 import pytest
+from filelock import FileLock
 
-from studies import edit, manifests, new_study, one, rules_run, run
+from cluster import one_node_cluster, polling_quickly
+from studies import SMALL, edit, manifests, new_study, one, rules_run, run
+from tomflow.runtime import locks
+from tomflow.runtime.planning import load_plan
 
 STUDY = {
     "grading": None,
@@ -72,3 +77,29 @@ def test_what_a_stopped_run_has_served_is_collected_without_a_model(alone, train
     assert "was damaged or out of date. Run the workflow again." in done.stdout
     assert rules_run(run(trained, "snakemake", "infer")).count("replies") == 1
     assert outputs(trained).items() < outputs(alone).items()
+
+
+@pytest.mark.cluster
+def test_a_group_is_one_submitted_job_which_goes_on_after_a_cancel(tmp_path):
+    study = polling_quickly(new_study(tmp_path / "study"))
+    edit(study, SMALL | {"models.tiny.inference.engines": 1, "tracking.mlflow": False})
+    edit(study, {"gpu_jobs.cpus": 1}, "slurm/site.yaml")
+    with chdir(study):
+        second = FileLock(locks.of_job(load_plan().jobs["tiny.tom.sft.seed0.replies"]).absolute())
+    with (
+        one_node_cluster("a100") as cluster,
+        cluster.running(study, "snakemake", "--profile", "slurm", "infer") as flow,
+    ):
+        flow.until(lambda: cluster.jobs(study, "sft"), every=0.5)
+        with second:  # The group stands still after its first checkpoint.
+            (first,) = flow.until(lambda: list(study.glob("work/served/*/manifest.json")), every=0.1)
+            made = first.read_text()
+            assert "RUNNING the group tiny.replies.1of1 in SLURM job" in cluster.run(study, "tomflow", "status").stdout
+            cluster.run(study, "scancel", cluster.jobs(study, "serve")[0]["JobId"])
+            flow.until(lambda: len(cluster.jobs(study, "serve")) == 2, every=0.5)
+        flow.succeeds()
+        asked = [(job["rule"], job["TresPerJob"], job["JobState"]) for job in cluster.jobs(study)]
+    ended = [("sft", "COMPLETED"), ("serve", "CANCELLED"), ("serve", "COMPLETED")]
+    assert asked == [(rule, "gres:gpu:1", state) for rule, state in ended]
+    assert one(study, "results/infer/tiny.base.replies/*/manifest.json").read_text() == made
+    assert one(study, "results/infer/tiny.tom.sft.seed0.replies/*/replies.parquet")

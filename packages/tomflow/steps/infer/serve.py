@@ -13,6 +13,7 @@ from tomflow.steps.infer.requirements import require_fit_node
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
 from tomflow_models.resident import Resident
+from tomflow_models.settings import Weights
 
 
 def serve(plan: Plan, group: str, console: Console) -> None:
@@ -36,7 +37,7 @@ def serve(plan: Plan, group: str, console: Console) -> None:
 
 
 def _resident(plan: Plan, jobs: list[Job]) -> Resident:
-    adapters, lengths = [], dict[str, int]()
+    adapters, lengths = list[Weights](), dict[str, int]()
     for job in jobs:
         with suppress(TomflowError):  # Its turn will come.
             adapters += filter(None, [checkpoint_of(plan, job).adapter])
