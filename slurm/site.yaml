@@ -8,6 +8,7 @@ retries: 10  # A job that is preempted, cancelled or out of time is submitted ag
 gpu_jobs:
   partition: gpu
   # gpu_type: a100-80gb
+  # gpu_memory_gb: 80  # For `tomflow check`, if the type does not say it.
   # gres: gpu  # If your site wants --gres in the place of --gpus.
   # constraint: nvlink
   # qos: normal

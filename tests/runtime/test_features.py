@@ -37,6 +37,15 @@ def test_each_folder_is_listed_and_has_its_rule_file_with_a_rule_for_each_step()
         assert sorted(wired) == sorted(step.kind for step in module.STEPS)
 
 
+def test_a_rule_that_is_made_from_a_local_one_says_so_again_since_snakemake_does_not_pass_that_on():
+    text = "".join(path.read_text() for path in RULES.iterdir())
+    blocks = re.findall(r"^(use )?rule (\w+).*:\n((?:    .*\n)+)", text, re.M)
+    local = {name for used, name, body in blocks if not used and "localrule: True" in body}
+    heirs = ["localrule: True" in body for used, name, body in blocks if used and name in local]
+    assert heirs
+    assert all(heirs)
+
+
 def test_no_step_or_table_is_declared_twice_and_every_function_exists():
     assert len(all_steps()) == sum(len(module.STEPS) for module in modules("plan"))
     assert len(all_tables()) == sum(len(module.TABLES) for module in modules("tables"))

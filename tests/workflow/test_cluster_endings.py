@@ -102,13 +102,13 @@ def test_jobs_that_end_unseen_are_finished_if_their_output_is_whole(tmp_path):
         tmp_path / "study",
         whole={"script": f"{waiting}; touch {{output}}"},
         failing={"script": f"{waiting}; false"},
-        half={"script": "echo $try > {output}; test $try = 2 || sleep 900"},
-        marked={"script": "touch {output}; sleep 900", "output": "work/marked"},
+        half={"script": "echo $try > {output}; test $try = 2 || sleep 900", "output": "results/half.txt"},
+        marked={"script": "touch {output}; sleep 900", "output": "work/markers/marked"},
     )
     shadowed = ("sh", "-c", f'PATH={squeue.parent}:$PATH exec "$@"', "sh", *command)
     with one_node_cluster(memory=2) as cluster, cluster.running(study, *shadowed, SQUEUE_PARTITION="gpu") as workflow:
         workflow.until(lambda: all(tries(study, rule) for rule in command[3:]))
-        workflow.until(lambda: (study / "half.txt").exists() and (study / "work/marked").exists())
+        workflow.until(lambda: (study / "results/half.txt").exists() and (study / "work/markers/marked").exists())
         outage.touch()
         workflow.until(lambda: "The study waits until SLURM answers again." in workflow.output, every=0.2)
         for rule in ("half", "marked"):
@@ -117,5 +117,5 @@ def test_jobs_that_end_unseen_are_finished_if_their_output_is_whole(tmp_path):
         outage.unlink()
         assert workflow.wait(timeout=900) == 1
     assert {rule: len(tries(study, rule)) for rule in command[3:]} == {"whole": 1, "failing": 1, "half": 2, "marked": 1}
-    assert (study / "half.txt").read_text() == "2\n"
+    assert (study / "results/half.txt").read_text() == "2\n"
     assert all(f"(Rule: {rule})" in workflow.output for rule in ("whole", "half", "marked"))

@@ -24,6 +24,7 @@ rule requests:
 use rule requests as searched_requests with:
     output:
         plan.output("requests", "infer"),
+    localrule: True
 
 
 rule replies:
@@ -107,6 +108,7 @@ use rule items as served_replies with:
         plan.log("replies"),
     wildcard_constraints:
         name=plan.served("replies"),
+    localrule: True
 
 
 ruleorder: served_replies > replies

@@ -32,6 +32,7 @@ use rule items as served_states with:
         plan.log("states"),
     wildcard_constraints:
         name=plan.served("states"),
+    localrule: True
 
 
 ruleorder: served_states > states

@@ -137,7 +137,7 @@ class Executor(plugin.Executor):
     def _is_made(self, job: Any) -> bool:
         """Only tomflow's outputs are written last and at once. That of a user's rule may be half a file."""
         outputs = [Path(output) for output in job.output]
-        whole = all(path.is_relative_to(layout.RESULTS) or path.is_relative_to(layout.WORK) for path in outputs)
+        whole = all(path.parent == layout.MARKERS for path in outputs) or outputs == _manifests(job)
         return bool(outputs) and whole and job not in self._had_outputs and all(path.exists() for path in outputs)
 
     def _fail(self, submitted: Any, ending: Ending, where: str, log: Path | None = None) -> None:
