@@ -23,8 +23,8 @@ from tomflow.steps.data.plan import DataFacts
 from tomflow.steps.grade.specs import VerdictsFacts
 from tomflow_core.store import read_manifest
 
-_SHARES = (0.21, 0.1)
-"""Of each test's stories. All of them give over nine million verdicts, and the first share two million."""
+_SHARES = (0.25, 0.1)
+"""Of each test's stories. All of them give over nine million verdicts, and the first share just over two million."""
 
 
 def reporting(bench: Bench) -> Iterator[Finding]:
