@@ -5,10 +5,11 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
+from typing import Any
 
 import psutil
 
@@ -25,24 +26,28 @@ class Cost:
     cpu: float
     memory: float
     """In GB, the most that they held together at any look. A page that several share counts once."""
+    stdout: str
+    stderr: str
 
 
-def measured(folder: Path, *command: object) -> Cost:
+def measured(folder: Path, *command: object, variables: Mapping[str, str] | None = None, memory: bool = False) -> Cost:
+    """Programs are looked for in this environment first. Watching the `memory` takes some time of its own."""
     environment = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    environment |= {"SLURM_CONF": os.devnull, **(variables or {})}  # SLURM with no controller stalls Snakemake.
     for name, first in (("PATH", Path(sys.executable).parent), ("PYTHONPATH", CHECKOUT)):
-        environment[name] = os.pathsep.join(filter(None, [str(first), os.environ.get(name)]))
-    environment["SLURM_CONF"] = os.devnull  # A SLURM client with no controller stalls Snakemake's plugin at import.
-    words, start, cpu, memory = list(map(str, command)), time.perf_counter(), _cpu(), 0
-    with TemporaryFile("w+") as log:
-        process = subprocess.Popen(words, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        while process.returncode is None:
-            memory = max(memory, _memory(psutil.Process(process.pid)))
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_SECONDS_BETWEEN_LOOKS)
-        if process.returncode:
-            log.seek(0)
-            raise TomflowError(f"`{' '.join(words)}` failed:\n{log.read()[-2000:]}")
-    return Cost(time.perf_counter() - start, _cpu() - cpu, memory / 1e9)
+        environment[name] = os.pathsep.join(filter(None, [str(first), environment.get(name)]))
+    words, start, cpu, most = list(map(str, command)), time.perf_counter(), _cpu(), 0
+    pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = subprocess.Popen(words, cwd=folder, env=environment, text=True, **pipes)
+    while True:
+        try:
+            stdout, stderr = process.communicate(timeout=_SECONDS_BETWEEN_LOOKS if memory else None)
+            break
+        except subprocess.TimeoutExpired:
+            most = max(most, _memory(psutil.Process(process.pid)))
+    if process.returncode:
+        raise TomflowError(f"`{' '.join(words[:6])}` failed:\n{stderr[-2000:]}")
+    return Cost(time.perf_counter() - start, _cpu() - cpu, most / 1e9, stdout, stderr)
 
 
 def _cpu() -> float:

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 from ruamel.yaml import YAML
 
-from perf.commands import timed
 from perf.findings import DisagreementError, Finding
+from perf.measuring import measured
 from perf.sides import Bench
 
 _MODELS, _ARMS, _SEEDS = 13, 8, 5
@@ -17,8 +17,8 @@ def orchestration(bench: Bench) -> Iterator[Finding]:
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         yield _timed(bench, "`tomflow --help`", 0.5, folder, ["tomflow", "--help"], "Usage")
-        timed(folder, ["tomflow", "init", ".", "--study", "smoke"])
-        timed(folder, ["snakemake", "all"])
+        measured(folder, "tomflow", "init", ".", "--study", "smoke")
+        measured(folder, "snakemake", "all")
         yield _timed(bench, "A run with nothing to do", 5, folder, ["snakemake", "all"], "Nothing to be done")
         _widen(folder / "params.yaml")
         work = f"Planning {_MODELS} models by {_ARMS} arms by {_SEEDS} seeds"
@@ -37,9 +37,9 @@ def _widen(params: Path) -> None:
 def _timed(bench: Bench, work: str, target: float, folder: Path, command: list[str], expected: str) -> Finding:
     seconds = []
     for _ in range(bench.rounds):
-        answer = timed(folder, command)
-        output = answer["stdout"] + answer["stderr"]
-        seconds.append(answer["seconds"])
+        cost = measured(folder, *command)
+        output = cost.stdout + cost.stderr
+        seconds.append(cost.seconds)
         if expected not in output:
             raise DisagreementError(f"`{' '.join(command)}` did not print {expected!r}:\n{output[-2000:]}")
     return Finding(work, "", seconds, "s", target, at_least=False)

@@ -73,7 +73,7 @@ def _study(folder: Path, stories: dict[str, int], seed: int) -> Path:
 
 def _run(study: Path, _round: int) -> Answer:
     folder = shutil.copytree(study, study.with_name("running"), symlinks=True)
-    start, cost = time.time(), measured(folder, "snakemake", "all")
+    start, cost = time.time(), measured(folder, "snakemake", "all", memory=True)
     with chdir(folder):
         plan = load_plan()
         verdicts = sum(sum(job.facts(VerdictsFacts).statuses.values()) for job in plan.of_kind("verdicts"))

@@ -7,6 +7,7 @@ import sys
 import tarfile
 from collections.abc import Iterator
 from contextlib import chdir
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,8 +16,8 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from perf import inference, training, workloads
-from perf.commands import timed
 from perf.findings import DisagreementError, Finding, require_close, require_equal, speedup
+from perf.measuring import measured
 from perf.sides import CHECKOUT, Answer, Bench, Side, in_turn
 from perf.trainer_timing import BETA, RANK
 from tomflow.runtime.graph import Plan
@@ -97,7 +98,7 @@ def scoring_command(bench: Bench) -> Iterator[Finding]:
     for ids in workloads.fantom_questions(bench, 100 * bench.scale):
         command = ["tomflow", "answer", "fantom", "--model", bench.model, "--mode", "choice"]
         command += [*(["--file", bench.fantom.resolve()] if bench.fantom else []), *(f"--only={id_}" for id_ in ids)]
-        ours = timed(CHECKOUT, command, bench.environment)
+        ours = asdict(measured(CHECKOUT, *command, variables=bench.environment))
         lines = list(map(json.loads, ours["stdout"].splitlines()))
         require_equal("the number of questions", len(lines), len(ids))
         pairs = [(line["prompt"], text) for line in lines for text in line["candidates"]]
@@ -141,15 +142,15 @@ def _run_tiny(checkout: Path, _round: int) -> Answer:
 
 def _run_study(checkout: Path, settings: dict[str, Any], folder: Path) -> Answer:
     variables = {"PYTHONPATH": str(checkout / "packages")}
-    timed(folder.parent, ["tomflow", "init", folder, "--study", "smoke"], variables)
+    measured(folder.parent, "tomflow", "init", folder, "--study", "smoke", variables=variables)
     YAML().dump(settings, folder / "params.yaml")
-    return timed(folder, ["snakemake", "all"], variables)
+    return asdict(measured(folder, "snakemake", "all", variables=variables))
 
 
 def _run_script(bench: Bench, work: dict[str, Any], folder: Path) -> Answer:
     (folder / "work.json").write_text(json.dumps({"model": str(bench.model), **work}))
-    answer = timed(CHECKOUT, [bench.peers, "-m", "perf.peers.script", folder / "work.json"], bench.environment)
-    return answer | dict(json.loads(answer["stdout"]))
+    cost = measured(CHECKOUT, bench.peers, "-m", "perf.peers.script", folder / "work.json", variables=bench.environment)
+    return asdict(cost) | dict(json.loads(cost.stdout))
 
 
 def _work_of(bench: Bench, plan: Plan) -> dict[str, Any]:

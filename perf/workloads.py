@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from perf.commands import timed
+from perf.measuring import measured
 from perf.sides import CHECKOUT, Bench
 from tomflow.runtime import layout
 from tomflow_benchmarks import prompts
@@ -42,7 +42,7 @@ def fantom(bench: Bench, sets: int, *, generating: bool) -> list[Stories]:
 def fantom_questions(bench: Bench, count: int) -> list[list[str]]:
     """For each round, the ids of so many questions with options, taken conversation by conversation."""
     file = ["--file", bench.fantom.resolve()] if bench.fantom else []
-    items = map(json.loads, timed(CHECKOUT, ["tomflow", "items", "fantom", *file])["stdout"].splitlines())
+    items = map(json.loads, measured(CHECKOUT, "tomflow", "items", "fantom", *file).stdout.splitlines())
     by_conversation = defaultdict(list)
     for item in items:
         if item["tags"]["kind"] in CHOICES:

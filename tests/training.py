@@ -1,10 +1,8 @@
-"""Small training runs. As a script, one in processes of its own, which can kill itself at a given step."""
+"""Small training runs. One may have processes of its own, and kill itself at a given step."""
 
+import multiprocessing
 import os
-import pickle
 import signal
-import subprocess
-import sys
 from dataclasses import replace
 from functools import partial
 
@@ -85,20 +83,25 @@ RESUMABLE = {"epochs": 3, "batch_size": 4, "accumulation": 2, "save_steps": 1, "
 
 
 def train_apart(start, folder, hardware=None, fatal_step=None, **changes):
-    """Train outside this process. The output lists the steps that were taken."""
-    task = pickle.dumps((start, folder, hardware or ModelTraining(), fatal_step, changes))
-    done = subprocess.run([sys.executable, __file__], input=task, capture_output=True, timeout=600)
-    assert done.returncode == (-signal.SIGKILL if fatal_step else 0), done.stderr.decode()[-5000:]
-    return [int(line.split()[1]) for line in done.stdout.splitlines() if line.startswith(b"step ")]
+    """Train outside this process, and list the steps that were taken."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["tomflow_train.grpo", "tomflow_train.processes"])
+    steps = context.SimpleQueue()
+    task = (dict(os.environ), steps, start, folder, hardware or ModelTraining(), fatal_step, changes)
+    process = context.Process(target=_train_here, args=task)
+    process.start()
+    process.join(timeout=600)
+    process.kill()
+    assert process.exitcode == (-signal.SIGKILL if fatal_step else 0)
+    return list(iter(lambda: None if steps.empty() else steps.get(), None))
 
 
-if __name__ == "__main__":
-    start, folder, hardware, fatal_step, changes = pickle.load(sys.stdin.buffer)
-
+def _train_here(variables, steps, start, folder, hardware, fatal_step, changes):
     def step_taken(step, *_):
-        print("step", step, flush=True)
+        steps.put(step)
         if step == fatal_step:
             os.kill(os.getpid(), signal.SIGKILL)
 
+    os.environ.update(variables)
     make_trainer = partial(trainer_for, start, folder, hardware=hardware, **changes)
     train_on(hardware.gpus, make_trainer, folder / "adapter", step_taken)

@@ -385,13 +385,15 @@ def step(name: Literal["writers", "preflight", "publish", "watch", "track", "rec
 
 
 @app.command(hidden=True)
-def fork_server(socket: int, modules: list[str]) -> None:
+def fork_server(socket: int, imports: str) -> None:
     """Fork the jobs of one run. The run starts this."""
+    import json
+
     from tomflow.runtime.fork_server import serve
     from tomflow.runtime.saved import saved_plan
 
     saved_plan()  # It is kept, so no job reads it again.
-    serve(socket, main, modules)
+    serve(socket, main, json.loads(imports))
 
 
 @app.command(hidden=True)

@@ -1,15 +1,19 @@
 """Whether a model may share stories. The shared path can be wrong without any error, so it has to earn its use."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
 from tomflow_models import sharing, unshared
-from tomflow_models.encoding import Span
 from tomflow_models.trees import Branch, common_length
+
+if TYPE_CHECKING:  # It brings pydantic, which perf.shared_stories runs without.
+    from tomflow_models.encoding import Span
 
 logger = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 from joblib import Parallel, delayed, parallel_config
+from sklearn import config_context
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -72,6 +73,7 @@ def flattened(features: np.ndarray) -> np.ndarray:
     return np.asarray(make_pipeline(StandardScaler(), PCA(2, random_state=0)).fit_transform(features), dtype=float)
 
 
+@config_context(skip_parameter_validation=True)  # On few items, checking them again takes longer than a fit.
 def _is_right(features: np.ndarray, labels: np.ndarray, folds: np.ndarray, penalty: float) -> np.ndarray:
     right = np.zeros(len(labels), dtype=bool)
     for fold in np.unique(folds):

@@ -203,7 +203,7 @@ def test_an_adapter_that_gives_no_numbers_ends_the_engine(served, adapted, tmp_p
 def test_growing_prompts_seldom_restart_it(tiny, monkeypatch):
     starts = []
 
-    def start(checkpoint, encoder, longest, gpu_memory):
+    def start(checkpoint, encoder, longest, gpu_memory, adapters):
         starts.append(longest)
         return TransformersBackend(checkpoint, encoder, 2048)
 

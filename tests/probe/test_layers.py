@@ -53,6 +53,7 @@ def test_a_signal_planted_at_one_layer_is_found_there_and_the_control_stays_at_c
     assert nested(found, "control_")["score"].mean() == pytest.approx(0.25, abs=0.06)
 
 
+@pytest.mark.slow
 def test_in_noise_the_chosen_layer_beats_chance_and_the_nested_estimate_does_not():
     random = np.random.default_rng(0)
     tables = [outcomes(random.normal(size=(8, 60, 3)), np.tile([0, 1], 30), folds=2) for _ in range(30)]

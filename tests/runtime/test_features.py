@@ -9,6 +9,7 @@ import pytest
 
 from every_step import write_study
 from studies import CHECKOUT, SMALL, edit, new_study, run
+from tomflow.runtime import serving
 from tomflow.runtime.features import all_steps, all_tables, function_named, modules
 from tomflow.runtime.fingerprints import _files_of, source_version
 from tomflow.runtime.planning import load_plan
@@ -34,7 +35,7 @@ def test_each_folder_is_listed_and_has_its_rule_file_with_a_rule_for_each_step()
     assert folders == set(FEATURES) == {path.stem for path in RULES.iterdir()}
     for feature, module in zip(FEATURES, modules("plan"), strict=True):
         wired = re.findall(r'^rule (\w+):\n.*\n.*\n.*plan.inputs\("\1"\)', (RULES / f"{feature}.smk").read_text(), re.M)
-        assert sorted(wired) == sorted(step.kind for step in module.STEPS)
+        assert sorted(set(wired) - {serving.RULE}) == sorted(step.kind for step in module.STEPS)
 
 
 def test_a_rule_that_is_made_from_a_local_one_says_so_again_since_snakemake_does_not_pass_that_on():

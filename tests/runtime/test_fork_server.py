@@ -34,7 +34,7 @@ def main():
     except KeyboardInterrupt:
         sys.exit(7)
 
-fork_server.serve(int(sys.argv[1]), main, [])
+fork_server.serve(int(sys.argv[1]), main, {"broken": ["no_such_module"]})
 """
 
 
@@ -101,6 +101,18 @@ def test_the_jobs_of_a_run_that_was_killed_go_on_and_then_the_server_ends(server
     assert (command.returncode, server.process.wait(timeout=60)) == (0, 0)
 
 
+def test_after_an_import_fails_new_commands_run_by_themselves_and_the_others_go_on(server):
+    command = server.hand("wait")
+    command.stdout.readline()
+    assert "Missing option '--log'" in server.hand("a.broken/0/manifest.json").communicate()[1]
+    command.communicate("\n")
+    assert (command.returncode, server.process.wait(timeout=60)) == (0, 1)
+
+
+def modules_for(plan, submitting):
+    return sorted(set().union(*fork_server.imports_for(plan.pending(), submitting=submitting).values()))
+
+
 @pytest.fixture(scope="module")
 def plan(tmp_path_factory):
     write_study(folder := tmp_path_factory.mktemp("forked") / "study")
@@ -111,7 +123,7 @@ def plan(tmp_path_factory):
 @pytest.mark.lengthy
 def test_what_every_step_imports_can_be_forked_but_a_pool_of_threads_cannot(plan, tmp_path):
     modules = [
-        *fork_server.modules_for(plan.pending(), submitting=False),
+        *modules_for(plan, submitting=False),
         *(job.step.module for job in plan.jobs.values()),
     ]
     code = f"""
@@ -129,9 +141,9 @@ preload([])
 
 def test_torch_is_not_imported_beside_a_gpu_or_on_a_login_node(plan, tmp_path, monkeypatch):
     monkeypatch.setattr(fork_server, "_GPU_DRIVERS", [tmp_path / "driver"])
-    assert "peft" in fork_server.modules_for(plan.pending(), submitting=False)
+    assert "peft" in modules_for(plan, submitting=False)
     (tmp_path / "driver").touch()
-    modules = fork_server.modules_for(plan.pending(), submitting=False)
-    assert modules == fork_server.modules_for(plan.pending(), submitting=True)
+    modules = modules_for(plan, submitting=False)
+    assert modules == modules_for(plan, submitting=True)
     code = f"import sys, {', '.join(modules)}; print('torch' in sys.modules)"
     assert run(tmp_path, sys.executable, "-c", code).stdout == "False\n"

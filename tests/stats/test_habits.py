@@ -91,6 +91,7 @@ def simulated():
 
 
 @pytest.mark.parametrize("name", MINDLESS)
+@pytest.mark.slow
 def test_a_model_that_never_reads_the_question_seldom_has_its_claim_supported(simulated, name):
     supported, risen = simulated
     assert risen[name] > 0.7 * STUDIES
@@ -99,6 +100,7 @@ def test_a_model_that_never_reads_the_question_seldom_has_its_claim_supported(si
 
 
 @pytest.mark.parametrize("name", MINDFUL)
+@pytest.mark.slow
 def test_a_true_gain_of_15_points_is_found_whichever_way_the_habit_moves(simulated, name):
     assert simulated[0][name] >= 0.8 * STUDIES
 

@@ -36,7 +36,7 @@ def test_an_intermediate_checkpoint_has_the_weights_of_a_run_that_ended_there(ti
 def test_training_stops_when_the_held_out_loss_does_and_keeps_the_best_weights(tiny, tuned, tmp_path, stage):
     start, rule = tiny if stage == "sft" else tuned, {"held_out": 8, "every": 2, "patience": 2}
     trainer = trainer_for(start, tmp_path, **STOPPING, early_stopping=rule, checkpoints=[80])
-    curves, _, kept = train(trainer, tmp_path / "adapter", lambda *_: None)
+    curves, _, kept, _ = train(trainer, tmp_path / "adapter", lambda *_: None)
     measured = curves.drop_nulls("held_out_loss")
     assert measured["step"].to_list() == list(range(2, kept + 5, 2))
     assert kept == measured["step"][measured["held_out_loss"].arg_min()] == len(curves) - 4 < 70

@@ -172,7 +172,7 @@ def test_gradient_checkpointing_changes_no_loss(start, tmp_path):
 def test_an_architecture_that_cannot_share_trains_too(tiny, tmp_path):
     model_type, changes = references.CONVOLVING
     start = references.architecture(tiny, tmp_path / "model", model_type, **changes)
-    losses, sharing, _ = train(trainer_for(start, tmp_path, epochs=5), tmp_path / "adapter", lambda *_: None)
+    losses, sharing, *_ = train(trainer_for(start, tmp_path, epochs=5), tmp_path / "adapter", lambda *_: None)
     assert sharing == "off: it is not known to be exact for lfm2"
     assert losses["loss"][-1] < losses["loss"][0] - 1
 

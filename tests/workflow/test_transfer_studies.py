@@ -90,6 +90,7 @@ def test_as_shipped_it_plans_on_the_stand_ins(tmp_path, name, trainings):
     )
 
 
+@pytest.mark.slow
 def test_the_replication_runs_on_a_researchers_own_test_and_lists_its_deviations(tmp_path):
     study = new_study(tmp_path / "study", "transfer-replication")
     params, save = shrink(study, keep=("social_stories", "metaphors"))

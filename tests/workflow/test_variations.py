@@ -13,6 +13,7 @@ from tomflow_core.errors import TomflowError
 pytestmark = pytest.mark.lengthy
 
 
+@pytest.mark.slow
 def test_a_study_without_training_only_evaluates_and_outlives_its_tracking_server(tmp_path):
     study = new_study(tmp_path / "study")
     edit(study, {"training": None, "probing": None, "grading": None, "benchmarks": {"deduction": {"stories": 1}}})

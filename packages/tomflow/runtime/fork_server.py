@@ -8,6 +8,7 @@ import gc
 import json
 import multiprocessing
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -16,7 +17,7 @@ import tempfile
 import threading
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import wait
@@ -34,10 +35,13 @@ _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _IDLE_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
 """They give back memory, and delete polars' spilled files. No work waits for them."""
 _GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/kfd"), Path("/dev/dxg"))
-_MODEL_LIBRARIES = ("tomflow_models.engine", "tomflow_models.transformers_backend", "peft")
+_MODEL_LIBRARIES = ["tomflow_models.engine", "tomflow_models.transformers_backend", "peft"]
+
+Imports = dict[str, list[str]]
+"""By the kind of a job or the name of a step, the modules to import before the first one is forked."""
 
 
-def start(modules: Sequence[str]) -> subprocess.Popen[bytes] | None:
+def start(imports: Imports) -> subprocess.Popen[bytes] | None:
     """The server ends with its input, and so with this process."""
     if sys.platform != "linux" or os.environ.get(_SWITCH) == "0":  # macOS's libraries do not survive a fork.
         return None
@@ -47,7 +51,7 @@ def start(modules: Sequence[str]) -> subprocess.Popen[bytes] | None:
         # Bound here, so that a job which comes before the server is ready waits for it.
         listener.bind(f"\0{address}")
         listener.listen(socket.SOMAXCONN)
-        command = f"{SHELL_PREFIX}exec tomflow fork-server {listener.fileno()} {' '.join(modules)}"
+        command = f"{SHELL_PREFIX}exec tomflow fork-server {listener.fileno()} {shlex.quote(json.dumps(imports))}"
         server = subprocess.Popen(
             ["bash", "-c", command],
             stdin=subprocess.PIPE,
@@ -67,43 +71,33 @@ def stop(server: subprocess.Popen[bytes]) -> None:
         print(f"WARNING: each job had to import its libraries by itself, which is slow. See {_LOG}.", file=sys.stderr)
 
 
-def serve(descriptor: int, main: Callable[[], None], modules: Iterable[str]) -> None:
+def serve(descriptor: int, main: Callable[[], None], imports: Imports) -> None:
     """Run `main` for each command that is handed over. Once its input has closed, it only sees the last ones out."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     listener, jobs = socket.socket(fileno=descriptor), dict[socket.socket, BaseProcess]()
-    preload(modules)
-    watched: list[Any] = [sys.stdin, listener]
-    while watched or jobs:
-        ready = wait([*watched, *jobs, *(job.sentinel for job in jobs.values())])
-        for client, job in list(jobs.items()):
-            if client in ready:  # It says nothing more, so it has been killed.
-                job.kill()
-            if client in ready or job.sentinel in ready:
-                job.join()
-                with client, suppress(OSError):
-                    client.sendall(str(jobs.pop(client).exitcode).encode())
-        if sys.stdin in ready:
-            listener.close()
-            watched = []
-        elif listener in ready:
-            client, _ = listener.accept()
-            if forked := _fork(client, main, [listener, client, *jobs]):
-                jobs[client] = forked
-            else:
-                client.close()
+    preload(["tomflow.runtime.console", "tomflow.runtime.runner"])
+    try:
+        while sys.stdin not in (ready := _wait(jobs, sys.stdin, listener)):
+            if listener in ready:
+                _fork(listener, main, imports, jobs)
+    finally:
+        listener.close()
+        while jobs:
+            _wait(jobs)
 
 
-def modules_for(due: Iterable[Job], *, submitting: bool) -> list[str]:
-    """What several of the jobs that are due on this host import.
+def imports_for(due: Iterable[Job], *, submitting: bool) -> Imports:
+    """What the jobs that are due on this host share.
 
     Beside a GPU, torch is left out: some libraries start CUDA as they are imported, and a fork cannot use it then.
     """
     with_models = not submitting and not any(path.exists() for path in _GPU_DRIVERS)
     jobs = [job for job in due if job.stays_on_host or with_models]
     users = Counter(job.step.module for job in jobs)
-    shared = [job for job in jobs if users[job.step.module] > 1 or _loads(job)]
-    modules = ["tomflow.runtime.console", "tomflow.runtime.runner", *(job.step.module for job in shared)]
-    return list(dict.fromkeys([*modules, *(_MODEL_LIBRARIES if any(map(_loads, jobs)) else ())]))
+    imports = {job.kind: [job.step.module] for job in jobs if users[job.step.module] > 1}
+    if loading := {job.kind: [job.step.module, *_MODEL_LIBRARIES] for job in jobs if _loads(job)}:
+        imports |= loading | {"serve": _MODEL_LIBRARIES, "preflight": ["tomflow_models.encoding"]}
+    return imports
 
 
 def preload(modules: Iterable[str]) -> None:
@@ -126,26 +120,47 @@ def _loads(job: Job) -> bool:
     return "model" in job.inputs and not job.stays_on_host
 
 
-def _fork(client: socket.socket, main: Callable[[], None], sockets: list[socket.socket]) -> BaseProcess | None:
-    """None for a command that must run by itself, such as one in a conda environment."""
-    streams: list[int] = []
+def _wait(jobs: dict[socket.socket, BaseProcess], *others: Any) -> list[Any]:
+    """Until something is ready. A command whose job has ended is told its exit status."""
+    ready = wait([*others, *jobs, *(job.sentinel for job in jobs.values())])
+    for client, job in list(jobs.items()):
+        if client in ready:  # It says nothing more, so it has been killed.
+            job.kill()
+        if client in ready or job.sentinel in ready:
+            job.join()
+            with client, suppress(OSError):
+                client.sendall(str(jobs.pop(client).exitcode).encode())
+    return ready
+
+
+def _fork(
+    listener: socket.socket, main: Callable[[], None], imports: Imports, jobs: dict[socket.socket, BaseProcess]
+) -> None:
+    """A command that is hung up on runs by itself, as one in a conda environment must."""
+    client, _ = listener.accept()
+    streams, request = list[int](), dict[str, Any]()
     try:
-        if not is_own(client):
-            return None
-        _, streams, _, _ = socket.recv_fds(client, 1, 3)
-        with client.makefile("rb") as file:
-            request = json.loads(file.readline())
-        if request["python"] != sys.prefix:
-            return None
-        job = multiprocessing.get_context("fork").Process(target=_become, args=(request, streams, sockets, main))
-        job.start()
-    except (OSError, ValueError):  # It was killed while it wrote.
-        return None
-    else:
-        return job
+        if is_own(client):
+            with suppress(OSError, json.JSONDecodeError), client.makefile("rb") as file:  # It may have been killed.
+                _, streams, _, _ = socket.recv_fds(client, 1, 3)
+                request = json.loads(file.readline())
+        if request.get("python") == sys.prefix:
+            preload(imports.get(_kind_of(*request["arguments"][1:3]), ()))
+            arguments = (request, streams, [listener, client, *jobs], main)
+            job = multiprocessing.get_context("fork").Process(target=_become, args=arguments)
+            job.start()
+            jobs[client] = job
     finally:
         for stream in streams:
             os.close(stream)
+        if client not in jobs:
+            client.close()
+
+
+def _kind_of(command: str, target: str = "") -> str:
+    if command == "job":
+        return Path(target).parent.parent.suffix.removeprefix(".")
+    return target if command == "step" else command
 
 
 def _become(

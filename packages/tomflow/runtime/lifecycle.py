@@ -66,7 +66,7 @@ class Lifecycle:
                     raise TomflowError(f"{layout.SITE}: setup is {setup}, which does not exist.")
                 os.environ["TOMFLOW_SETUP"] = str(script.absolute())
             layout.SUBMITTED.touch()
-        self._server = fork_server.start(fork_server.modules_for(due, submitting=submitting))
+        self._server = fork_server.start(fork_server.imports_for(due, submitting=submitting))
         trains = any(job.stage == "train" for job in due)
         if trains and self._plan.study.tracking.mlflow:
             # It ends when its input closes, so it cannot outlive Snakemake.

@@ -77,6 +77,7 @@ def test_a_probe_that_does_not_beat_its_control_shows_no_change_in_what_is_repre
     assert found["reading"] == "unclear"
 
 
+@pytest.mark.slow
 def test_pure_noise_finds_nothing():
     random = np.random.default_rng(0)
     found = tables({arm: (random.normal(size=(6, 300, 4)), 150) for arm in (None, *"abcdefghi")})["layers"]

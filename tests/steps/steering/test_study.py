@@ -26,7 +26,7 @@ from tomflow_core.tables import read_table
 from tomflow_data.download import fetch
 from tomflow_data.sources import TOMSTORIES, pinned_files
 
-pytestmark = pytest.mark.lengthy
+pytestmark = pytest.mark.slow
 
 STUDY = """
 name: steered
