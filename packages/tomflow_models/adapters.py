@@ -42,14 +42,11 @@ class Adapters:
             self._adapted, self.can_be_removed = adapted, True
 
     @torch.no_grad()
-    def remove(self) -> bool:
-        """Say whether there was one."""
+    def remove(self) -> None:
         assert self.can_be_removed
-        had_one = self._merged or self._adapted is not None
         if self._merged:
             for layer, weight in self._originals.items():
                 layer.get_parameter("weight").copy_(weight)
         elif self._adapted is not None:
             self._adapted.unload()
         self._merged, self._adapted = False, None
-        return had_one

@@ -55,6 +55,11 @@ class Guard:
                 return chain(held, scores)
         return unshared.score(self._model, spans, budget) if self.refusal else sharing.score(self._model, spans, budget)
 
+    def forget_failure(self) -> None:
+        """For other weights. A check that passed stands, since a fault of the shared path lies in the architecture."""
+        if self._checked and self.refusal:
+            self._checked, self.refusal = 0, None
+
     @property
     def verdict(self) -> str:
         """For a manifest."""

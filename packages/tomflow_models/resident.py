@@ -1,11 +1,11 @@
 """One loaded base model, on which its checkpoints take turns."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tomflow_core.errors import TomflowError
 from tomflow_models.encoding import Encoder
 from tomflow_models.settings import Checkpoint, Weights
 
@@ -26,7 +26,7 @@ class Resident:
         self._loaded: Checkpoint | None = None
         self._transformers: TransformersBackend | None = None
         self._vllm: VllmBackend | None = None
-        self.failure: TomflowError | None = None
+        self.failure: Exception | None = None
         """Why the base model could not be loaded, which no adapter is to blame for."""
 
     def in_transformers(self, checkpoint: Checkpoint, encoder: Encoder, batch_tokens: int) -> "TransformersBackend":
@@ -63,10 +63,12 @@ class Resident:
     @contextmanager
     def _starting(self, checkpoint: Checkpoint) -> Iterator[Checkpoint]:
         self.close()
+        if self._loaded:  # Cycles of references may hold the last one's weights.
+            gc.collect()
         self._loaded = _base_of(checkpoint)
         try:
             yield self._loaded
-        except TomflowError as error:
+        except Exception as error:
             self.failure = error
             raise
 

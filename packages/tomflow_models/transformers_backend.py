@@ -26,8 +26,7 @@ class TransformersBackend:
         self._model = load_base(checkpoint).eval()
         self._encoder = encoder
         self._budget = Budget(batch_tokens)
-        self._obstacle = "the model is spread over several GPUs" if checkpoint.gpus > 1 else None
-        self._guard = Guard(self._model, self._obstacle)
+        self._guard = Guard(self._model, "the model is spread over several GPUs" if checkpoint.gpus > 1 else None)
         self._adapters = Adapters(self._model, reused=reused)
         self._base_canaries: list[float] = []
         self._hook = ExitStack()
@@ -42,8 +41,8 @@ class TransformersBackend:
     def use_adapter(self, adapter: Weights | None) -> None:
         """In the place of any earlier adapter and steering. None is the base model."""
         self._hook.close()
-        if self._adapters.remove() and self._guard.refusal:  # The adapter may have been the cause.
-            self._guard = Guard(self._model, self._obstacle)
+        self._adapters.remove()
+        self._guard.forget_failure()
         if adapter:
             self._base_canaries = self._base_canaries or canary_scores(self, self._encoder)
             self._adapters.add(adapter.path)

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from every_step import STUDY, write_study
-from studies import environment, load_study, run
+from studies import environment, load_study, new_study, run
 from tomflow.runtime import fork_server
 from tomflow.runtime.handover import ADDRESS
 from tomflow.runtime.planning import make_plan
@@ -34,12 +34,12 @@ def main():
     except KeyboardInterrupt:
         sys.exit(7)
 
-fork_server.serve(int(sys.argv[1]), main, {"broken": ["no_such_module"]})
+fork_server.serve(int(sys.argv[1]), main, {"broken": ["no_such_module"], "slow": ["slow"]})
 """
 
 
 class Server:
-    def __init__(self):
+    def __init__(self, folder):
         self.address = f"tomflow-test-{uuid.uuid4().hex}"
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(f"\0{self.address}")
@@ -50,6 +50,7 @@ class Server:
                 pass_fds=[listener.fileno()],
                 env=environment(OWN="server's", OMP_NUM_THREADS=1),
                 process_group=0,
+                cwd=folder,
             )
 
     def hand(self, what, **options):
@@ -60,8 +61,8 @@ class Server:
 
 
 @pytest.fixture
-def server():
-    started = Server()
+def server(tmp_path):
+    started = Server(tmp_path)
     yield started
     with suppress(ProcessLookupError):
         os.killpg(started.process.pid, signal.SIGKILL)
@@ -99,6 +100,33 @@ def test_the_jobs_of_a_run_that_was_killed_go_on_and_then_the_server_ends(server
     assert "Missing option '--log'" in server.hand("tell").communicate()[1]  # It has run by itself.
     command.communicate("\n")
     assert (command.returncode, server.process.wait(timeout=60)) == (0, 0)
+
+
+def test_a_job_that_is_interrupted_while_the_server_imports_never_runs(server, tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import os, time\nopen('importing', 'w')\nwhile not os.path.exists('go'):\n    time.sleep(0.01)\n"
+    )
+    command = server.hand("a.slow/0/manifest.json")
+    while not (tmp_path / "importing").exists():
+        time.sleep(0.01)
+    os.killpg(server.process.pid, signal.SIGINT)
+    assert command.wait(timeout=60) == 130
+    (tmp_path / "go").touch()
+    assert command.communicate()[0] == ""
+
+
+def test_a_job_whose_server_is_killed_is_not_run_again(server):
+    command = server.hand("wait")
+    command.stdout.readline()
+    server.process.kill()
+    assert "the run's fork server was killed" in command.communicate("\n")[1]
+
+
+@pytest.mark.lengthy
+def test_a_setup_script_that_reads_its_input_does_not_stall_the_server(tmp_path):
+    study = new_study(tmp_path / "study")
+    (study / "setup.sh").write_text("cat >/dev/null")
+    assert "WARNING" not in run(study, "snakemake", "data", TOMFLOW_SETUP=study / "setup.sh").stdout
 
 
 def test_after_an_import_fails_new_commands_run_by_themselves_and_the_others_go_on(server):

@@ -7,7 +7,10 @@ import pytest
 from small_studies import planned
 from studies import CHECKOUT
 from tomflow.runtime import notes, serving
+from tomflow.runtime.console import Console
 from tomflow.runtime.planning import load_plan
+from tomflow.steps.infer import serve
+from tomflow_core.errors import TomflowError
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +57,31 @@ def test_a_result_that_waits_needs_no_engine():
     plan = plan_with({"engines": 1})
     Path(serving.holding(job := plan.of_kind("replies")[0])).mkdir(parents=True)
     assert serving.with_groups(plan).served[job.id] is None
+    assert not serving.with_groups(plan_with({"jobs": 2})).served
+
+
+def test_any_error_of_one_job_leaves_the_rest_but_a_fault_of_the_machine_ends_the_group(monkeypatch):
+    plan, tried = serving.with_groups(plan_with({"engines": 1})), []
+    monkeypatch.setenv("TOMFLOW_RUN", "run")
+
+    def run_group(error):
+        def run(plan, job, *_):
+            tried.append(job.id)
+            if len(tried) == 2:
+                raise error
+
+        tried.clear()
+        monkeypatch.setattr(serve, "run_in_group", run)
+        serve.serve(plan, "tiny.replies.1of1", Console("group", "group", Path("log")))
+
+    run_group(ZeroDivisionError("by zero"))
+    assert len(tried) == 9
+    for id_ in tried:
+        with pytest.raises(TomflowError, match="ZeroDivisionError" if id_ == tried[1] else "is missing"):
+            serving.collect(plan, plan.jobs[id_])
+    with pytest.raises(TomflowError):
+        run_group(TomflowError("vLLM stopped with exit status -9."))
+    assert len(tried) == 2
 
 
 def test_splitting_and_joining_are_not_combined():

@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import Any
 
 from tomflow.runtime.graph import Job
-from tomflow.runtime.handover import ADDRESS, is_own
+from tomflow.runtime.handover import ADDRESS, STARTED, is_own
 from tomflow.runtime.programs import SHELL_PREFIX
 
 _SWITCH = "TOMFLOW_FORK"
@@ -51,7 +51,9 @@ def start(imports: Imports) -> subprocess.Popen[bytes] | None:
         # Bound here, so that a job which comes before the server is ready waits for it.
         listener.bind(f"\0{address}")
         listener.listen(socket.SOMAXCONN)
-        command = f"{SHELL_PREFIX}exec tomflow fork-server {listener.fileno()} {shlex.quote(json.dumps(imports))}"
+        # A setup script must neither wait on the server's input, nor leave a daemon that holds its socket.
+        setup = f"{{ {SHELL_PREFIX}}} </dev/null {listener.fileno()}<&-"
+        command = f"{setup}; exec tomflow fork-server {listener.fileno()} {shlex.quote(json.dumps(imports))}"
         server = subprocess.Popen(
             ["bash", "-c", command],
             stdin=subprocess.PIPE,
@@ -146,7 +148,7 @@ def _fork(
                 request = json.loads(file.readline())
         if request.get("python") == sys.prefix:
             preload(imports.get(_kind_of(*request["arguments"][1:3]), ()))
-            arguments = (request, streams, [listener, client, *jobs], main)
+            arguments = (request, streams, client, [listener, *jobs], main)
             job = multiprocessing.get_context("fork").Process(target=_become, args=arguments)
             job.start()
             jobs[client] = job
@@ -164,16 +166,24 @@ def _kind_of(command: str, target: str = "") -> str:
 
 
 def _become(
-    request: dict[str, Any], streams: list[int], sockets: list[socket.socket], main: Callable[[], None]
+    request: dict[str, Any],
+    streams: list[int],
+    client: socket.socket,
+    others: list[socket.socket],
+    main: Callable[[], None],
 ) -> None:
     """Take the place of the command."""
-    for inherited in sockets:
+    for inherited in others:
         inherited.close()
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
     sys.stdin = os.fdopen(0, closefd=False)
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        client.sendall(STARTED)
+    except BrokenPipeError:  # It was interrupted while the server imported.
+        return
     os.chdir(request["folder"])
     os.environ.clear()
     os.environ.update(request["variables"])

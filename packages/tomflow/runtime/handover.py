@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import struct
 import sys
@@ -11,6 +12,8 @@ from pathlib import Path
 ADDRESS = "TOMFLOW_SERVER"
 """The variable that names the server's socket."""
 COMMANDS = ("job", "serve", "step")
+STARTED = b"+"
+"""What a fork says once Ctrl-C would reach it. The exit status follows."""
 
 
 def hand_over() -> int | None:
@@ -36,12 +39,18 @@ def is_own(connection: socket.socket) -> bool:
 
 
 def _status(server: socket.socket) -> int | None:
+    try:
+        if server.recv(1) != STARTED:
+            return None
+    except KeyboardInterrupt:  # The job has not begun, and now will not.
+        return 128 + signal.SIGINT
     while True:
-        with suppress(KeyboardInterrupt):  # The job has it too, and says when it has ended.
+        with suppress(KeyboardInterrupt):  # The job has it too, and the server says when that has ended.
             answer = server.recv(16)
             break
     if not answer:
-        return None
+        print(f"{sys.argv[2]}: the run's fork server was killed, so its outcome is not known.", file=sys.stderr)
+        return 1
     if (status := int(answer)) < 0:
         print(f"{sys.argv[2]}: killed by signal {-status}. The system does that if memory runs out.", file=sys.stderr)
     return status if status >= 0 else 128 - status

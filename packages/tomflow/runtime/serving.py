@@ -32,7 +32,7 @@ def with_groups(plan: Plan) -> Plan:
     served: dict[str, str | None] = {}
     kinds = defaultdict[str, dict[object, list[Job]]](dict)
     for job in plan.pending():
-        if job.key in held:
+        if job.key in held and not job.needs:  # One that has shards now is gathered from them.
             served[job.id] = None
         elif _engines(plan, job) and not _follows_a_failure(plan, job):
             checkpoint = (job.inputs.get("adapter"), job.engine and job.engine.step)
@@ -98,6 +98,9 @@ def _kind_of_work(plan: Plan, job: Job) -> str:
 
 
 def _follows_a_failure(plan: Plan, job: Job) -> bool:
-    """A group starts when all its inputs are there, so training that fails again would hold up the others again."""
-    earlier = (each for each in plan.up_to(job).jobs.values() if each.step.needs == "model" and each is not job)
+    """A group starts when all its inputs are there, so what fails again would hold up the others again.
+
+    No model runs until all the data is there, so a failure of that holds up no group.
+    """
+    earlier = (each for each in plan.up_to(job).jobs.values() if each.stage not in (None, "data") and each is not job)
     return any((note := notes.read_note(each.key)) and note.failed and not each.manifest.exists() for each in earlier)

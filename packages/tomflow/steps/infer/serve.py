@@ -1,9 +1,11 @@
 """Running a group of jobs on one loaded model."""
 
+import traceback
 from contextlib import closing, suppress
 
 from tomflow.runtime import serving
 from tomflow.runtime.console import Console
+from tomflow.runtime.endings import is_machine_fault
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.notes import drop_note
 from tomflow.runtime.runner import run_in_group
@@ -17,7 +19,7 @@ from tomflow_models.settings import Weights
 
 
 def serve(plan: Plan, group: str, console: Console) -> None:
-    """A job that fails does so alone, when it is collected. The group fails if the base model cannot be loaded."""
+    """A job that fails does so alone, when it is collected. The group fails if its model or its machine does."""
     jobs, failures = serving.members(plan, group), {}
     require_fit_node(plan, jobs[0])
     with closing(_resident(plan, jobs)) as resident:
@@ -26,11 +28,15 @@ def serve(plan: Plan, group: str, console: Console) -> None:
             own.note("started")
             try:
                 run_in_group(plan, job, own.progress, resident)
-            except TomflowError as error:
-                if error is resident.failure:
+            except Exception as error:
+                if error is resident.failure or isinstance(error, OSError) or is_machine_fault(error):
                     raise
-                own.say(f"ERROR: {error}")
-                failures[job.id] = f"{error} It ran in the group {group}, whose log is {console.log}."
+                if not isinstance(error, TomflowError):
+                    traceback.print_exc()
+                    resident.close()  # Nothing says what state it is in.
+                reason = str(error) if isinstance(error, TomflowError) else f"{type(error).__name__}: {error}"
+                own.say(f"ERROR: {reason}")
+                failures[job.id] = f"{reason} It ran in the group {group}, whose log is {console.log}."
             finally:
                 drop_note(job.key)  # One that is left says that this process was killed.
     write_atomically(serving.marker(group), serving.Outcome(failures=failures).model_dump_json())
