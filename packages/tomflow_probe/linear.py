@@ -54,7 +54,8 @@ def probe(
         }
 
     def fit(layer: int, features: np.ndarray) -> tuple[int, dict[str, np.ndarray]]:
-        return layer, outcomes(features, truth, "") | outcomes(features, shuffled, "control_")
+        with config_context(skip_parameter_validation=True):  # They are the same in each of many small fits.
+            return layer, outcomes(features, truth, "") | outcomes(features, shuffled, "control_")
 
     tables = dict(known or {})
     fits = (delayed(fit)(layer, features) for layer, features in enumerate(states) if layer not in tables)
@@ -73,7 +74,6 @@ def flattened(features: np.ndarray) -> np.ndarray:
     return np.asarray(make_pipeline(StandardScaler(), PCA(2, random_state=0)).fit_transform(features), dtype=float)
 
 
-@config_context(skip_parameter_validation=True)  # On few items, checking them again takes longer than a fit.
 def _is_right(features: np.ndarray, labels: np.ndarray, folds: np.ndarray, penalty: float) -> np.ndarray:
     right = np.zeros(len(labels), dtype=bool)
     for fold in np.unique(folds):
