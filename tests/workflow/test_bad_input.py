@@ -31,10 +31,12 @@ def test_a_missing_model_folder(study):
     assert "./nowhere does not exist. Correct `source`" in failure(study, {"models.tiny.source": "./nowhere"})
 
 
+@pytest.mark.slow
 def test_a_missing_mirror(study):
     assert "is not a folder. Correct or unset it" in failure(study, {"benchmarks.figqa": {}}, TOMFLOW_MIRROR="nowhere")
 
 
+@pytest.mark.slow
 def test_a_wrong_checksum(study, tmp_path):
     folder = tmp_path / "mirror/figqa/data/filtered"
     folder.mkdir(parents=True)
@@ -52,12 +54,14 @@ def test_a_wrong_checksum(study, tmp_path):
         ("RepoNotFound", "Check the spelling"),
     ],
 )
+@pytest.mark.slow
 def test_a_judge_that_the_hub_withholds(study, tmp_path, code, message):
     with serving(401, headers=[("X-Error-Code", code)]) as address:
         hub = {"HF_ENDPOINT": address, "HF_HUB_OFFLINE": "0", "HF_HOME": str(tmp_path / "hub")}
         assert message in failure(study, {"benchmarks.metaphors": {}, "grading.judge.source": "lab/big"}, **hub)
 
 
+@pytest.mark.slow
 def test_a_prompt_longer_than_the_models_context(study, tiny):
     path = shutil.copytree(tiny.base.path, study / "short") / "config.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"max_position_embeddings": 300}))
@@ -68,11 +72,13 @@ def test_a_prompt_longer_than_the_models_context(study, tiny):
     assert "at most 300 tokens, too few for deduction/test/" in failure(study, changes)
 
 
+@pytest.mark.slow
 def test_a_probe_for_a_tag_that_the_items_lack(study):
     changes = {"probing.tasks.t": {"benchmark": "implicature", "label": "meening"}}
     assert "no tag meening. Did you mean meaning?" in failure(study, changes)
 
 
+@pytest.mark.slow
 def test_a_test_story_in_the_training_data(study):
     story = BENCHMARKS["deduction"].load(study).items[0]
     rows = [{"prompt": f"Say {n}.", "completion": str(n)} for n in range(31)]

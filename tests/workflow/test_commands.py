@@ -71,6 +71,7 @@ def test_a_fetched_model_serves_a_machine_without_internet(study, tmp_path):
     assert manifest(study, "tiny.base.replies")["facts"]["computed"] == 8
 
 
+@pytest.mark.slow
 def test_prune_asks_and_then_removes_only_what_the_study_does_not_use(study):
     run(study, "snakemake", "data")
     first = manifests(study)

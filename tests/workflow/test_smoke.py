@@ -98,6 +98,7 @@ def test_a_second_run_does_nothing_whatever_the_times_say(study):
     assert "Nothing to be done" in run(study, "snakemake", "all").stdout
 
 
+@pytest.mark.slow
 def test_another_confidence_reruns_only_statistics_and_going_back_only_publishes(study):
     before, page = tomflow.load_results(study).scores, (study / "results/report/index.html").read_bytes()
     edit(study, {"stats.confidence": 0.8})
@@ -112,6 +113,7 @@ def test_another_confidence_reruns_only_statistics_and_going_back_only_publishes
     assert (study / "results/report/index.html").read_bytes() == page
 
 
+@pytest.mark.slow
 def test_a_new_arm_trains_only_itself_and_old_replies_are_not_judged_again(study):
     before = manifests(study)
     shutil.rmtree(study / "work")  # As in a fresh clone: the results alone must refill the cache.
@@ -126,6 +128,7 @@ def test_a_new_arm_trains_only_itself_and_old_replies_are_not_judged_again(study
     assert set(tomflow.load_results(study).effects["arm"]) == {"tom", "logic"}
 
 
+@pytest.mark.slow
 def test_dvc_has_recorded_the_results_and_repro_follows_a_change(study):
     before = manifests(study)
     assert list(json.loads(run(study, "dvc", "status", "--json").stdout)) == ["data"]  # Which always runs.
@@ -135,6 +138,7 @@ def test_dvc_has_recorded_the_results_and_repro_follows_a_change(study):
     assert "90% intervals" in (study / "results/report/index.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_damaged_result_is_never_published_and_can_be_repaired(study):
     table = (study / "results/tables/scores.csv").read_text()
     path = one(study, "results/grade/tiny.base.verdicts/*/verdicts.parquet")
