@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tomflow_models.encoding import Encoder
-from tomflow_models.settings import Checkpoint, Weights
+from tomflow_models.settings import LEAST_CAPACITY, Checkpoint, Weights
 
 if TYPE_CHECKING:
     from tomflow_models.transformers_backend import TransformersBackend
@@ -22,7 +22,7 @@ class Resident:
 
     def __init__(self, adapters: Sequence[Weights] = (), longest: int = 0) -> None:
         self._adapters = list(adapters)
-        self._capacity = longest
+        self._capacity = max(longest, LEAST_CAPACITY)
         self._loaded: Checkpoint | None = None
         self._transformers: TransformersBackend | None = None
         self._vllm: VllmBackend | None = None

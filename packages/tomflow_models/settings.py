@@ -12,6 +12,8 @@ from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 TINY = "tiny-random"
 ENCODING = 2
 """The version of how chat templates are read, which a local model's results note."""
+LEAST_CAPACITY = 4096
+"""Tokens of a request that vLLM is started for. A judge's or a game's later prompts may be longer than its first."""
 
 Dtype = Literal["float32", "bfloat16", "float16"]
 PromptFormat = Literal["plain", "chat"]

@@ -208,6 +208,7 @@ def test_growing_prompts_seldom_restart_it(tiny, monkeypatch):
         return TransformersBackend(checkpoint, encoder, 2048)
 
     monkeypatch.setattr("tomflow_models.vllm_backend.VllmBackend", start)
+    monkeypatch.setattr("tomflow_models.resident.LEAST_CAPACITY", 0)
     engine = LocalEngine(tiny, InferenceSettings(engine="vllm"))
     for words in range(20, 60, 4):
         list(engine.answer([Request(request_id="r", mode="choice", prompt="so " * words, candidates=["a"])]))

@@ -13,7 +13,7 @@ from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import Loading
 from tomflow.steps.train.plan import TrainingSpec
 from tomflow.study.site import GpuRequest, Site
-from tomflow_models.settings import InferenceSettings
+from tomflow_models.settings import LEAST_CAPACITY, InferenceSettings
 from tomflow_train.settings import DpoSettings, GrpoSettings
 
 _CARDS = {"t4": 16, "v100": 16, "l4": 24, "a10": 24, "a10g": 24, "a30": 24, "a5000": 24, "3090": 24, "4090": 24}
@@ -103,7 +103,7 @@ def _needs(job: Job, shape: Shape, forecast: Forecast, settings: InferenceSettin
         return
     remedy = "Use `dtype: bfloat16`, `inference.quantization`, or more `inference.gpus`."
     if job.uses_vllm:
-        need = fixed + _vllm(shape, spec, longest)
+        need = fixed + _vllm(shape, spec, max(longest, LEAST_CAPACITY))
         yield f"{kind_of(job)} with vLLM", Need(need, need, remedy, settings.gpu_memory or _VLLM_SHARE)
     else:
         passes = (settings.batch_tokens, _SMALLEST_PASS)
