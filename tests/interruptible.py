@@ -1,6 +1,7 @@
 """A study whose jobs last long enough to be caught in the middle."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -33,8 +34,11 @@ def steps_in_log(study, stage):
 
 
 def job_process(study, job):
-    for process in psutil.process_iter(["cmdline", "cwd"]):
-        command = process.info["cmdline"] or []
-        if process.info["cwd"] == str(study) and command[2:3] == ["job"] and f"/{job}/" in command[3]:
-            return process
+    """The one that writes the job's log. The command that Snakemake started may only wait for it."""
+    name, _, kind = job.rpartition(".")
+    for process in psutil.process_iter(["cwd"]):
+        with suppress(OSError):
+            output = Path(f"/proc/{process.pid}/fd/1").readlink()
+            if process.info["cwd"] == str(study) and output.match(f"{kind}/{name}.*.log"):
+                return process
     return None
