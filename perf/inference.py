@@ -21,7 +21,7 @@ def scoring(bench: Bench) -> Iterator[Finding]:
     with (
         Side(bench, "ours.answering") as ours,
         Side(bench, "peers.harness", bench.peers) as peer,
-        Side(bench, "peers.bare", bench.peers) as bare,
+        Side(bench, "peers.bare") as bare,
     ):
         check = ours.call("warm_up", requests=_flat([story for sample in samples for story in sample]))["check"]
         size = tune(peer, "score", first)

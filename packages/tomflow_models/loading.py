@@ -6,6 +6,7 @@ import torch
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
 from tomflow_core.errors import TomflowError
+from tomflow_models.allocator import keep_freed_memory
 from tomflow_models.settings import Checkpoint
 
 
@@ -20,6 +21,8 @@ def load_base(checkpoint: Checkpoint, *, on_cpu: bool = False) -> Any:
     if torch.cuda.is_available() and not on_cpu:
         require_gpus(checkpoint.gpus)
         options["device_map"] = "auto" if checkpoint.gpus > 1 else {"": torch.cuda.current_device()}
+    else:
+        keep_freed_memory()
     model, report = AutoModelForCausalLM.from_pretrained(folder, output_loading_info=True, **options)
     # transformers would fill these with random numbers and only warn.
     if missing := sorted(report["missing_keys"]):
@@ -27,7 +30,21 @@ def load_base(checkpoint: Checkpoint, *, on_cpu: bool = False) -> Any:
             f"The model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}. "
             "Use a whole causal language model."
         )
+    if checkpoint.quantization == "nf4":
+        _forbid_repacking(model)
     return model
+
+
+def _forbid_repacking(model: Any) -> None:
+    """On a CPU with AVX-512 BF16, bitsandbytes repacks a layer the first time that it runs outside training.
+
+    That rounds the layer's scales, and no gradient passes through it from then on.
+    """
+    from bitsandbytes.nn.modules import Linear4bit
+
+    for layer in model.modules():
+        if isinstance(layer, Linear4bit):
+            layer.support_avx512bf16_for_cpu = False
 
 
 def require_gpus(count: int) -> None:

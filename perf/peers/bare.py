@@ -6,11 +6,13 @@ import torch
 from transformers import AutoModel
 
 from perf.serving import serve
+from tomflow_models.allocator import keep_freed_memory
 
 
 class Bare:
     def __init__(self, model: str) -> None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
+        keep_freed_memory()
         self._model = AutoModel.from_pretrained(model, dtype=torch.float32).to(device)
 
     @torch.inference_mode()

@@ -218,3 +218,16 @@ def test_sft_and_dpo_teach_in_low_precision(tiny, tmp_path, dtype, quantization)
     before, after = (sum(reply.logprobs[0] for reply in engine.answer(requests)) for engine in engines[:2])
     assert after > before / 2
     assert engines[0].key(requests[0]) != engines[2].key(requests[0])
+
+
+@pytest.mark.parametrize("stage", ["sft", "dpo"])
+def test_four_bit_gradients_do_not_depend_on_the_processor(tiny, tuned, tmp_path, monkeypatch, stage):
+    start = replace(tiny if stage == "sft" else tuned, quantization="nf4")
+
+    def gradients(has_avx512_bf16):
+        monkeypatch.setattr("bitsandbytes.nn.modules.has_avx512bf16", lambda: has_avx512_bf16)
+        trainer = trainer_for(start, tmp_path, EXAMPLES[:8])
+        loss = trainer.compute_loss(trainer.model.train(), first_batch(trainer))
+        return torch.autograd.grad(loss, [weights for weights in trainer.model.parameters() if weights.requires_grad])
+
+    torch.testing.assert_close(gradients(True), gradients(False), atol=0, rtol=0)
