@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import torch
+from transformers import DynamicCache
 
 from tomflow_models import sharing, unshared
 from tomflow_models.trees import Branch, common_length
@@ -23,8 +24,8 @@ _EXACT = frozenset({"gemma", "gemma2", "gemma3", "gemma3_text", "gpt2", "llama",
 # Others, such as `longrope`, choose their frequencies by the longest sequence of the pass.
 _FIXED_ROPE = frozenset({"default", "linear", "llama3", "yarn"})
 _POSITIONS = 8
-# On the log-probabilities of the next token, weighted by their probability. In 16 bits, rounding alone moves them.
-_TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.2}
+TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.2}
+"""On the expected gap between two log-probabilities of the next token. In 16 bits, rounding alone opens one."""
 
 
 class Guard:
@@ -69,7 +70,7 @@ class Guard:
         return not self.refusal and max(map(len, sequences), default=0) > self._checked
 
     def _judge(self, sequences: Sequence[list[int]], gap: float) -> None:
-        self._checked, tolerance = max(map(len, sequences)), _TOLERANCE[self._model.dtype]
+        self._checked, tolerance = max(map(len, sequences)), TOLERANCE[self._model.dtype]
         logger.info("On prompts of up to %d tokens, the shared and plain paths differ by %.1e.", self._checked, gap)
         if not gap <= tolerance:
             self._refuse(f"its log-probabilities differed from the plain path's by {gap:.2g}, over {tolerance}")
@@ -98,29 +99,39 @@ def disagreement(model: Any, sequences: Sequence[list[int]], budget: int) -> flo
 
 
 class _Comparison:
-    """Reads plainly those of a tree's sequences that a fault would show in. Each costs as much as its whole story."""
+    """Of the two paths, on those of a tree's sequences that a fault would show in."""
 
     def __init__(self, model: Any, sequences: Sequence[list[int]]) -> None:
         self._model = model
         self._gaps: list[torch.Tensor] = []
-        self._watched = set(map(tuple, watched(sequences)))
+        self._plain = dict(_read_plainly(model, watched(sequences)))
 
     def see(self, ready: list[Branch], states: torch.Tensor) -> None:
         for branch in ready:
-            if tuple(branch.ids) in self._watched:
-                self._watched.remove(tuple(branch.ids))
+            if (plain := self._plain.pop(tuple(branch.ids), None)) is not None:
                 shared = sharing.logits(self._model, states[branch.path[-_POSITIONS:].tolist()]).log_softmax(-1)
-                ids = torch.tensor([branch.ids], device=self._model.device)
-                plain = self._model(ids, logits_to_keep=_POSITIONS, use_cache=False).logits[0].float().log_softmax(-1)
                 self._gaps.append((plain.exp() * (plain - shared).abs()).sum(-1).mean())
 
     @property
     def is_done(self) -> bool:
-        return not self._watched
+        return not self._plain
 
     @property
     def gap(self) -> float:
         return float(torch.stack(self._gaps).max())
+
+
+def _read_plainly(model: Any, sequences: list[list[int]]) -> Iterator[tuple[tuple[int, ...], torch.Tensor]]:
+    """The model's own log-probabilities after each one's last tokens. A second reuses the first's keys of the story."""
+    cache = DynamicCache(config=model.config)
+    cache.activate_past_recording()  # Else a sliding window would drop keys that the second needs.
+    for before, ids in pairwise([[], *sequences]):
+        start = common_length(before, ids[:-_POSITIONS])
+        if before:
+            cache.crop(start - len(before))
+        rest = torch.tensor([ids[start:]], device=model.device)
+        logits = model(rest, cache=cache, use_cache=True, logits_to_keep=_POSITIONS).logits
+        yield tuple(ids), logits[0].float().log_softmax(-1)
 
 
 def watched(sequences: Sequence[list[int]]) -> list[list[int]]:

@@ -12,13 +12,11 @@ import torch
 from tomflow_core.errors import TomflowError
 from tomflow_models.backend import Prompt
 from tomflow_models.budget import release_memory
+from tomflow_models.exactness import TOLERANCE
 from tomflow_models.settings import Weights
 from tomflow_models.vllm_backend import Draws, VllmBackend
 from tomflow_train.settings import GrpoSettings
 from tomflow_train.trainers import Setup
-
-# On the mean gap between two log-probabilities of a drawn token. In 16 bits, rounding alone opens one.
-_TOLERANCE = {"float32": 1e-3, "float16": 0.03, "bfloat16": 0.2}
 
 
 class VllmSampler:
@@ -26,7 +24,7 @@ class VllmSampler:
 
     def __init__(self, setup: Setup, settings: GrpoSettings, policy: Any) -> None:
         self._policy = policy
-        self._tolerance = _TOLERANCE[setup.start.dtype] / min(settings.temperature, 1)
+        self._tolerance = TOLERANCE[getattr(torch, setup.start.dtype)] / min(settings.temperature, 1)
         longest = max(len(row.prompt) for row in setup.rows) + settings.max_tokens
         gpu = torch.cuda.current_device() if torch.cuda.is_available() else None
         release_memory()  # vLLM starts only if its whole share is free.

@@ -87,6 +87,17 @@ def test_a_second_sequence_is_read_plainly_only_if_the_longest_follows_no_branch
     assert exactness.watched([*others, [1, 2, 3, 4, 5]]) == [[1, 2, 3, 4, 5], *second]
 
 
+@pytest.mark.parametrize("architecture", references.SHARING)
+@pytest.mark.parametrize(("second", "unread"), [([*range(10, 70), *[4] * 10], 10), ([10, 99, 5], 3), ([99] * 20, 20)])
+def test_the_check_reads_a_story_plainly_once(tiny, tmp_path, architecture, second, unread):
+    model_type, changes = references.SHARING[architecture]
+    model = references.load(references.architecture(tiny, tmp_path / "m", model_type, **changes))
+    longest, read = [*range(10, 70), *[3] * 12], []
+    model.register_forward_pre_hook(lambda _, given: read.append(given[0].shape[1]))
+    assert exactness.disagreement(model, [longest, second], 2048) < 1e-5
+    assert read == [72, unread]
+
+
 @pytest.mark.parametrize("longest", ["Are both of them sure of it?", "Why is either of them sure of it?"])
 def test_a_branch_that_sees_its_neighbour_is_caught_wherever_the_longest_lies(tiny, encoder, monkeypatch, longest):
     mask = tree_attention._Block.mask
