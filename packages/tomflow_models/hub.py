@@ -17,7 +17,7 @@ from huggingface_hub.errors import (
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
-from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+from huggingface_hub.utils import disable_progress_bars, httpx  # type: ignore[attr-defined]
 
 from tomflow_core.errors import TomflowError
 from tomflow_models.folders import ADAPTER, DESCRIPTION, INDEX, model_files, read_config, require_whole, weight_names
@@ -60,7 +60,8 @@ def preview(source: str, revision: str) -> tuple[dict[str, Any], int]:
         if INDEX in (names := set(list_repo_files(source, revision=revision))):
             folder = Path(hf_hub_download(source, INDEX, revision=revision)).parent
         require_whole(names, weight_names(folder), source)
-        files = snapshot_download(source, revision=revision, dry_run=True, **_patterns(_weights(folder)))
+        with disable_progress_bars():
+            files = snapshot_download(source, revision=revision, dry_run=True, **_patterns(_weights(folder)))
     return read_config(folder, source), sum(file.file_size for file in files if file.will_download)
 
 

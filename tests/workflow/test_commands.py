@@ -65,7 +65,8 @@ def test_a_fetched_model_serves_a_machine_without_internet(study, tmp_path):
     edit(study, {"training": None, "models.tiny.source": "HuggingFaceTB/SmolLM2-135M"})
     empty = {"HF_HUB_CACHE": tmp_path / "empty", **NO_NETWORK}
     output = run(study, "tomflow", "check", HF_HUB_OFFLINE="0", **empty).stdout
-    assert re.search(r"Disk, roughly: 27\d\.\d MB of models", output)
+    assert re.search(r"Disk, roughly: 27\d\.\d MB of models to download, [\d.]+ MB of cached calls\. ", output)
+    assert "Fetching" not in output
     run(study, "tomflow", "fetch", "--to", tmp_path / "carried", HF_HUB_OFFLINE="0", **empty)
     run(study, "snakemake", "infer", **empty | {"TOMFLOW_MIRROR": tmp_path / "carried"})
     assert manifest(study, "tiny.base.replies")["facts"]["computed"] == 8

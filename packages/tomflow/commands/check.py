@@ -142,11 +142,15 @@ def _print_forecast(plan: Plan, forecast: Forecast, to_download: int) -> None:
     if unknown:
         print(f"These call a service too, with tokens that are not known yet: {', '.join(unknown)}.")
     disk, free = forecast.disk(), shutil.disk_usage(layout.RESULTS if layout.RESULTS.exists() else ".").free
-    print(
-        f"Disk, roughly: {spell_bytes(to_download)} of models to download, {spell_bytes(disk.adapters)} of adapters, "
-        f"{spell_bytes(disk.states)} of hidden states and {spell_bytes(disk.calls)} of cached calls. "
-        f"{spell_bytes(free)} is free for results."
-    )
+    sizes = {
+        "models to download": to_download,
+        "adapters": disk.adapters,
+        "hidden states": disk.states,
+        "cached calls": disk.calls,
+    }
+    # A part is also zero where its model's sizes are not known, so "0 MB" could mislead.
+    needed = ", ".join(f"{spell_bytes(size)} of {part}" for part, size in sizes.items() if size)
+    print(f"Disk, roughly: {needed or 'nothing that can be counted'}. {spell_bytes(free)} is free for results.")
     if disk.while_training:
         print(f"Each training job also keeps up to {spell_bytes(disk.while_training)} under work/ until it ends.")
     for line in (*memory_lines(plan, forecast), *hours_lines(plan, forecast)):
