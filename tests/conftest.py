@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,8 +14,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 switch_off_telemetry()
 share_the_cores()
+gc.set_threshold(50_000)
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _spare_the_collector():
+    """Each trainer collects garbage. Walking torch's objects and pytest's would take a quarter of its test's time."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
