@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from tomflow.commands import hidden
 from tomflow.runtime import layout
 from tomflow.runtime.storage import move_caches, move_study
 from tomflow.runtime.telemetry import switch_off_telemetry
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-Log = Annotated[Path, typer.Option(help="Where its output goes.")]
+app.add_typer(hidden.app)
 Source = Annotated[
     str, typer.Argument(metavar="SOURCE", help="A built-in benchmark's name, or your own table or Python file.")
 ]
@@ -328,81 +329,6 @@ def sheet(
     from tomflow.runtime.planning import load_plan
 
     write_sheet(load_plan(), file, stories, seed)
-
-
-@app.command(hidden=True)
-def job(manifest: Path, log: Log) -> None:
-    """Make one result of the saved plan. The rules call this."""
-    from tomflow.runtime.console import logging_to
-    from tomflow.runtime.runner import find_job, run_job
-    from tomflow.runtime.saved import saved_plan
-
-    with logging_to(log, manifest.parent.parent.name, ".".join(manifest.parts[-3:-1])) as console:
-        plan = saved_plan()
-        run_job(plan, find_job(plan, manifest), console.progress)
-
-
-@app.command(hidden=True)
-def serve(group: str, log: Log) -> None:
-    """Run the jobs of the saved plan that share one loaded model. The rules call this."""
-    from tomflow.runtime.console import logging_to
-    from tomflow.runtime.notes import OF_GROUP
-    from tomflow.runtime.saved import saved_plan
-    from tomflow.steps.infer.serve import serve
-
-    with logging_to(log, group, group + OF_GROUP) as console:
-        serve(saved_plan(), group, console)
-
-
-@app.command(hidden=True)
-def step(name: Literal["writers", "preflight", "publish", "watch", "track", "record"], log: Log) -> None:
-    """Run a step that makes no result. The rules call this."""
-    from tomflow.runtime.console import logging_to
-    from tomflow.runtime.saved import saved_plan
-    from tomflow.steps.report.publish import publish, record
-
-    with logging_to(log, name, name) as console:
-        if name == "writers":
-            from tomflow.runtime.preflight import check_writers
-
-            check_writers(saved_plan())
-        elif name == "preflight":
-            from tomflow.runtime.preflight import preflight
-
-            preflight(saved_plan())
-        elif name == "publish":
-            publish(saved_plan())
-        elif name == "watch":
-            from tomflow.steps.report.track import watch
-
-            watch(saved_plan())
-        elif name == "track":
-            from tomflow.steps.report.track import track
-
-            track(saved_plan(), console.say)
-        else:
-            record(saved_plan(), console.say)
-
-
-@app.command(hidden=True)
-def fork_server(socket: int, imports: str) -> None:
-    """Fork the jobs of one run. The run starts this."""
-    import json
-
-    from tomflow.runtime.fork_server import serve
-    from tomflow.runtime.saved import saved_plan
-
-    saved_plan()  # It is kept, so no job reads it again.
-    serve(socket, main, json.loads(imports))
-
-
-@app.command(hidden=True)
-def check_node(order: str) -> None:
-    """Look at this node. The job of `check --cluster` calls this."""
-    from tomflow.commands.cluster.messages import Order
-    from tomflow.commands.cluster.node import look_at_node
-
-    look_at_node(Order.model_validate_json(order))
 
 
 def _names(columns: list[str] | None) -> dict[str, str]:

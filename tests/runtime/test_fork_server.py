@@ -16,6 +16,7 @@ from studies import environment, load_study, new_study, run
 from tomflow.runtime import fork_server
 from tomflow.runtime.handover import ADDRESS
 from tomflow.runtime.planning import make_plan
+from tomflow_models import device_files
 
 SERVER = """
 import json, os, signal, sys, time
@@ -168,7 +169,7 @@ preload([])
 
 
 def test_torch_is_not_imported_beside_a_gpu_or_on_a_login_node(plan, tmp_path, monkeypatch):
-    monkeypatch.setattr(fork_server, "_GPU_DRIVERS", [tmp_path / "driver"])
+    monkeypatch.setattr(device_files, "_DEVICE_FILES", [tmp_path / "driver"])
     assert "peft" in modules_for(plan, submitting=False)
     (tmp_path / "driver").touch()
     modules = modules_for(plan, submitting=False)

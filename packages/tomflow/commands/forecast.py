@@ -65,7 +65,7 @@ class Forecast:
     @property
     def unshaped(self) -> list[str]:
         """The models that are yet to be loaded, and whose sizes are not known."""
-        loading = (job for job in self._waiting if "model" in job.inputs and not job.stays_on_host)
+        loading = (job for job in self._waiting if job.loads_model)
         return sorted({self._plan.input(job, "model").name for job in loading if not self.shape(job)})
 
     def an_example(self, job: Job) -> Example | None:

@@ -49,7 +49,7 @@ def memory_lines(plan: Plan, forecast: Forecast) -> Iterator[str]:
     """One for each model and kind of job, on its largest."""
     largest: dict[tuple[str, str], Need] = {}
     for job in plan.pending():
-        if "model" in job.inputs and not job.stays_on_host and (shape := forecast.shape(job)):
+        if job.loads_model and (shape := forecast.shape(job)):
             for work, need in _needs(job, shape, forecast, plan.study.inference):
                 key = plan.input(job, "model").name, work
                 largest[key] = max(largest.get(key, need), need, key=lambda each: each.least)

@@ -12,7 +12,7 @@ def specification(*, vllm: bool) -> str:
 
 
 def environment_of(job: Job) -> str | None:
-    return specification(vllm=job.uses_vllm) if "model" in job.inputs and not job.stays_on_host else None
+    return specification(vllm=job.uses_vllm) if job.loads_model else None
 
 
 def lend_code() -> None:

@@ -78,16 +78,22 @@ def logging_to(log: Path, label: str, key: str) -> Iterator[Console]:
         yield console
     except Exception as error:
         expected = isinstance(error, TomflowError)
-        if not expected:
-            with suppress(OSError):
-                traceback.print_exc(file=sys.stderr)
-        message = str(error) if expected else f"{type(error).__name__}: {error} (see {log})"
+        message = explain(error) + ("" if expected else f" (see {log})")
         if full := _is_out_of_space(error):
             message = "The disk is full. Free some space, or set TOMFLOW_STORAGE, and run again: finished work is kept."
         console.say(f"ERROR: {message}")
         console.note(message, failed=True, may_pass=is_machine_fault(error) and not full)
         raise SystemExit(2 if expected else 1) from None
     drop_note(key)
+
+
+def explain(error: Exception) -> str:
+    """An error that tomflow did not expect also leaves its traceback in the log."""
+    if isinstance(error, TomflowError):
+        return str(error)
+    with suppress(OSError):
+        traceback.print_exception(error, file=sys.stderr)
+    return f"{type(error).__name__}: {error}"
 
 
 def _is_out_of_space(error: Exception) -> bool:

@@ -28,13 +28,13 @@ from typing import Any
 from tomflow.runtime.graph import Job
 from tomflow.runtime.handover import ADDRESS, STARTED, is_own
 from tomflow.runtime.programs import SHELL_PREFIX
+from tomflow_models.device_files import has_gpu
 
 _SWITCH = "TOMFLOW_FORK"
 _LOG = Path("logs/fork-server.log")
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _IDLE_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
 """They give back memory, and delete polars' spilled files. No work waits for them."""
-_GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/kfd"), Path("/dev/dxg"))
 _MODEL_LIBRARIES = ["tomflow_models.engine", "tomflow_models.transformers_backend", "peft"]
 
 Imports = dict[str, list[str]]
@@ -93,11 +93,11 @@ def imports_for(due: Iterable[Job], *, submitting: bool) -> Imports:
 
     Beside a GPU, torch is left out: some libraries start CUDA as they are imported, and a fork cannot use it then.
     """
-    with_models = not submitting and not any(path.exists() for path in _GPU_DRIVERS)
+    with_models = not submitting and not has_gpu()
     jobs = [job for job in due if job.stays_on_host or with_models]
     users = Counter(job.step.module for job in jobs)
     imports = {job.kind: [job.step.module] for job in jobs if users[job.step.module] > 1}
-    if loading := {job.kind: [job.step.module, *_MODEL_LIBRARIES] for job in jobs if _loads(job)}:
+    if loading := {job.kind: [job.step.module, *_MODEL_LIBRARIES] for job in jobs if job.loads_model}:
         imports |= loading | {"serve": _MODEL_LIBRARIES, "preflight": ["tomflow_models.encoding"]}
     return imports
 
@@ -116,10 +116,6 @@ def preload(modules: Iterable[str]) -> None:
 def working_threads() -> list[str]:
     tasks = [task for task in Path("/proc/self/task").iterdir() if task.name != str(threading.get_native_id())]
     return [name for task in tasks if (name := (task / "comm").read_text().strip()) not in _IDLE_THREADS]
-
-
-def _loads(job: Job) -> bool:
-    return "model" in job.inputs and not job.stays_on_host
 
 
 def _wait(jobs: dict[socket.socket, BaseProcess], *others: Any) -> list[Any]:
@@ -161,7 +157,7 @@ def _fork(
 
 def _kind_of(command: str, target: str = "") -> str:
     if command == "job":
-        return Path(target).parent.parent.suffix.removeprefix(".")
+        return Job.id_at(Path(target)).rpartition(".")[2]
     return target if command == "step" else command
 
 

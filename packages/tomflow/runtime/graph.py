@@ -67,6 +67,10 @@ class Job(Record):
         return self.step.needs == "host" or self.hosted or bool(self.engine and self.needs)
 
     @property
+    def loads_model(self) -> bool:
+        return self.step.needs == "model" and "model" in self.inputs and not self.stays_on_host
+
+    @property
     def uses_vllm(self) -> bool:
         """It answers through vLLM, or draws replies to train on."""
         return self.step.needs == "model" and isinstance(self._spec, Loading) and self._spec.uses_vllm
@@ -83,6 +87,10 @@ class Job(Record):
     def directory(self) -> Path:
         root = layout.PRIVATE if self.private else layout.RESULTS
         return (root / self.stage if self.stage else Path(self.step.stage)) / self.id / self.fingerprint
+
+    @staticmethod
+    def id_at(manifest: Path) -> str:
+        return manifest.parent.parent.name
 
     @property
     def manifest(self) -> Path:
@@ -106,6 +114,10 @@ class Graph(Record):
 
     def input(self, job: Job, role: str) -> Job:
         return self.jobs[job.inputs[role]]
+
+    def model_of(self, job: Job) -> str | None:
+        """The name of the model that a job reads, if it reads one."""
+        return self.input(job, "model").name if "model" in job.inputs else None
 
     def inputs(self, job: Job, role: str) -> dict[str, Job]:
         """A job's inputs in one role, by name."""

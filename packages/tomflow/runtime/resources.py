@@ -12,7 +12,6 @@ from tomflow_core.errors import TomflowError
 
 _CPUS = "TOMFLOW_CPUS"
 _OPTIONS = {
-    "slurm_account": "account",
     "slurm_partition": "partition",
     "nodes": "nodes",
     "cpus_per_task": "cpus-per-task",
@@ -27,7 +26,7 @@ def resources_of(plan: Plan, job: Job | None, *, submitting: bool) -> dict[str, 
 
     It sets no `tasks`, with which a job runs once per GPU.
     """
-    model = _model_of(plan, job)
+    model = plan.model_of(job) if job else None
     request = plan.site.request(model)
     gpus = job.spec(Loading).gpus if job and model else None
     limits = [request.minutes, slurm.time_limit(request.partition) if submitting else None]
@@ -48,8 +47,10 @@ def resources_of(plan: Plan, job: Job | None, *, submitting: bool) -> dict[str, 
 
 
 def sbatch_arguments(resources: Mapping[str, object]) -> list[str]:
-    """The whole request, for a call of sbatch that is not the plugin's."""
-    given = [f"--{option}={resources[name]}" for name, option in _OPTIONS.items() if resources.get(name)]
+    """The whole request, for a call of sbatch that is not the plugin's. Like that, it takes the first account."""
+    accounts = str(resources.get("slurm_account") or "").replace(",", " ").split()
+    given = [f"--account={account}" for account in accounts[:1]]
+    given += [f"--{option}={resources[name]}" for name, option in _OPTIONS.items() if resources.get(name)]
     return given + further_arguments(resources)
 
 
@@ -67,10 +68,7 @@ def require_partitions(plan: Plan) -> None:
     for job in plan.pending():
         if not job.stays_on_host:
             _require_enough_gpus(plan, job)
-            resources = resources_of(plan, job, submitting=True)
-            # The plugin takes the first of several accounts.
-            resources["slurm_account"] = next(iter((plan.site.account or "").replace(",", " ").split()), None)
-            requests.setdefault(tuple(sbatch_arguments(resources)), job)
+            requests.setdefault(tuple(sbatch_arguments(resources_of(plan, job, submitting=True))), job)
     for arguments, job in requests.items():
         if refusal := slurm.refusal_of(arguments):
             raise TomflowError(
@@ -89,12 +87,8 @@ def own_cpus() -> int:
     return int(os.environ.get(_CPUS, 1))
 
 
-def _model_of(plan: Plan, job: Job | None) -> str | None:
-    return plan.input(job, "model").name if job and "model" in job.inputs else None
-
-
 def _key_of(plan: Plan, job: Job) -> str:
-    model = _model_of(plan, job)
+    model = plan.model_of(job)
     return f"models.{model} or gpu_jobs" if model in plan.site.models else "gpu_jobs" if model else "cpu_jobs"
 
 
@@ -115,7 +109,7 @@ def _gres(request: GpuRequest, gpus: int) -> str | None:
 
 
 def _require_enough_gpus(plan: Plan, job: Job) -> None:
-    model = _model_of(plan, job)
+    model = plan.model_of(job)
     _, count = plan.site.request(model).gres_gpus or (None, None)
     if model and count is not None and count < (needed := job.spec(Loading).gpus):
         raise TomflowError(

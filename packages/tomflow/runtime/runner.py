@@ -36,7 +36,7 @@ class RunFacts(store.Facts):
 
 
 def find_job(plan: Plan, manifest: Path) -> Job:
-    job = plan.jobs.get(manifest.parent.parent.name)
+    job = plan.jobs.get(Job.id_at(manifest))
     if job is None or job.manifest != manifest:
         raise TomflowError(f"{manifest} is not a result of the saved plan.")
     if plan.format < FORMAT and not job.step.version:

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -75,8 +75,17 @@ def queued() -> list[Queued]:
     return [Queued(*row[:4]) for row in rows if Path(row[4]).resolve() == Path.cwd().resolve()]
 
 
-def cancel(slurm_id: str) -> None:
-    _run("scancel", slurm_id)
+def submit(script: str, arguments: Iterable[str], variables: Mapping[str, str]) -> str:
+    """The job's id."""
+    done = _run("sbatch", "--parsable", *arguments, script=script, variables=variables)
+    if done.returncode:
+        raise TomflowError(" ".join(done.stderr.split()))
+    return done.stdout.strip()
+
+
+def cancel(which: str) -> bool:
+    """A job's id, or `--name=` and its name. Whether SLURM took the order."""
+    return not _run("scancel", which).returncode
 
 
 def log_of(job: Job) -> Path | None:
@@ -118,12 +127,21 @@ def _ask(*command: str) -> list[str]:
     return done.stdout.splitlines()
 
 
-def _run(*command: str) -> subprocess.CompletedProcess[str]:
+def _run(
+    *command: str, script: str = "", variables: Mapping[str, str] = os.environ
+) -> subprocess.CompletedProcess[str]:
     # A user's own filters, such as SQUEUE_PARTITION, would make a running job look gone.
-    variables = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SINFO_"))}
+    kept = {name: value for name, value in variables.items() if not name.startswith(("SQUEUE_", "SINFO_"))}
     try:
         return subprocess.run(
-            command, capture_output=True, text=True, errors="replace", check=False, env=variables, timeout=_PATIENCE
+            command,
+            input=script,
+            env=kept,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+            timeout=_PATIENCE,
         )
     except FileNotFoundError:
         raise UnreachableError(f"{command[0]} is not installed here. Run this on the cluster's login node.") from None

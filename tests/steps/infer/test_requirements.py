@@ -15,7 +15,7 @@ from tomflow.commands.check import check_study
 from tomflow.runtime import layout
 from tomflow.runtime.preflight import preflight
 from tomflow.runtime.runner import run_job
-from tomflow.steps.infer.requirements import loads_a_model, model_problems, require_fit_node
+from tomflow.steps.infer.requirements import model_problems, require_fit_node
 from tomflow_core.errors import TomflowError
 from tomflow_models import inspection
 from tomflow_models.devices import Compiler, was_given_gpus
@@ -150,7 +150,7 @@ def test_every_job_that_holds_a_gpu_and_sees_none_stops_at_once(monkeypatch, eng
         with pytest.raises(TomflowError, match=rf"{owner} .* driver 580 or later, and the node has 550\.54\.15"):
             run_job(plan, plan.of_kind(kind)[0], lambda *_: None)
     for job in plan.pending():
-        if not loads_a_model(job):
+        if not job.loads_model:
             require_fit_node(plan, job)
 
 

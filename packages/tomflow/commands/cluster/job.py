@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Generator, Iterator, Mapping
@@ -17,6 +16,7 @@ from tomflow.commands.cluster.messages import SETUP_STATUS, Finding, Order, find
 from tomflow.commands.cluster.node import looks
 from tomflow.runtime import endings, layout, slurm
 from tomflow.runtime.resources import sbatch_arguments
+from tomflow_core.errors import TomflowError
 
 MINUTES = 20
 """The job's time limit, if the site's is not lower. A short one gets through the queue sooner."""
@@ -37,12 +37,13 @@ def follow(order: Order, resources: Mapping[str, object], wait: float) -> Genera
     print(f"sbatch {shlex.join(request)}", flush=True)
     waiting, seen = list(looks(order)), 0
     with _cancelling(order.name, log):
-        done = _submit(order, request, log, resources["cpus_per_task"])
-        if done.returncode:
+        try:
+            number = _submit(order, request, log, resources["cpus_per_task"])
+        except TomflowError as error:
             remedy = f"Correct {layout.SITE}, or ask the administrators which account, partition and GPUs you may use."
-            yield _problem(f"SLURM refused it ({' '.join(done.stderr.split())}). {remedy}")
+            yield _problem(f"SLURM refused it ({error}). {remedy}")
             return
-        print(f"It is job {done.stdout.strip()}, with its log in {log}. Ctrl-C cancels it.", flush=True)
+        print(f"It is job {number}, with its log in {log}. Ctrl-C cancels it.", flush=True)
         outcome = ""
         for outcome in _watch(order.name, log, wait, limit):  # noqa: B007
             for finding in findings_in(_read(log))[seen:]:
@@ -98,7 +99,7 @@ def _ending(state: str, log: Path) -> str:
     )
 
 
-def _submit(order: Order, request: list[str], log: Path, cpus: object) -> subprocess.CompletedProcess[str]:
+def _submit(order: Order, request: list[str], log: Path, cpus: object) -> str:
     """The job starts tomflow as a rule does: in a step of its own, offline, after the setup script, and by the PATH."""
     setup = f"source {shlex.quote(str(order.setup))} || export {SETUP_STATUS}=$?; " if order.setup else ""
     inner = f"{setup}exec tomflow check-node {shlex.quote(order.model_dump_json())}"
@@ -107,8 +108,8 @@ def _submit(order: Order, request: list[str], log: Path, cpus: object) -> subpro
     # Those of an allocation that this runs in would limit the new job's step.
     variables = {k: v for k, v in os.environ.items() if not k.startswith("SLURM_") or k == "SLURM_CONF"}
     variables |= {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "HF_HUB_OFFLINE": "1"}
-    own = ["--parsable", "--export=ALL", "--no-requeue", f"--job-name={order.name}", f"--output={log}"]
-    return _call("sbatch", *request, *own, script=script, variables=variables)
+    own = ["--export=ALL", "--no-requeue", f"--job-name={order.name}", f"--output={log}"]
+    return slurm.submit(script, [*request, *own], variables)
 
 
 def _of_profile() -> list[str]:
@@ -128,21 +129,16 @@ def _cancelling(name: str, log: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        if _END not in _read(log) and _call("scancel", f"--name={name}").returncode:
+        if _END not in _read(log) and not _cancel(name):
             print(f"The job may be left in the queue. Run `scancel --name={name}`.", file=sys.stderr)
         for stop in stops:
             signal.signal(stop, signal.SIG_DFL)
 
 
-def _call(
-    *command: str, script: str = "", variables: Mapping[str, str] | None = None
-) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            command, input=script, env=variables, capture_output=True, text=True, timeout=120, check=False
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return subprocess.CompletedProcess(command, 1, "", str(error))
+def _cancel(name: str) -> bool:
+    with suppress(slurm.UnreachableError):
+        return slurm.cancel(f"--name={name}")
+    return False
 
 
 def _read(log: Path) -> str:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -15,9 +16,10 @@ from tomflow.commands.preview import as_text
 from tomflow.runtime import layout
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import EngineSpec, Loading, ModelSpec
+from tomflow.runtime.programs import SHELL_PREFIX
 from tomflow.runtime.resources import resources_of
 from tomflow.runtime.storage import move_study, storage
-from tomflow.steps.infer.requirements import loads_a_model, uses_torch
+from tomflow.steps.infer.requirements import uses_torch
 from tomflow_models.hub import MIRRORED
 
 _WHERE = "from huggingface_hub import constants; print(); print(constants.HF_HUB_CACHE)"
@@ -25,17 +27,15 @@ _WHERE = "from huggingface_hub import constants; print(); print(constants.HF_HUB
 
 def check_cluster(plan: Plan, wait: int) -> bool:
     """Print the findings as they come, and say whether there was no problem. `wait` is the minutes in the queue."""
-    jobs = [job for job in plan.jobs.values() if loads_a_model(job)]
+    jobs = [job for job in plan.jobs.values() if job.loads_model]
     if not jobs:
         print("\nNo job of this study loads a model, so there is no GPU node to check.")
         return True
-    largest = max(jobs, key=lambda job: (job.spec(Loading).gpus, plan.site.request(_model(plan, job)).memory_gb or 0))
+    largest = max(jobs, key=lambda job: (job.spec(Loading).gpus, plan.site.request(plan.model_of(job)).memory_gb or 0))
     resources = resources_of(plan, largest, submitting=True)
-    # Snakemake's plugin takes the first of several accounts.
-    resources["slurm_account"] = next(iter((plan.site.account or "").replace(",", " ").split()), None)
     move_study()
     print(f"\nChecking a node with the request of {largest.id}.", flush=True)
-    if others := {_model(plan, job) for job in jobs if _nodes(plan, job) != _nodes(plan, largest)}:
+    if others := {plan.input(job, "model").name for job in jobs if _nodes(plan, job) != _nodes(plan, largest)}:
         print(f"These ask for other nodes, which are not checked: {', '.join(sorted(others))}.")
     findings: list[Finding] = []
     with ExitStack() as stack:
@@ -100,8 +100,8 @@ def _leave(path: Path, stack: ExitStack) -> Path:
 
 def _model_cache(setup: Path | None) -> Path | None:
     """Where a download would go, which the setup script may change. None if that script fails."""
-    script = 'if [ -n "$1" ]; then source "$1" || exit; fi; exec "$2" -P -c "$3"'
-    call = ["bash", "-c", script, "bash", str(setup or ""), sys.executable, _WHERE]
+    python = shlex.join([sys.executable, "-P", "-c", _WHERE])
+    call = ["env", f"TOMFLOW_SETUP={setup or ''}", "bash", "-c", f"{SHELL_PREFIX}exec {python}"]
     try:
         said = subprocess.run(call, input="", capture_output=True, text=True, errors="replace", timeout=120, check=True)
     except subprocess.SubprocessError:
@@ -120,19 +120,15 @@ def _inputs(plan: Plan) -> list[Path]:
 def _engine(plan: Plan, jobs: list[Job], largest: Job) -> EngineSpec:
     """How the study asks a model, by preference the one whose request is made."""
     asking = [job for job in jobs if job.spec(Loading).role == "language_model"] or jobs
-    job = max(asking, key=lambda job: (job.uses_vllm, _model(plan, job) == _model(plan, largest), bool(job.engine)))
+    job = max(asking, key=lambda job: (job.uses_vllm, plan.model_of(job) == plan.model_of(largest), bool(job.engine)))
     inference = plan.study.inference.model_copy(update={"engine": "vllm" if job.uses_vllm else "transformers"})
     spec = job.spec(Loading)
     return EngineSpec(format="plain", dtype=spec.dtype, quantization=spec.quantization, inference=inference)
 
 
-def _model(plan: Plan, job: Job) -> str:
-    return plan.input(job, "model").name
-
-
 def _nodes(plan: Plan, job: Job) -> dict[str, object]:
     """The part of its request that says which nodes may run it."""
-    return plan.site.request(_model(plan, job)).model_dump(exclude={"cpus", "memory_gb", "minutes"})
+    return plan.site.request(plan.model_of(job)).model_dump(exclude={"cpus", "memory_gb", "minutes"})
 
 
 def _show(finding: Finding) -> None:

@@ -5,7 +5,6 @@ import os
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from tomflow.runtime import layout
 from tomflow.runtime.graph import Job, Plan
@@ -13,14 +12,11 @@ from tomflow.runtime.loading import Loading, ModelSpec, Role
 from tomflow_core.errors import TomflowError
 from tomflow_models import architectures, devices, inspection
 from tomflow_models.architectures import Config
+from tomflow_models.device_files import has_gpu
 from tomflow_models.folders import read_config
 from tomflow_models.vllm_environment import answer_of_vllm, vllm_python
 
 ALLOW_CPU = "TOMFLOW_ALLOW_CPU"
-
-
-def loads_a_model(job: Job) -> bool:
-    return job.step.needs == "model" and "model" in job.inputs and not job.stays_on_host
 
 
 def uses_torch(job: Job) -> bool:
@@ -30,7 +26,7 @@ def uses_torch(job: Job) -> bool:
 
 def model_problems(plan: Plan, jobs: list[Job], configs: Mapping[str, Config]) -> list[str]:
     """Why these jobs would fail once they load their models. `configs` are by the id of a model's job."""
-    loading = list(filter(loads_a_model, jobs))
+    loading = [job for job in jobs if job.loads_model]
     engines = [(job, False) for job in loading if uses_torch(job)] + [(job, True) for job in loading if job.uses_vllm]
     uses = dict.fromkeys((job.inputs["model"], job.spec(Loading).role, vllm) for job, vllm in engines)
     problems: dict[str, str] = {}
@@ -48,7 +44,7 @@ def require_runnable(plan: Plan, jobs: list[Job]) -> None:
     """On the submitting host, once the models are fetched."""
     from tomflow.steps.infer.engines import base_weights
 
-    models = [plan.jobs[id_] for id_ in dict.fromkeys(job.inputs["model"] for job in jobs if loads_a_model(job))]
+    models = [plan.jobs[id_] for id_ in dict.fromkeys(job.inputs["model"] for job in jobs if job.loads_model)]
     configs = {job.id: read_config(base_weights(job).path, job.spec(ModelSpec).source) for job in models}
     if problems := model_problems(plan, jobs, configs):
         raise TomflowError("\n".join(problems))
@@ -59,7 +55,7 @@ def require_runnable(plan: Plan, jobs: list[Job]) -> None:
 
 def require_fit_node(plan: Plan, job: Job) -> None:
     """At the start of a job that SLURM gave a GPU. Training also checks for the vLLM that will test its adapter."""
-    if not (loads_a_model(job) and devices.was_given_gpus()):
+    if not (job.loads_model and devices.was_given_gpus()):
         return
     if uses_torch(job):
         _require_gpu(vllm=False)
@@ -73,7 +69,7 @@ def _require_gpu(*, vllm: bool) -> None:
     if os.environ.get(ALLOW_CPU) == "1" or (gpus := devices.Gpus.seen(vllm=vllm)).cards:
         return
     driver, host = devices.driver_version(), socket.gethostname()
-    if gpus.is_cpu_build and not driver and not Path("/dev/kfd").exists():  # That is AMD's.
+    if gpus.is_cpu_build and not driver and not has_gpu():
         # Neither the node nor the installation is made for GPUs, so none lies idle.
         logging.getLogger("tomflow_models").warning("%s has no GPU, so this job runs on its CPUs.", host)
         return

@@ -1,10 +1,9 @@
 """Running a group of jobs on one loaded model."""
 
-import traceback
 from contextlib import closing, suppress
 
 from tomflow.runtime import serving
-from tomflow.runtime.console import Console
+from tomflow.runtime.console import Console, explain
 from tomflow.runtime.endings import is_machine_fault
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.notes import drop_note
@@ -31,10 +30,9 @@ def serve(plan: Plan, group: str, console: Console) -> None:
             except Exception as error:
                 if error is resident.failure or isinstance(error, OSError) or is_machine_fault(error):
                     raise
+                reason = explain(error)
                 if not isinstance(error, TomflowError):
-                    traceback.print_exc()
                     resident.close()  # Nothing says what state it is in.
-                reason = str(error) if isinstance(error, TomflowError) else f"{type(error).__name__}: {error}"
                 own.say(f"ERROR: {reason}")
                 failures[job.id] = f"{reason} It ran in the group {group}, whose log is {console.log}."
             finally:
