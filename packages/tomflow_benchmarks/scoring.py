@@ -24,8 +24,7 @@ def verdict(exam: Exam, answer: Answer, judgment: Judgment | None = None, chosen
     if reply.logprobs:
         best = highest(reply.logprobs) if trial.planned else likeliest(item, exam.asking, reply.logprobs)
         response = " | ".join(item.options[index] for index in best)
-        scored = zip(candidates(item, exam.asking.options), reply.logprobs, strict=True)
-        note = "" if trial.planned else "\n".join(f"log p({a.strip()}) {b:.2f}" for a, b in scored)
+        note = "" if trial.planned else deciding_numbers(item, exam.asking, reply.logprobs)
         reading = Reading(share_right(item, best), best[0] if len(best) == 1 else None)
     elif judgment:
         status, note = "unjudged" if judgment.score is None else "scored", judgment.note
@@ -131,9 +130,28 @@ def share_right(item: Item, best: list[int]) -> float:
 
 
 def likeliest(item: Item, asking: Asking, logprobs: list[float]) -> list[int]:
-    if asking.likelihood == "per_character" and not item.labels:
-        logprobs = [total / len(text) for total, text in zip(logprobs, candidates(item, asking.options), strict=True)]
-    return highest(logprobs)
+    return highest(_compared(item, asking, logprobs))
+
+
+def deciding_numbers(item: Item, asking: Asking, logprobs: list[float]) -> str:
+    """What `likeliest` compares, with enough digits that a loser never looks like the winner."""
+    values = _compared(item, asking, logprobs)
+    best = highest(values)
+    top, rest = values[best[0]], [value for index, value in enumerate(values) if index not in best]
+    digits = next((n for n in range(2, 16) if all(round(value, n) != round(top, n) for value in rest)), 16)
+    unit = " per character" * _is_per_character(item, asking)
+    named = zip(candidates(item, asking.options), values, strict=True)
+    return "\n".join(f"log p({text.strip()}){unit} {value:.{digits}f}" for text, value in named)
+
+
+def _is_per_character(item: Item, asking: Asking) -> bool:
+    return asking.likelihood == "per_character" and not item.labels
+
+
+def _compared(item: Item, asking: Asking, logprobs: list[float]) -> list[float]:
+    if not _is_per_character(item, asking):
+        return logprobs
+    return [total / len(text) for total, text in zip(logprobs, candidates(item, asking.options), strict=True)]
 
 
 def highest(values: list[float]) -> list[int]:

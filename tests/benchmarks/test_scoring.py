@@ -35,6 +35,21 @@ def test_per_character_is_there_by_name_and_moves_when_all_options_become_likeli
     assert graded(CHOICE, "choice", asking=asking, logprobs=[-0.5, -1.5]) == ("scored", 0)
 
 
+@pytest.mark.parametrize(
+    ("likelihood", "logprobs", "response", "note"),
+    [
+        ("total", [-4, -5], "jar", "log p(jar) -4.00\nlog p(big box) -5.00"),
+        ("per_character", [-4, -6], "big box", "log p(jar) per character -1.00\nlog p(big box) per character -0.75"),
+        ("total", [-0.6933, -0.6931], "big box", "log p(jar) -0.6933\nlog p(big box) -0.6931"),
+        ("total", [-1, -1], "jar | big box", "log p(jar) -1.00\nlog p(big box) -1.00"),
+    ],
+)
+def test_the_note_has_the_numbers_that_decided_the_choice(likelihood, logprobs, response, note):
+    exam = exam_of([CHOICE], modes=["choice"], options="text", likelihood=likelihood)
+    row = verdict(exam, answered(exam, lambda _: {"logprobs": logprobs})[0])
+    assert (row.response, row.note) == (response, note)
+
+
 @given(st.lists(st.integers(-80, -1), min_size=2, max_size=2), st.integers(-2000, 0))
 def test_the_default_scores_do_not_move_when_probability_shifts_onto_or_off_the_options(logprobs, shift):
     exam = exam_of([CHOICE], modes=["choice"], options="text")
