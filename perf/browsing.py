@@ -13,7 +13,8 @@ import polars as pl
 from perf.findings import Finding
 from perf.sides import Bench
 from tomflow_core.errors import TomflowError
-from tomflow_report.browser import Replies, render_browser
+from tomflow_core.records import Item
+from tomflow_report.browser import Listed, Replier, Replies, render_browser
 
 CHECKPOINTS, ITEMS = 10, 10_000
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -27,7 +28,9 @@ def browser(bench: Bench) -> Iterator[Finding]:
         with new_page() as page:
             opening.append(_seconds(page, lambda: open_file(page, path)))
             steps: list[Callable[[], object]] = [
-                lambda: page.select_option("#checkpoint", label="model3"),
+                lambda: page.select_option("#metric", "accuracy_generation"),
+                lambda: page.select_option("#tag", "parity"),
+                lambda: page.select_option("#model", label="model3"),
                 lambda: page.select_option("#other", label="model4"),
                 lambda: page.select_option("#verdict", label="wrong"),
                 lambda: page.fill("#search", "w12"),
@@ -58,7 +61,7 @@ def large_page(seed: int) -> str:
     same |= dict.fromkeys(["trial", "grader", "reasoning", "note"], "")
     replies = [
         Replies(
-            f"model{k}",
+            Replier(f"model{k}", f"model{k}", f"model{k}", f"model{k}"),
             pl.DataFrame(
                 {
                     **same,
@@ -72,7 +75,11 @@ def large_page(seed: int) -> str:
         )
         for k in range(CHECKPOINTS)
     ]
-    return render_browser("large", replies, {"test": dict.fromkeys(ids, "gold")}, CHECKPOINTS * ITEMS)
+    items = [
+        Item(item_id=name, cluster="", context="", question="", answer="gold", tags={"parity": ("even", "odd")[n % 2]})
+        for n, name in enumerate(ids)
+    ]
+    return render_browser("large", replies, {"test": Listed("test", items)}, CHECKPOINTS * ITEMS)
 
 
 @contextmanager

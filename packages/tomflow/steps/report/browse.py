@@ -1,33 +1,57 @@
 """The item browser."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from tomflow.runtime.graph import Job
 from tomflow.runtime.task import Task
-from tomflow.steps.data.jobs import read_items
-from tomflow.steps.grade.exams import verdicts_of
+from tomflow.steps.grade.exams import exams_of, verdicts_of
 from tomflow.steps.grade.specs import VerdictsFacts
 from tomflow.steps.report.plan import BrowserSpec
+from tomflow.steps.stats.scores import averaged
+from tomflow_benchmarks.exam import Exam
+from tomflow_core.metric_columns import WHOEVER_SCORED, metric_as
+from tomflow_core.metrics import CORRECTED, PEOPLE
 from tomflow_core.tables import read_table
-from tomflow_report.browser import Replies, render_browser
+from tomflow_report.browser import Listed, Replier, Replies, render_browser
 
 
 def browser(task: Task) -> None:
     spec, graph = task.spec(BrowserSpec), task.graph
-    golds = {
-        name: {item.item_id: item.rubric or item.answer for item in read_items(folder)}
-        for name, folder in task.inputs("tests").items()
-    }
+    jobs = list(task.sources("verdicts").values())
+    # Only an intermediate checkpoint takes fewer than all the exams.
+    exams = exams_of(graph, max(jobs, key=lambda job: len(job.of_role("items")))) if jobs else []
+    listed = {name: _listed(exam) for name in task.job.of_role("tests") for exam in exams if exam.name == name}
     prompts = {
         job.id: read_table(job.directory / "requests.parquet").select("request_id", "prompt")
         for job in task.sources("requests").values()
     }
-    verdicts = list(task.sources("verdicts").values())
+    labels = {label.name: label for label in spec.checkpoints}
 
     def replies(job: Job) -> Replies:
-        asked = graph.inputs(graph.input(job, "replies"), "requests").values()
-        return Replies(*verdicts_of(job), pl.concat(prompts[each.id] for each in asked))
+        name, verdicts = verdicts_of(job)
+        label, asked = labels[name], graph.inputs(graph.input(job, "replies"), "requests").values()
+        replier = Replier(name, name, label.condition, label.condition, label.seed)
+        return Replies(replier, verdicts, pl.concat(prompts[each.id] for each in asked), [*_further(verdicts, exams)])
 
-    total = sum(job.facts(VerdictsFacts).replies for job in verdicts)
-    page = render_browser(spec.name, map(replies, verdicts), golds, total, private=spec.private)
+    total = sum(job.facts(VerdictsFacts).replies for job in jobs)
+    page = render_browser(spec.name, map(replies, jobs), listed, total, private=spec.private)
     (task.out / "items.html").write_text(page, encoding="utf-8")
+
+
+def _listed(exam: Exam) -> Listed:
+    groups = {name: [item.item_id for item in group.items] for name, group in exam.grouping.groups.items()}
+    return Listed(exam.name, exam.items, groups)
+
+
+def _further(verdicts: pl.DataFrame, exams: list[Exam]) -> Iterator[pl.DataFrame]:
+    """The verdicts behind the metrics that only the statistics name: averages, and a judge's corrected scores."""
+    for exam in exams:
+        own, average = verdicts.filter(benchmark=exam.name, descriptive=False), exam.benchmark.average
+        if average and (rows := averaged(own, exam.items, average)) is not None:
+            yield rows
+    if len(rated := verdicts.filter(grader=PEOPLE).select("benchmark", measure=WHOEVER_SCORED).unique()):
+        judged = verdicts.filter(~pl.col("grader").is_in(["", PEOPLE])).with_columns(measure=WHOEVER_SCORED)
+        corrected = judged.join(rated, on=["benchmark", "measure"], how="semi", maintain_order="left")
+        yield corrected.with_columns(metric_as(lambda metric: metric.but(scorer=CORRECTED)))

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from tomflow.runtime.features import Step, module_names
 from tomflow.runtime.fingerprints import source_version
+from tomflow.runtime.labels import Label
 from tomflow.runtime.planner import Planner
 from tomflow.steps.report.deviations import deviations
 from tomflow.study.arms import TrainingStage
@@ -24,6 +25,7 @@ class PageSpec(Settings):
 class BrowserSpec(Settings):
     name: str
     private: bool
+    checkpoints: list[Label]
 
 
 PAGE = Step("page", "report", PageSpec, "report.jobs:page", privacy="only_numbers")
@@ -38,7 +40,10 @@ def plan(planner: Planner) -> None:
             role: {name: job for name, job in results[role].items() if job.private == private}
             for role in ("tests", "requests", "verdicts")
         }
-        planner.add(BROWSER, "private" if private else "study", BrowserSpec(name=study.name, private=private), **shown)
+        browser = BrowserSpec(
+            name=study.name, private=private, checkpoints=[each.label for each in planner.checkpoints]
+        )
+        planner.add(BROWSER, "private" if private else "study", browser, **shown)
     sources = {entry.source: planner.benchmarks[name].source for name, entry in study.benchmarks.items()}
     for arm in study.training.arms.values() if study.training else ():
         sources |= {part.data: part.source for stage in get_args(TrainingStage) for part in arm.materials(stage).parts}
