@@ -61,5 +61,12 @@ stats:
       contrasts:
         - {arm: pragmatic, benchmark: who_saw, expect: increase}
 
+# What the report calls things. Models and built-in benchmarks have their published names by default.
+names:
+  arms:
+    tom: belief training
+    tom_permuted: shuffled-answer training
+    pragmatic: implicature training
+
 tracking:
   mlflow: true

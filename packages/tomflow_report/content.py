@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import polars as pl
 
 from tomflow_report.cells import Layout
+from tomflow_report.names import Names
 
 if TYPE_CHECKING:
     from tomflow_report.drawing import Drawing
@@ -107,6 +108,7 @@ class Content:
     computing: Computing
     verdicts: Iterable[tuple[str, pl.DataFrame]]
     """Each checkpoint's, but for the private benchmarks. They are read once, in turn."""
+    names: Names = field(default_factory=Names)
 
     @property
     def alpha(self) -> float:

@@ -10,6 +10,7 @@ from tomflow.study.arms import Arm, TrainingStage
 from tomflow.study.claims import Analysis
 from tomflow.study.entries import BenchmarkEntry, Writer
 from tomflow.study.grading import EMBEDDER, ENTAILER, JUDGE, LEARNED, Grading
+from tomflow.study.names import DisplayNames
 from tomflow.study.probing import Probing
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.lookup import benchmark_named
@@ -88,6 +89,8 @@ class Study(Settings):
     grading: Grading = Field(default_factory=Grading)
     probing: Probing | None = None
     stats: Analysis = Field(default_factory=Analysis)
+    names: Annotated[DisplayNames, ADDED] = Field(default_factory=DisplayNames)
+    """For readers. Only the report depends on them."""
     local: Annotated[Local, NOT_HASHED] = Field(default_factory=Local)
     tracking: Annotated[Tracking, NOT_HASHED] = Field(default_factory=Tracking)
 
@@ -105,6 +108,8 @@ class Study(Settings):
             grader = benchmark_named(entry.source, entry.protocol).grader_needed(entry.where, entry.grader)
             if reason := self.objection(name, grader):
                 raise ValueError(reason)
+        arms = self.training.arms if self.training else {}
+        self.names.require_among(models=self.models, arms=arms, benchmarks=self.benchmarks)
         opened = self.training or (self.probing and (self.probing.tasks or self.probing.steering))
         if opened and all(model.api for model in self.models.values()):
             raise ValueError("models are all hosted, and those can be neither trained nor probed.")

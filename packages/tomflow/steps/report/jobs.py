@@ -14,6 +14,7 @@ from tomflow.steps.grade.exams import verdicts_of
 from tomflow.steps.grade.plan import JUDGMENTS, VERDICTS
 from tomflow.steps.grade.specs import JudgingSpec, JudgmentsFacts
 from tomflow.steps.report import provenance
+from tomflow.steps.report.naming import names_of
 from tomflow.steps.report.parts import notes_of, sections_of
 from tomflow.steps.report.plan import PageSpec
 from tomflow.steps.stats.plan import ESTIMATES, EstimatesSpec
@@ -79,6 +80,7 @@ def _content(task: Task, spec: PageSpec) -> Content:
         deviations=spec.deviations,
         computing=provenance.computing(task),
         verdicts=map(verdicts_of, public),
+        names=names_of(spec.study, estimates.spec(EstimatesSpec).checkpoints),
     )
 
 
