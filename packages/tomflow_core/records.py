@@ -1,7 +1,7 @@
 """The records that jobs pass to each other."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -72,6 +72,13 @@ class ItemSet:
     """How many rows were left out, by reason."""
     unasked: frozenset[str] = frozenset()
     """The ids of left-out items that another tool may have asked."""
+
+
+class Message(NamedTuple):
+    """One turn of a conversation, as a chat template takes it."""
+
+    role: str
+    content: str
 
 
 class Example(Record):

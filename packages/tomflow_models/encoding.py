@@ -1,26 +1,27 @@
 """Text to token ids, and back. Training, inference and probing all get their ids here."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Self
 
 from transformers import AutoTokenizer
 
 from tomflow_core.errors import TomflowError
-from tomflow_core.records import Request
+from tomflow_core.records import Message, Request
 from tomflow_models.folders import listed_ends
-from tomflow_models.settings import PromptFormat
+from tomflow_models.settings import Checkpoint, Instructions, PromptFormat
+from tomflow_models.templates import ChatTemplate
 from tomflow_models.trees import common_length
 from tomflow_models.turns import END_THINK, THINK, Turn, read_turn
 
 _SLOT, _ANSWER_SLOT = "TOMFLOWSLOT", "TOMFLOWANSWER"
-# Some chat templates write today's date, which would make each day's prompts differ.
-_TEMPLATE_DATE = date(2024, 7, 26)
-_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+
+Asked = str | Sequence[Message]
+"""A prompt, or for a chat model the conversation up to the reply."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,12 @@ def may_think(request: Request) -> bool:
     return not request.then
 
 
+def _messages(prompt: Asked) -> Sequence[Message]:
+    return [Message("user", prompt)] if isinstance(prompt, str) else prompt
+
+
 class Encoder:
-    def __init__(self, folder: Path, prompt_format: PromptFormat) -> None:
+    def __init__(self, folder: Path, prompt_format: PromptFormat, instructions: Instructions | None = None) -> None:
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         except (ValueError, ImportError) as error:
@@ -46,25 +51,32 @@ class Encoder:
                 f"The tokenizer in {folder} cannot be loaded ({reason}). tomflow never runs a model's own code. "
                 "Use a copy of the model that has a tokenizer.json and needs none."
             ) from error
-        self._folder = folder
+        self._folder, self._instructions = folder, instructions or Instructions()
         self._chat = prompt_format == "chat"
         if self._chat and not self.tokenizer.chat_template:
             raise TomflowError(f"The model in {folder} has no chat template. Set `format: plain` for it.")
         added = self.tokenizer.added_tokens_decoder
         self._special = {number: token.content for number, token in added.items() if token.special}
+        if self._chat and self._instructions != Instructions():
+            _ = self.turn  # A template that would ignore them is refused now, before any weights are loaded.
 
-    def prompt(self, text: str, *, thinking: bool = False) -> list[int]:
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> Self:
+        return cls(checkpoint.base.path, checkpoint.format, checkpoint.instructions)
+
+    def prompt(self, text: Asked, *, thinking: bool = False) -> list[int]:
         """Up to the answer. With `thinking`, only as far as the template itself goes, so that a model may reason."""
         return self._encode(text, self.turn.opening if thinking else self.turn.answering, "")
 
-    def spans(self, prompt: str, continuations: Sequence[str]) -> list[Span]:
+    def spans(self, prompt: Asked, continuations: Sequence[str]) -> list[Span]:
         """Encode each continuation together with the prompt, as the model would have read them in one text.
 
         A token may span the join. So all spans start where the first of them departs from the prompt's own
         tokens: each is then non-empty, and all are conditioned on the same context.
         """
         if not all(text.strip() for text in continuations):
-            raise TomflowError(f"An option or answer is empty, after the prompt ending {prompt[-60:]!r}.")
+            ending = _messages(prompt)[-1].content[-60:]
+            raise TomflowError(f"An option or answer is empty, after the prompt ending {ending!r}.")
         alone = self.prompt(prompt, thinking=any(map(self.turn.holds_thought, continuations)))
         wholes = [self._answered(prompt, text) for text in continuations]
         start = min(min(common_length(alone, whole), len(whole) - 1) for whole in wholes)
@@ -78,7 +90,7 @@ class Encoder:
         prompt = self.prompt(request.prompt)
         return [Span(prompt + self._ids(text, markup=False), len(prompt)) for text in request.candidates]
 
-    def training_spans(self, prompt: str, answers: Sequence[str]) -> list[Span]:
+    def training_spans(self, prompt: Asked, answers: Sequence[str]) -> list[Span]:
         """As `spans`, each followed by the token that ends a reply."""
         return [Span([*span.ids, self.stop_id], span.start) for span in self.spans(prompt, answers)]
 
@@ -135,9 +147,9 @@ class Encoder:
     def turn(self) -> Turn:
         if not self._chat:
             return Turn()
-        opening = self._render([{"role": "user", "content": _SLOT}]).partition(_SLOT)[2]
+        opening = self._template.render(_messages(_SLOT)).partition(_SLOT)[2]
         answered = self._exchange.partition(_SLOT)[2].partition(_ANSWER_SLOT)[0]
-        return read_turn(opening, answered, self._template, self._special.values())
+        return read_turn(opening, answered, self._template.text, self._special.values())
 
     @cached_property
     def context_length(self) -> int | None:
@@ -155,8 +167,7 @@ class Encoder:
 
     @cached_property
     def _exchange(self) -> str:
-        turns = [{"role": "user", "content": _SLOT}, {"role": "assistant", "content": _ANSWER_SLOT}]
-        return self._render(turns, opening=False)
+        return self._template.render([Message("user", _SLOT), Message("assistant", _ANSWER_SLOT)], opening=False)
 
     @cached_property
     def _end_of_turn(self) -> int:
@@ -172,27 +183,29 @@ class Encoder:
     def _listed_ends(self) -> frozenset[int]:
         return listed_ends(self._folder)
 
-    def _answered(self, prompt: str, answer: str) -> list[int]:
+    def _answered(self, prompt: Asked, answer: str) -> list[int]:
         if not self._chat:
             return self._encode(prompt, "", answer)
         if not self.turn.holds_thought(answer):
             return self._encode(prompt, self.turn.answering, self.turn.space + answer.lstrip(" "))
         return self._encode(prompt, *self.turn.with_thought(answer))
 
-    def _encode(self, prompt: str, *following: str) -> list[int]:
+    def _encode(self, prompt: Asked, *following: str) -> list[int]:
         """`following` are by turns the template's markup and the reply's text."""
         if not self._chat:
-            return self._bos + self._ids(prompt + "".join(following), markup=False)
+            assert isinstance(prompt, str)
+            return self._bos + self._ids(self._instructions.before(prompt) + "".join(following), markup=False)
         # The template writes BOS itself.
-        if not any(token in text for text in (prompt, *following[1::2]) for token in self._special.values()):
-            asked = self._render([{"role": "user", "content": prompt}])
+        messages = _messages(prompt)
+        texts = [message.content for message in messages]
+        if not any(token in text for text in (*texts, *following[1::2]) for token in self._special.values()):
+            asked = self._template.render(messages)
             # Some templates take a switch such as /no_think from the prompt, and then open the turn otherwise.
             opened = (
                 asked.removesuffix(self.turn.opening) + following[0] if asked.endswith(self.turn.opening) else asked
             )
             return self._ids(opened + "".join(following[1:]), markup=True)
-        before = self._render([{"role": "user", "content": _SLOT}]).partition(_SLOT)[0]
-        pieces = enumerate([before, prompt, *following])
+        pieces = enumerate([*chain.from_iterable(zip(self._template.around(messages), texts, strict=True)), *following])
         return [token for place, text in pieces for token in self._ids(text, markup=place % 2 == 0)]
 
     def _parted(self, ids: Sequence[int]) -> tuple[str, str]:
@@ -226,15 +239,5 @@ class Encoder:
         return list(encoded["input_ids"])
 
     @cached_property
-    def _template(self) -> str:
-        template = _TODAY.sub(lambda call: repr(_TEMPLATE_DATE.strftime(call[2])), self.tokenizer.get_chat_template())
-        if "strftime_now(" in template:
-            raise TomflowError(
-                f"The chat template in {self._folder} writes today's date in a way that tomflow cannot fix. "
-                "Use a copy of the model whose template states a date."
-            )
-        return template
-
-    def _render(self, turns: list[dict[str, str]], *, opening: bool = True) -> str:
-        options = {"chat_template": self._template, "tokenize": False, "add_generation_prompt": opening}
-        return str(self.tokenizer.apply_chat_template(turns, **options))
+    def _template(self) -> ChatTemplate:
+        return ChatTemplate(self.tokenizer, self._folder, self._instructions)

@@ -31,7 +31,7 @@ class LocalEngine:
     ) -> None:
         self._checkpoint = checkpoint
         self._settings = settings
-        self._encoder = Encoder(checkpoint.base.path, checkpoint.format)
+        self._encoder = Encoder.of(checkpoint)
         self._resident, self._is_guest = resident or Resident(), resident is not None
         self._backend: Backend | None = None
         self._capacity = 0

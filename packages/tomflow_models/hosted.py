@@ -127,7 +127,11 @@ class HostedEngine:
         )
 
     def _most_tokens(self, request: Request) -> int:
-        return _most_read(request) + self._limit(request) + self._api.overrun_tokens
+        return self._most_read(request) + self._limit(request) + self._api.overrun_tokens
+
+    def _most_read(self, request: Request) -> int:
+        """No token is shorter than a byte."""
+        return len(self._model.instructions.before(request.prompt).encode()) + _TEMPLATE_TOKENS
 
     def _limit(self, request: Request) -> int:
         return request.max_tokens + self._api.reasoning_tokens
@@ -141,7 +145,11 @@ class HostedEngine:
             raise TomflowError("A hosted model gives no log-probabilities of options. Use the mode `generate`.")
         body: dict[str, Any] = {"model": self._model.source, **self._api.options}
         chat = self._model.format == "chat"
-        body |= {"messages": [{"role": "user", "content": request.prompt}]} if chat else {"prompt": request.prompt}
+        if chat:
+            system = [{"role": "system", "content": self._model.system_prompt}] if self._model.system_prompt else []
+            body["messages"] = [*system, {"role": "user", "content": request.prompt}]
+        else:
+            body["prompt"] = self._model.instructions.before(request.prompt)
         reasons = chat and self._api.reasoning_tokens
         body[limit_field or ("max_completion_tokens" if reasons else "max_tokens")] = self._limit(request)
         if request.temperature or not reasons:  # Many reasoning models refuse any temperature.
@@ -160,13 +168,13 @@ class HostedEngine:
         text = (message.content or message.refusal or "").lstrip()
         reasoning = message.reasoning or message.reasoning_content or ""
         # Some services leave hidden reasoning out of `completion_tokens`, and some count nothing.
-        unread = (usage.total_tokens or 0) - (usage.prompt_tokens or _most_read(request))
+        unread = (usage.total_tokens or 0) - (usage.prompt_tokens or self._most_read(request))
         written = max(usage.completion_tokens or len(f"{reasoning} {text}".split()), unread)
         if written > self._limit(request) + self._api.overrun_tokens:
             self._failure = self._failure or self._overrun(request, written, body)
         self._keeps_limits |= not choice.blocked
         stops = [text.index(stop) for stop in request.stop if stop in text]
-        uncounted = _most_read(request) + max(written, self._limit(request))
+        uncounted = self._most_read(request) + max(written, self._limit(request))
         return Reply(
             request_id=request.request_id,
             key=self.key(request),
@@ -186,11 +194,6 @@ class HostedEngine:
             f"{body[sent]:,}, so nothing more is sent. If the service ignores that field, set `limit_field: {other}`. "
             f"If it limits no reasoning, raise `overrun_tokens`. {_KEPT}"
         )
-
-
-def _most_read(request: Request) -> int:
-    """No token is shorter than a byte."""
-    return len(request.prompt.encode()) + _TEMPLATE_TOKENS
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Which model, and how to run it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -89,7 +89,46 @@ class Api(Settings):
         return options
 
 
-class ModelSettings(Settings):
+@dataclass(frozen=True)
+class Instructions:
+    """What a model is given with every prompt."""
+
+    system_prompt: str | None = None
+    template_options: dict[str, JsonValue] = field(default_factory=dict, hash=False)
+
+    def before(self, prompt: str) -> str:
+        """The plain format has no roles, so there the system prompt is the text's first paragraph."""
+        return f"{self.system_prompt.rstrip()}\n\n{prompt}" if self.system_prompt else prompt
+
+
+class Instructed(Settings):
+    """The settings of `Instructions`, for whatever turns prompts into tokens."""
+
+    system_prompt: Annotated[str | None, ADDED] = None
+    template_options: Annotated[dict[str, JsonValue], ADDED] = Field(default_factory=dict)
+    """Variables of the chat template, such as `enable_thinking`."""
+
+    @field_validator("system_prompt")
+    @classmethod
+    def _says_something(cls, text: str | None) -> str | None:
+        if text is not None and not text.strip():
+            raise ValueError("is empty. Write its text, or leave it out.")
+        return text
+
+    @field_validator("template_options")
+    @classmethod
+    def _are_not_quoted(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name, value in options.items():
+            if isinstance(value, str) and value.lower() in ("true", "false"):
+                raise ValueError(f'has the text "{value}" for {name}. Write {value.lower()}, without quotes.')
+        return options
+
+    @property
+    def instructions(self) -> Instructions:
+        return Instructions(self.system_prompt, self.template_options)
+
+
+class ModelSettings(Instructed):
     source: str = Field(min_length=1)
     """A Hub id, a folder (starting with `.`, `/` or `~`), `tiny-random`, or with `api` the service's name for it."""
     revision: str = "main"
@@ -109,6 +148,17 @@ class ModelSettings(Settings):
     def _hosted_models_are_not_loaded(self) -> Self:
         if self.api and (self.dtype != "float32" or self.inference != ModelInference()):
             raise ValueError("is hosted, so it takes neither `dtype` nor `inference`.")
+        return self
+
+    @model_validator(mode="after")
+    def _options_have_a_template(self) -> Self:
+        if self.template_options and self.api:
+            raise ValueError(
+                "is hosted, so the service applies its template, and it takes no `template_options`. Send them in "
+                "`api.options`, under the service's name for them. vLLM's is `chat_template_kwargs`."
+            )
+        if self.template_options and self.format != "chat":
+            raise ValueError("has `template_options`, which are for a chat template. Set `format: chat`.")
         return self
 
     @property
@@ -150,3 +200,4 @@ class Checkpoint:
     gpus: int = 1
     """The GPUs that one copy of the model is spread over."""
     steering: Steering | None = None
+    instructions: Instructions = field(default_factory=Instructions)

@@ -63,7 +63,8 @@ class EngineChoice:
                 yield hosted
             return
         with TemporaryDirectory() as temporary, redirect_stdout(sys.stderr):
-            checkpoint = Checkpoint(_weights(model, Path(temporary)), format=model.format, dtype=model.dtype)
+            base = _weights(model, Path(temporary))
+            checkpoint = Checkpoint(base, format=model.format, dtype=model.dtype, instructions=model.instructions)
             if model.source != TINY:
                 config = read_config(checkpoint.base.path, model.source)
                 require_language_model(config, model.source, vllm=self.engine == "vllm")

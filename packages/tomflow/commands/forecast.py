@@ -10,6 +10,7 @@ from tomflow.commands.loads import CHARACTERS_PER_TOKEN, Load, kind_of, load_of,
 from tomflow.commands.shapes import Shape, shape_of
 from tomflow.runtime import layout
 from tomflow.runtime.graph import Graph, Job, Plan
+from tomflow.runtime.loading import Loading
 from tomflow.steps.data.jobs import chosen_items, read_items
 from tomflow.steps.data.plan import DownloadSpec, ItemsSpec
 from tomflow.steps.grade.specs import JudgmentsSpec, SampleSpec
@@ -143,6 +144,7 @@ class Forecast:
             return Load(len(examples), read, longest=max((tokens_of(each, "sft") for each in examples), default=0))
         if job.stage == "train":
             stage, once = job.spec(TrainingSpec).stage, self._sum(graph, job, "examples")
+            once = once.after(job.spec(Loading).system_prompt)
             samples, reply = (stage.samples, stage.max_tokens) if isinstance(stage, GrpoSettings) else (1, 0)
             calls, passes = once.calls, stage.epochs * samples
             return Load(calls, passes * once.read, passes * calls * reply, once.longest and once.longest + reply)
@@ -152,6 +154,7 @@ class Forecast:
             load = self._sum(graph, job, "requests")
         else:
             load = sum(map(self._shown, graph.inputs(job, "items").values()), Load())
+        load = load.after(job.spec(Loading).system_prompt if "model" in job.inputs else None)
         thinking = job.engine.api.reasoning_tokens if job.engine and job.engine.api else 0
         return replace(load, written=load.written + load.calls * thinking)
 

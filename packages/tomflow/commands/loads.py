@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tomflow.runtime.graph import Job
 from tomflow_core.records import Example, Request
@@ -22,6 +22,13 @@ class Load:
     def __add__(self, other: "Load") -> "Load":
         longest = max(self.longest, other.longest)
         return Load(self.calls + other.calls, self.read + other.read, self.written + other.written, longest)
+
+    def after(self, system_prompt: str | None) -> "Load":
+        """With a system prompt that each call reads too."""
+        more = len(system_prompt or "") / CHARACTERS_PER_TOKEN
+        return replace(
+            self, read=self.read + self.calls * more, longest=self.longest and self.longest + math.ceil(more)
+        )
 
     @property
     def tokens(self) -> float:

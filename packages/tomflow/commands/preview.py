@@ -20,6 +20,7 @@ from tomflow_benchmarks.trials import trials
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item
 from tomflow_models import hub, tiny
+from tomflow_models.settings import Instructions, ModelSettings
 
 if TYPE_CHECKING:
     from tomflow_models.encoding import Encoder
@@ -61,11 +62,11 @@ def print_previews(plan: Plan, forecast: Forecast, at_hand: set[str]) -> None:
             if subject.api:
                 hosted.append(name)
             elif subject.format == "chat" and model.id in at_hand:
-                encoder = _encoder(model.spec(ModelSpec), Path(scratch))
+                encoder = _encoder(model.spec(ModelSpec), Path(scratch), subject.instructions)
             elif subject.format == "chat":
                 absent.append(name)
             for title, sample in (*_of_arms(plan, forecast, model), *_of_benchmarks(plan, forecast, model)):
-                shown[title][sample if isinstance(sample, str) else _spell(sample, encoder)][name] = None
+                shown[title][sample if isinstance(sample, str) else _spell(sample, subject, encoder)][name] = None
     for title, texts in shown.items():
         for text, models in texts.items():
             print(as_text(f"\n{title}, for {', '.join(models)}:\n  " + text.replace("\n", "\n  ")))
@@ -76,14 +77,14 @@ def print_previews(plan: Plan, forecast: Forecast, at_hand: set[str]) -> None:
         print(f"The chat template is not shown until `tomflow fetch` gets the model: {', '.join(absent)}.")
 
 
-def _encoder(spec: ModelSpec, scratch: Path) -> "Encoder":
+def _encoder(spec: ModelSpec, scratch: Path, instructions: Instructions) -> "Encoder":
     from tomflow_models.encoding import Encoder
 
     if spec.kind == "tiny":
         tiny.build_tiny_model(scratch)
-        return Encoder(scratch, "chat")
+        return Encoder(scratch, "chat", instructions)
     folder = hub.locate(spec.source, spec.revision) if spec.kind == "hub" else Path(spec.source).expanduser()
-    return Encoder(folder, "chat")
+    return Encoder(folder, "chat", instructions)
 
 
 def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, _Sample | str]]:
@@ -147,18 +148,22 @@ def _asked(title: str, spec: RequestsSpec, items: list[Item], *, private: bool) 
         yield title + (f" (template {trial.template})" if trial.template else ""), sample
 
 
-def _spell(sample: _Sample, encoder: "Encoder | None") -> str:
+def _spell(sample: _Sample, model: ModelSettings, encoder: "Encoder | None") -> str:
     if sample.private and not sys.stdout.isatty():
         return "It may hold private text, which is shown only on a terminal."
-    prompt, note = sample.prompt, ""
-    if encoder:
+    prompt, note, system = sample.prompt, "", ""
+    if model.format == "plain":
+        prompt = model.instructions.before(prompt)
+    elif not encoder:
+        system = _quoted("System prompt", model.system_prompt) if model.system_prompt else ""
+    else:
         try:
             ids = encoder.prompt(prompt, thinking=sample.thinking)
             prompt = encoder.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
         except TomflowError as error:
             note = str(error)
     parts = [_quoted("Prompt", prompt), *(_quoted(name, text.strip(" ")) for name, text in sample.after.items())]
-    return "\n".join(filter(None, [*parts, note]))
+    return "\n".join(filter(None, [system, *parts, note]))
 
 
 def _quoted(name: str, text: str) -> str:

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 from tomflow.study.schema import Study
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 from tomflow_core.store import Facts, Manifest
-from tomflow_models.settings import Api, Dtype, InferenceSettings, ModelSettings, PromptFormat, Quantization
+from tomflow_models.settings import Api, Dtype, InferenceSettings, Instructed, ModelSettings, PromptFormat, Quantization
 
 ENGINE_VERSION = 1
 """Raise it when an engine's replies change. It also enters the key of every cached call."""
@@ -32,7 +32,7 @@ class ModelFacts(Facts):
         return self.resolved.rpartition("@")[2]
 
 
-class Loading(Settings):
+class Loading(Instructed):
     """How a job loads its model."""
 
     format: PromptFormat
@@ -95,7 +95,8 @@ def work_of(manifest: Manifest) -> list[Work]:
 
 def loading(model: ModelSettings) -> dict[str, Any]:
     """The settings of `Loading` with which a model answers."""
-    return {"format": model.format, "dtype": model.dtype, **model.inference.model_dump(exclude={"jobs", "engines"})}
+    asking = model.model_dump(include={"format", "dtype", *Instructed.model_fields})
+    return {**asking, **model.inference.model_dump(exclude={"jobs", "engines"})}
 
 
 def engine_settings(study: Study, model: ModelSettings) -> dict[str, Any]:

@@ -22,7 +22,8 @@ def weights_of(plan: Plan, job: Job) -> Weights:
 
 
 def encoder_of(plan: Plan, job: Job) -> Encoder:
-    return _cached_encoder(weights_of(plan, job).path, job.spec(Loading).format)
+    spec = job.spec(Loading)
+    return _cached_encoder(weights_of(plan, job).path, spec.format, spec.instructions)
 
 
 def replies(plan: Plan, job: Job) -> None:

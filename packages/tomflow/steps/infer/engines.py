@@ -35,7 +35,7 @@ def checkpoint_of(graph: Graph, job: Job) -> Checkpoint:
     gpus = 1 if job.stage == "train" else spec.gpus
     steering = pushed(graph.input(job, "strength"), engine.steering) if engine and engine.steering else None
     base = base_weights(graph.input(job, "model"))
-    return Checkpoint(base, adapter, spec.format, spec.dtype, spec.quantization, gpus, steering)
+    return Checkpoint(base, adapter, spec.format, spec.dtype, spec.quantization, gpus, steering, spec.instructions)
 
 
 def base_weights(model: Job) -> Weights:
@@ -86,7 +86,8 @@ def _hosted(task: Task, spec: EngineSpec, known: Iterable[Reply]) -> Iterator[Ca
     from tomflow_models.hosted import open_hosted
 
     named = task.graph.input(task.job, "model").spec(ModelSpec)
-    model = ModelSettings(source=named.source, revision=named.revision, format=spec.format, api=spec.api)
+    asking = {"format": spec.format, "system_prompt": spec.system_prompt, "api": spec.api}
+    model = ModelSettings.model_validate({"source": named.source, "revision": named.revision, **asking})
     with open_hosted(model, layout.shared(layout.CACHE), known, task.progress) as engine:
         yield engine
     paid = {reply.key: reply for reply in engine.served if reply.key}.values()

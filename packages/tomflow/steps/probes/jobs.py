@@ -35,7 +35,7 @@ def states(task: Task) -> None:
     from tomflow_models.resident import Resident
 
     spec, checkpoint = task.spec(StatesSpec), checkpoint_of(task.graph, task.job)
-    encoder = Encoder(checkpoint.base.path, checkpoint.format)
+    encoder = Encoder.of(checkpoint)
     prompts = [render(item, spec.options) for item in shown_items(task.input("items"), spec)]
     backend = (task.resident or Resident()).in_transformers(checkpoint, encoder, spec.batch_tokens)
 

@@ -78,7 +78,7 @@ def shifts(task: Task) -> None:
     from tomflow_models.transformers_backend import TransformersBackend
 
     spec, checkpoint = task.spec(ShiftsSpec), checkpoint_of(task.graph, task.job)
-    encoder = Encoder(checkpoint.base.path, checkpoint.format)
+    encoder = Encoder.of(checkpoint)
     backend = TransformersBackend(checkpoint, encoder, spec.batch_tokens)
     items = contrasts.training_pairs(read_items(task.input("items")))
 

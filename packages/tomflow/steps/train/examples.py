@@ -49,7 +49,8 @@ def _counter(task: Task, counting: Counting, *, pairs: bool) -> Callable[[Exampl
     from tomflow_models.encoding import Encoder
     from tomflow_train.rows import encode_row
 
-    encoder = Encoder(base_weights(task.graph.input(task.job, "tokenizer")).path, counting.format)
+    folder = base_weights(task.graph.input(task.job, "tokenizer")).path
+    encoder = Encoder(folder, counting.format, counting.instructions)
 
     def tokens_of(example: Example) -> int:
         row = encode_row(example, encoder, counting.max_length, pairs=pairs)

@@ -68,7 +68,7 @@ def _sampled_tokens(settings: GrpoSettings, rows: list[Row], curves: pl.DataFram
 def _train(task: Task, trainer: Callable[[Setup], Any], encode: EncodeRows, count: CountTokens) -> None:
     spec = task.spec(TrainingSpec)
     start = checkpoint_of(task.graph, task.job)
-    encoder = Encoder(start.base.path, start.format)
+    encoder = Encoder.of(start)
     examples, unseen = examples_of(task.graph, task.job)
     rows, held_out = (encode(each, encoder) for each in (examples, unseen))
     task.dropped["longer than max_length or the model's context"] = len(examples) - len(rows)

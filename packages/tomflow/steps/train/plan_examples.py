@@ -15,9 +15,9 @@ from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_core.errors import TomflowError
-from tomflow_core.settings import ADDED, NOT_HASHED, Settings
+from tomflow_core.settings import ADDED, NOT_HASHED
 from tomflow_data.sources import pinned_files
-from tomflow_models.settings import PromptFormat
+from tomflow_models.settings import Instructed, PromptFormat
 from tomflow_train.settings import StageSettings
 
 ROWS_VERSION = 1
@@ -26,7 +26,7 @@ CORRECTED_ROWS_VERSION = 2
 """Of those that take the place of stored ones which were misread."""
 
 
-class Counting(Settings):
+class Counting(Instructed):
     """How tokens are counted. An example that training would drop has none."""
 
     format: PromptFormat
@@ -73,7 +73,8 @@ def plan_examples(
     if 0 < aside < 1 and any(part.is_generated for part in parts):
         raise TomflowError(f"params.yaml: the arm {arm} has a generator, so `held_out` must be a number and no share.")
     held_out: Sequence[float] = [aside] * len(parts) if aside < 1 else shares(int(aside), weights)
-    counting = None if size else Counting(format=model[1], max_length=settings.max_length)
+    instructed = planner.study.models[model[0].name].model_dump(include=set(Instructed.model_fields))
+    counting = None if size else Counting(format=model[1], max_length=settings.max_length, **instructed)
     name, jobs = f"{model[0].name}.{arm}.{stage}" if counting else f"{arm}.{stage}", dict[str, Job]()
     for number, (part, count, held) in enumerate(zip(parts, counts, held_out, strict=True), start=1):
         checksums = checksums_of(part)
