@@ -40,7 +40,8 @@ def design_warnings(study: Study, items: Mapping[str, Sequence[Item]]) -> Iterat
                 f"Without their questions, the pairs of the arm {name} will choose and reject the same answer to one "
                 "prompt. Give it `dpo: false`."
             )
-    if study.stats.claims and study.training and (doubt := seed_warning(len(study.training.seeds))):
+    on_arms = any(contrast.arm for claim in study.stats.claims.values() for contrast in claim.contrasts)
+    if on_arms and study.training and (doubt := seed_warning(len(study.training.seeds))):
         yield f"{doubt} Use five for a study that you will publish."
     for name, claim in study.stats.claims.items():
         yield from dict.fromkeys(_undecidable(name, claim, study.stats, stories))

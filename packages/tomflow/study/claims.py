@@ -9,15 +9,20 @@ from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_stats.settings import StatsSettings
 
 UNTRAINED, SFT = "untrained", "sft"
+MODEL = "model"
+"""What the tables say an effect is `against`, if that is another model."""
 
 
 class Contrast(Settings):
-    arm: str
+    arm: str | None = None
+    model: Annotated[str | None, ADDED] = None
+    """In the place of an arm. The contrast is then between two models as they are."""
     stage: TrainingStage = "sft"
     benchmark: str
     expect: Literal["increase", "decrease", "no_change"]
-    against: str = UNTRAINED
-    """Or `sft`, for the checkpoint that DPO or GRPO continued, or another arm."""
+    against: str | None = UNTRAINED
+    """Or `sft`, for the checkpoint that DPO or GRPO continued, or another arm. For a model it is another model, and
+    None stands for the model's own `against`."""
     minus: str | None = None
     """Another benchmark. The contrast is then the change on the one minus the change on the other."""
     scale: Literal["raw", "standardised"] = "raw"
@@ -28,9 +33,22 @@ class Contrast(Settings):
     same_source: Annotated[bool, ADDED] = False
     """Allows a test on the arm's own source. The claim is then about what was learned, and not about transfer."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _a_model_has_its_own_default(cls, given: object) -> object:
+        """A model may well be named `untrained`."""
+        return {"against": None, **given} if isinstance(given, dict) and given.get("model") else given
+
     @model_validator(mode="after")
     def _compares_two_things(self) -> Self:
-        if self.against == self.arm or self.minus == self.benchmark or self.against == self.stage == SFT:
+        if bool(self.arm) == bool(self.model):
+            raise ValueError("must name either an `arm`, to test its training, or a `model`, to compare it as it is.")
+        if self.model and (self.stage != SFT or self.same_source):
+            raise ValueError("names a `model`, which is compared as it is. `stage` and `same_source` are for an arm.")
+        if self.arm and not self.against:
+            raise ValueError("has an empty `against`. Leave it out to compare with the untrained model.")
+        own = {self.model} if self.model else {self.arm, *[SFT] * (self.stage == SFT)}
+        if self.against in own or self.minus == self.benchmark:
             raise ValueError("compares a thing with itself.")
         if self.scale == "standardised" and not self.margin:
             raise ValueError("is standardised, so it needs a `margin` of its own, in standard deviations.")

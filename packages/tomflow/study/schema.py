@@ -36,6 +36,8 @@ class Subject(ModelSettings):
     """By default each model is a family of its own."""
     billions: Annotated[float | None, Field(gt=0), ADDED] = None
     """Of parameters, for the regression on indicator phrases."""
+    against: Annotated[str | None, ADDED] = None
+    """Another model of the study, against which this one's effects are estimated."""
 
 
 class Training(Settings):

@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterator
 from tomflow.study.claims import SFT, UNTRAINED, Contrast
 from tomflow.study.design import seen_by
 from tomflow.study.grading import EMBEDDER, JUDGE
+from tomflow.study.model_pairs import rival_in, shared_modes
 from tomflow.study.schema import Study
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_core.errors import TomflowError, suggest
+from tomflow_core.metrics import Metric
 
 
 def require_sound(study: Study) -> None:
@@ -34,6 +36,8 @@ def _references(study: Study) -> Iterator[tuple[str, str | None, str]]:
     def each(key: str, names: Collection[str | None], kind: str) -> Iterator[tuple[str, str | None, str]]:
         return ((key, name, kind) for name in names)
 
+    for name, model in study.models.items():
+        yield f"models.{name}.against", model.against, "models"
     for name, entry in study.benchmarks.items():
         yield f"benchmarks.{name}.rewrites", entry.rewrites, "benchmarks"
         if entry.written_by and isinstance(entry.written_by.model, str):
@@ -52,7 +56,10 @@ def _references(study: Study) -> Iterator[tuple[str, str | None, str]]:
             yield from each(f"training.allow_overlap.{arm}", others, "arms or benchmarks")
     yield "stats.control", study.stats.control, "arms"
     for key, contrast in _contrasts(study):
-        yield from each(key, [contrast.arm, *{contrast.against} - {UNTRAINED, SFT}], "arms")
+        if contrast.model:
+            yield from each(key, [contrast.model, contrast.against], "models")
+        else:
+            yield from each(key, [contrast.arm, *{contrast.against} - {UNTRAINED, SFT}], "arms")
         yield from each(key, [contrast.benchmark, contrast.minus], "benchmarks")
     if published := study.stats.published:
         yield from each("stats.published.tests", published.tests.values(), "benchmarks")
@@ -95,6 +102,28 @@ def _story_objections(study: Study) -> Iterator[str]:
             yield f"benchmarks.{name} has `inverse_planning`, which needs likelihoods, and every model is hosted."
 
 
+def _model_objections(study: Study) -> Iterator[str]:
+    for name, model in study.models.items():
+        if model.against == name:
+            yield f"models.{name} is against itself. Name another model, or leave `against` out."
+    for key, contrast in _contrasts(study):
+        if not contrast.model:
+            continue
+        if not (rival := rival_in(study, contrast)):
+            yield f"{key} does not say which model {contrast.model} is compared with. Give either of them an `against`."
+            continue
+        wanted = Metric.named(contrast.metric).mode if contrast.metric else None
+        hosted = next((name for name in (contrast.model, rival) if study.models[name].api), None)
+        if hosted and wanted == "choice":
+            yield f"{key} has the metric {contrast.metric}, but {hosted} is hosted and gives no likelihoods."
+        for name in filter(None, (contrast.benchmark, contrast.minus)):
+            if not shared_modes(study, name, contrast.model, rival):
+                yield (
+                    f"{key} compares {contrast.model} with {rival} on {name}, but {hosted} is hosted and can only "
+                    f"write its answers. Add `generate` to benchmarks.{name}.modes, so that both do."
+                )
+
+
 def _objections(study: Study) -> Iterator[str]:
     for name, entry in study.benchmarks.items():
         if entry.rewrites == name:
@@ -103,6 +132,7 @@ def _objections(study: Study) -> Iterator[str]:
             yield f"benchmarks.{name} rewrites {entry.rewrites}, so it must be private too."
     yield from _probing_objections(study)
     yield from _story_objections(study)
+    yield from _model_objections(study)
     if not (training := study.training):
         return
     if (study.stats.control or study.stats.claims) and (taken := sorted({UNTRAINED, SFT} & training.arms.keys())):
@@ -112,6 +142,8 @@ def _objections(study: Study) -> Iterator[str]:
         if holders and benchmark_named(entry.source, entry.protocol).source.evaluation_only:
             yield f"training.allow_overlap.{holders[0]} has {name}, which is for evaluation only."
     for key, contrast in _contrasts(study):
+        if not (contrast.arm and contrast.against):
+            continue
         if contrast.stage not in training.stages(contrast.arm):
             yield f"{key} is about {contrast.stage.upper()}, which the arm {contrast.arm} does not get."
         if contrast.against == SFT and SFT not in training.stages(contrast.arm):

@@ -21,6 +21,7 @@ SCHEMA = (
     | columns(pl.Int64, "n_pairs n_clusters n_seeds")
     | columns(pl.Float64, "true_belief false_belief both_right")
     | with_intervals("d_prime criterion d_prime_change criterion_change")
+    | columns(pl.String, "baseline")
 )
 
 
@@ -38,24 +39,33 @@ def beliefs(evidence: Evidence) -> pl.DataFrame:
 
 
 def _rows(evidence: Evidence, name: str) -> Iterator[Row]:
-    measured = dict[tuple[str, str], tuple[Measure, Measure]]()
+    measured, rows = dict[tuple[str, str], tuple[Measure, Measure]](), list[Row]()
     for (metric, condition), pairs in _answers(evidence, name).group_by("metric", "condition", maintain_order=True):
-        label = evidence.conditions[condition]
         seeds = pairs["seed"].unique(maintain_order=True).cast(pl.String).fill_null("").to_list()
         answers = (
             pairs.select("old_false", "new_false", "old_true", "new_true").to_numpy().reshape(len(seeds), -1, 2, 2)
         )
         clusters = pairs["cluster"].to_numpy()[: answers.shape[1]]
-        own = measured[metric, condition] = detection(answers, clusters, seeds)
-        found = dict(zip(_MEASURES, own, strict=True))
-        if label.arm and (untrained := measured.get((metric, Label(model=label.model).condition))):
-            found |= {f"{key}_change": found[key].minus(base) for key, base in zip(_MEASURES, untrained, strict=True)}
+        measured[metric, condition] = detection(answers, clusters, seeds)
         row = {"benchmark": name, "metric": metric, "condition": condition}
         row |= {"n_pairs": answers.shape[1], "n_clusters": len(np.unique(clusters)), "n_seeds": len(seeds)}
         row |= {"true_belief": pairs["new_true"].mean(), "false_belief": pairs["old_false"].mean()}
+        rows.append(row | {"both_right": pairs["both"].mean()})
+    for row, ((metric, condition), own) in zip(rows, measured.items(), strict=True):
+        found, baseline = dict(zip(_MEASURES, own, strict=True)), _baseline(evidence, evidence.conditions[condition])
+        if baseline and (theirs := measured.get((metric, baseline))):
+            row["baseline"] = baseline
+            found |= {f"{key}_change": found[key].minus(base) for key, base in zip(_MEASURES, theirs, strict=True)}
         for key, measure in found.items():
             row |= dict(zip(with_intervals(key), measure.estimate(evidence.stats.confidence), strict=True))
-        yield row | {"both_right": pairs["both"].mean()}
+        yield row
+
+
+def _baseline(evidence: Evidence, label: Label) -> str | None:
+    """The untrained model for an arm, and for a model its `against`."""
+    design = evidence.spec.models.get(label.model)
+    model = label.model if label.arm else design.against if design else None
+    return Label(model=model).condition if model else None
 
 
 def _answers(evidence: Evidence, name: str) -> pl.DataFrame:

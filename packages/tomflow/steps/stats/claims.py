@@ -1,13 +1,15 @@
 """The verdict on each claim that a study declares, with one row for each of its contrasts and models."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import polars as pl
 
-from tomflow.steps.stats.evidence import Comparison, Evidence
+from tomflow.runtime.labels import Label
+from tomflow.steps.stats.evidence import ACROSS_MODELS, Comparison, Evidence
 from tomflow.steps.stats.limits import limits
 from tomflow.steps.stats.moves import MOVES, moves, what_moved
-from tomflow.study.claims import Contrast
+from tomflow.study.claims import MODEL, Claim, Contrast
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_stats.claims import Prediction, decide, overall
 from tomflow_stats.comparison import ESTIMATE, Row, cells, columns, log_odds, with_intervals
@@ -24,19 +26,18 @@ SCHEMA = (
     | with_intervals("logit")
     | columns(pl.String, "limits")
     | columns(pl.Int64, "n_clusters_needed")
+    | columns(pl.String, "against condition_model")
+    | ACROSS_MODELS
 )
 
 
 def claims(evidence: Evidence) -> pl.DataFrame:
     stats, rows, predictions = evidence.stats, list[Row](), []
     for name, claim in stats.claims.items():
-        for model in dict.fromkeys(label.model for label in evidence.trained):
+        for model in _verdicts_for(evidence, claim):
             for contrast in claim.contrasts:
-                label = evidence.conditions[f"{model}.{contrast.arm}.{contrast.stage}"]
                 margin = contrast.margin or claim.margin or stats.margin
-                row, prediction = _tested(
-                    evidence, name, contrast, evidence.comparison(label, contrast.against), margin
-                )
+                row, prediction = _tested(evidence, name, contrast, _comparison(evidence, contrast, model), margin)
                 rows.append({"claim": name, "says": claim.says, "model": model} | row)
                 predictions.append(prediction)
     family = len({each.contrast for each in predictions if each.testable}) or 1
@@ -51,6 +52,22 @@ def claims(evidence: Evidence) -> pl.DataFrame:
         siblings = (other for other in rows if (other["claim"], other["model"]) == (row["claim"], row["model"]))
         row["verdict"] = overall(other["outcome"] for other in siblings)
     return pl.DataFrame(rows, schema=SCHEMA)
+
+
+def _verdicts_for(evidence: Evidence, claim: Claim) -> Iterator[str]:
+    """A claim about an arm has a verdict for each trained model. One that is only about given models has one."""
+    if any(contrast.arm for contrast in claim.contrasts):
+        yield from dict.fromkeys(label.model for label in evidence.trained)
+    else:
+        yield ", ".join(dict.fromkeys(str(contrast.model) for contrast in claim.contrasts))
+
+
+def _comparison(evidence: Evidence, contrast: Contrast, trained: str) -> Comparison:
+    if contrast.model:
+        rival = contrast.against or evidence.spec.models[contrast.model].against
+        return Comparison(Label(model=contrast.model), Label(model=str(rival)))
+    label = evidence.conditions[f"{trained}.{contrast.arm}.{contrast.stage}"]
+    return evidence.comparison(label, str(contrast.against))
 
 
 def _tested(
@@ -73,7 +90,10 @@ def _tested(
             "same_source": any(evidence.same_source(comparison, name) for name, _ in tests),
             "limits": "; ".join(each for test in tests for each in limits(evidence, comparison, *test)) or None,
             "n_clusters_needed": least if least and least > stories else None,
+            "against": MODEL if contrast.model else contrast.against,
+            "condition_model": comparison.label.model,
         }
+        | evidence.across_models(comparison, tests)
     )
     # A single effect is the same test on either scale.
     key = str((comparison.names, tests, contrast.minus and contrast.scale))

@@ -1,4 +1,4 @@
-"""The effects of training: on each test, between domains, along the way, by template, and on rewritten items."""
+"""The effects of training, and those between models: on each test, by domain, step and template, and on rewrites."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tomflow.runtime.labels import Label
-from tomflow.steps.stats.evidence import Comparison, Evidence
+from tomflow.steps.stats.evidence import ACROSS_MODELS, Comparison, Evidence
 from tomflow.steps.stats.moves import MOVES, moves, what_moved
 from tomflow.steps.train.plan import TrainingFacts
 from tomflow.study.claims import UNTRAINED
@@ -37,7 +37,7 @@ _FLAGS = columns(pl.Boolean, "same_source withheld")
 _INTERVAL = {name: kind for name, kind in ESTIMATE.items() if not name.startswith("p_")}
 _CHANGE = _INTERVAL | _ABOUT | _FLAGS | PARTS
 OVERALL = EFFECTS | _ABOUT | _FLAGS | columns(pl.String, "grader against") | columns(pl.Boolean, "declared") | MOVES
-OVERALL |= columns(pl.Float64, "ability_detectable")
+OVERALL |= columns(pl.Float64, "ability_detectable") | ACROSS_MODELS
 BY_DOMAIN = INTERACTIONS | columns(pl.String, "benchmarks")
 BY_STEP = columns(pl.String, "benchmark condition") | {"steps_trained": pl.Float64, "final": pl.Boolean} | _CHANGE
 BY_TEMPLATE = columns(pl.String, "benchmark template condition baseline") | _CHANGE

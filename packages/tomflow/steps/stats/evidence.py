@@ -9,12 +9,16 @@ import polars as pl
 from tomflow.runtime.labels import Label
 from tomflow.steps.stats.plan import EstimatesSpec
 from tomflow.steps.stats.references import headline
-from tomflow.study.claims import SFT, UNTRAINED
+from tomflow.study.claims import MODEL, SFT, UNTRAINED
 from tomflow_benchmarks.grouping import Grouping
 from tomflow_benchmarks.lookup import benchmark_named
+from tomflow_core.manners import differing, in_mode
 from tomflow_core.metrics import CORRECTED, PEOPLE, Metric
 from tomflow_core.records import Item
+from tomflow_stats.comparison import columns
 from tomflow_stats.pairing import Scores, paired_items
+
+ACROSS_MODELS = columns(pl.String, "baseline_model asked_differently")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,10 @@ class Comparison:
     @property
     def names(self) -> dict[str, Any]:
         return {"condition": self.label.condition, "baseline": self.baseline.condition}
+
+    @property
+    def of_models(self) -> bool:
+        return self.label.model != self.baseline.model
 
 
 @dataclass
@@ -95,13 +103,16 @@ class Evidence:
         return Comparison(label, Label.model_validate({"model": label.model, "arm": against, "stage": stage}))
 
     def comparisons(self) -> Iterator[tuple[str, Comparison]]:
-        """Each trained condition against the untrained model, its control arms, and any SFT that it follows."""
+        """Each trained condition against the untrained model, its control arms, and any SFT that it follows. Then each
+        model against others."""
         for label in self.trained:
             yield UNTRAINED, self.comparison(label, UNTRAINED)
             for control in self.spec.arms[str(label.arm)].controls:
                 yield "control" if control == self.stats.control else "permuted", self.comparison(label, control)
             if label.follows_sft:
                 yield SFT, self.comparison(label, SFT)
+        for name, model in self.spec.models.items():
+            yield from ((MODEL, Comparison(Label(model=name), Label(model=rival))) for rival in model.rivals)
 
     def tests(self, comparison: Comparison) -> list[tuple[str, str]]:
         """The benchmarks and metrics that both sides have."""
@@ -135,6 +146,16 @@ class Evidence:
     def withheld(self, benchmark: str, metric: str) -> bool:
         return bool(self._withheld[benchmark, metric])
 
+    def across_models(self, comparison: Comparison, tests: Sequence[tuple[str, str]]) -> dict[str, Any]:
+        """The columns of `ACROSS_MODELS`. Two given models have no seeds, which is not the same as having one."""
+        row: dict[str, Any] = {"baseline_model": comparison.baseline.model, "asked_differently": None}
+        if not comparison.of_models:
+            return row
+        sides, found = [self.spec.models[side.model] for side in (comparison.label, comparison.baseline)], list[str]()
+        for name, metric in tests:
+            found += differing(*(in_mode(side.manners.get(name, {}), Metric.named(metric).mode) for side in sides))
+        return row | {"asked_differently": ", ".join(dict.fromkeys(found)) or None, "n_seeds": None}
+
     def described(self, comparison: Comparison, benchmark: str, metric: str) -> dict[str, Any]:
         """The columns that say what an estimate is of. Laid over it, they remove the p-values of a distrusted judge."""
         withheld = self.withheld(benchmark, metric)
@@ -146,6 +167,7 @@ class Evidence:
             "same_source": self.same_source(comparison, benchmark),
             "grader": self._graders[benchmark, metric],
             "withheld": withheld,
+            **self.across_models(comparison, [(benchmark, metric)]),
             **({"p_value": None, "p_equivalence": None} if withheld else {}),
         }
 

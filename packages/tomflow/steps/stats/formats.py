@@ -45,9 +45,11 @@ def formats(evidence: Evidence) -> pl.DataFrame:
     unread, words = evidence.kept.unread, evidence.kept.words
     rows = []
     for against, comparison in evidence.comparisons():
-        for name in (name for name in evidence.benchmarks if (name, comparison.label.condition) in words):
-            measured, preferred, withheld = _scores(evidence, comparison, name)
+        for name in evidence.benchmarks:
             sides = [(name, side) for side in comparison.names.values()]
+            if not all(side in words for side in sides):
+                continue
+            measured, preferred, withheld = _scores(evidence, comparison, name)
             measured["unread"] = paired(*(unread[side] for side in sides))
             lengths = paired(*(words[side] for side in sides))
             measured["words"] = Effect([replace(term, bounded=False) for term in lengths.terms])

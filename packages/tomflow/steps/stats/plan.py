@@ -1,16 +1,22 @@
 """One job that makes every feature's tables."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 from pydantic import Field
 
 from tomflow.runtime.features import Step, module_names
 from tomflow.runtime.fingerprints import source_version
-from tomflow.runtime.graph import Graph
+from tomflow.runtime.graph import Graph, Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.planner import Planner
 from tomflow.study.claims import Analysis
 from tomflow.study.design import controls_of, seen_by
+from tomflow.study.model_pairs import manner_of, model_pairs, shared_modes
 from tomflow.study.probing import Probing
+from tomflow.study.schema import Study
 from tomflow_benchmarks.settings import BenchmarkSettings
+from tomflow_core.manners import Manner, differing
 from tomflow_core.settings import Settings
 from tomflow_models.settings import ModelSettings
 
@@ -33,6 +39,11 @@ class BenchmarkDesign(BenchmarkSettings):
 class ModelDesign(Settings):
     family: str
     billions: float | None
+    against: str | None = None
+    rivals: list[str] = Field(default_factory=list)
+    """The models that it is compared with: that one, and any that a claim names."""
+    manners: dict[str, Manner] = Field(default_factory=dict)
+    """How it is asked each benchmark."""
 
 
 class ArmDesign(Settings):
@@ -59,6 +70,34 @@ ESTIMATES = Step(
 STEPS = (ESTIMATES,)
 
 
+def _pair_warnings(plan: Plan) -> Iterator[str]:
+    study = plan.study
+    for pair in model_pairs(study):
+        both, settings = " and ".join(pair), defaultdict(list)
+        if apart := [name for name in study.benchmarks if not shared_modes(study, name, *pair)]:
+            yield (
+                f"{both} will not be compared on {', '.join(apart)}: a hosted model can only write its answers, and "
+                "the other is scored by likelihood alone. Add `generate` to the benchmark's `modes`."
+            )
+        for name in (name for name in study.benchmarks if name not in apart):
+            if found := differing(*(manner_of(study, model, name) for model in pair)):
+                settings[", ".join(found)].append(name)
+        for names, benchmarks in settings.items():
+            yield (
+                f"{both} are asked in different ways on {', '.join(benchmarks)} ({names}). A difference between "
+                "their scores may come from that, and not from the models."
+            )
+        for name, entry in study.benchmarks.items():
+            if entry.search and entry.search.against in (Label(model=model).name for model in pair):
+                yield (
+                    f"{name} searches for stories that {entry.search.against} fails, so on the searched stories the "
+                    f"comparison of {both} is tilted against it. Read that on the unselected stories."
+                )
+
+
+WARNINGS = (_pair_warnings,)
+
+
 def plan(planner: Planner) -> None:
     study, arms = planner.study, {}
     for name, arm in study.training.arms.items() if study.training else ():
@@ -71,9 +110,7 @@ def plan(planner: Planner) -> None:
         benchmarks=[_design_of(planner, name) for name in study.benchmarks],
         arms=arms,
         min_agreement=study.grading.min_agreement,
-        models={
-            name: ModelDesign(family=each.family or name, billions=each.billions) for name, each in study.models.items()
-        },
+        models={name: _model_design(planner.study, name) for name in study.models},
         probing=study.probing,
     )
     version = source_version(ESTIMATES.module, *module_names("tables"))
@@ -83,6 +120,17 @@ def plan(planner: Planner) -> None:
 def labels_of(graph: Graph) -> list[Label]:
     """Of all the study's checkpoints."""
     return graph.of_kind(ESTIMATES.kind)[0].spec(EstimatesSpec).checkpoints
+
+
+def _model_design(study: Study, name: str) -> ModelDesign:
+    model = study.models[name]
+    return ModelDesign(
+        family=model.family or name,
+        billions=model.billions,
+        against=model.against,
+        rivals=[rival for own, rival in model_pairs(study) if own == name],
+        manners={benchmark: manner_of(study, name, benchmark) for benchmark in study.benchmarks},
+    )
 
 
 def _design_of(planner: Planner, name: str) -> BenchmarkDesign:
