@@ -10,7 +10,9 @@ from tomflow_core.errors import TomflowError
 
 Shapes = dict[str, list[int]]
 
-_MATRIX = re.compile(r"base_model\.model\.(.+)\.lora_[AB]\.weight")
+MATRIX = re.compile(r"base_model\.model\.(.+)\.lora_[AB]\.weight")
+VLLM_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
+"""The values that vLLM's `max_lora_rank` accepts."""
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError)
 
 
@@ -19,7 +21,15 @@ def adapter_rank(adapter: Path) -> int:
         config = json.loads((adapter / "adapter_config.json").read_bytes())
         return max(map(int, [config["r"], *(config.get("rank_pattern") or {}).values()]))
     except _UNREADABLE as error:
-        raise _unreadable(adapter, error) from error
+        raise unreadable(adapter, error) from error
+
+
+def rank_limit(adapter: Path) -> int:
+    """What vLLM must be started with to take it."""
+    rank = adapter_rank(adapter)
+    if rank > VLLM_RANKS[-1]:
+        raise TomflowError(f"vLLM takes adapters up to rank {VLLM_RANKS[-1]}, and {adapter} has rank {rank}.")
+    return next(limit for limit in VLLM_RANKS if limit >= rank)
 
 
 def weight_shapes(folder: Path) -> Shapes:
@@ -40,9 +50,9 @@ def require_fit(adapter: Path, base: Shapes) -> None:
     try:
         shapes = weight_shapes(adapter)
     except _UNREADABLE as error:
-        raise _unreadable(adapter, error) from error
+        raise unreadable(adapter, error) from error
     kinds = {_any_layer(name) for name in base}
-    for module in sorted({found[1] for name in shapes if (found := _MATRIX.fullmatch(name))}):
+    for module in sorted({found[1] for name in shapes if (found := MATRIX.fullmatch(name))}):
         a, b = (shapes.get(f"base_model.model.{module}.lora_{half}.weight", []) for half in "AB")
         weight = base.get(f"{module}.weight")
         if weight is None and _any_layer(f"{module}.weight") in kinds:
@@ -59,5 +69,7 @@ def _any_layer(name: str) -> str:
     return re.sub(r"\.\d+\.", ".N.", name)
 
 
-def _unreadable(adapter: Path, error: Exception) -> TomflowError:
-    return TomflowError(f"The adapter in {adapter} cannot be read ({error!r}). Restore its files, or train it again.")
+def unreadable(adapter: Path, error: Exception) -> TomflowError:
+    return TomflowError(
+        f"The adapter in {adapter} cannot be read ({repr(error)[:300]}). Restore its files, or train it again."
+    )

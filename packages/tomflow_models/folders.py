@@ -40,8 +40,8 @@ def require_whole(names: Set[str], weights: Set[str], label: str) -> None:
         return
     if weights - names and "adapter_config.json" in names:
         raise TomflowError(
-            f"The model {label} is only an adapter. Merge it into its base model with peft's `merge_and_unload`, save "
-            "that with its tokenizer by `save_pretrained`, and name the folder."
+            f"The model {label} is only an adapter. Under `models` in params.yaml, write `adapter: {label}`, and as "
+            "`source` the model that it was trained on: see base_model_name_or_path in its adapter_config.json."
         )
     if weights - names and any(name.endswith(".gguf") for name in names):
         raise TomflowError(
@@ -98,10 +98,10 @@ class _Generation(BaseModel, defer_build=True):
 def content_hash(folder: Path, memo: Path) -> str:
     """Hash a model's files. Hashes are remembered in `memo` until a file is touched: weights take minutes to read."""
     files = [*model_files(folder, str(folder)), *filter(Path.is_file, folder.glob("[0-9]_*/*"))]
-    return digest({path.relative_to(folder).as_posix(): _remembered(path, memo) for path in files})
+    return digest({path.relative_to(folder).as_posix(): remembered_digest(path, memo) for path in files})
 
 
-def _remembered(path: Path, memo: Path) -> str:
+def remembered_digest(path: Path, memo: Path) -> str:
     stat = path.stat()
     note = memo / digest([str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino])
     if not note.exists():

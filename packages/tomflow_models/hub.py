@@ -30,9 +30,9 @@ _IGNORED = "[!0-9]*/*"
 
 def download(source: str, revision: str, cache: Path | None = None) -> Path:
     """The model's folder, whose name is its commit. `TOMFLOW_MIRROR` is searched before the Hub."""
-    if not cache and (mirrored := _find(source, revision, _mirror())):
+    if not cache and (mirrored := _find(source, revision, mirror())):
         return mirrored
-    with _explaining(source, revision):
+    with explaining(source, revision):
         folder = _snapshot(source, revision, cache_dir=cache)
     try:
         model_files(folder, source)
@@ -53,7 +53,7 @@ def preview(source: str, revision: str) -> tuple[dict[str, Any], int]:
     """The model's configuration, and how many bytes are left to download. No weights are fetched."""
     if folder := _at_hand(source, revision):
         return read_config(folder, source), 0
-    with _explaining(source, revision):
+    with explaining(source, revision):
         folder = Path(os.devnull)  # It stays so only for a repository without a configuration, which is refused.
         with suppress(RemoteEntryNotFoundError):
             folder = Path(hf_hub_download(source, "config.json", revision=revision)).parent
@@ -69,7 +69,7 @@ def described(source: str, commit: str) -> Path:
     """A folder with the model's configuration and tokenizer. No weights are fetched."""
     if folder := _at_hand(source, commit):
         return folder
-    with _explaining(source, commit):
+    with explaining(source, commit):
         return Path(snapshot_download(source, revision=commit, **_patterns([])))
 
 
@@ -88,12 +88,12 @@ def _patterns(weights: list[str]) -> dict[str, Any]:
 
 
 def _at_hand(source: str, revision: str) -> Path | None:
-    return _find(source, revision, _mirror()) or _find(source, revision, Path(constants.HF_HUB_CACHE))
+    return _find(source, revision, mirror()) or _find(source, revision, Path(constants.HF_HUB_CACHE))
 
 
-def _mirror() -> Path | None:
-    mirror = os.environ.get("TOMFLOW_MIRROR")
-    return Path(mirror).expanduser() / MIRRORED if mirror else None
+def mirror() -> Path | None:
+    root = os.environ.get("TOMFLOW_MIRROR")
+    return Path(root).expanduser() / MIRRORED if root else None
 
 
 def _find(source: str, revision: str, cache: Path | None) -> Path | None:
@@ -106,29 +106,29 @@ def _find(source: str, revision: str, cache: Path | None) -> Path | None:
 
 
 @contextmanager
-def _explaining(source: str, revision: str) -> Iterator[None]:
+def explaining(source: str, revision: str, what: str = "model", key: str = "revision") -> Iterator[None]:
     try:
         yield
     except (httpx.HTTPError, HFValidationError, LocalEntryNotFoundError, OfflineModeIsEnabled) as error:
-        raise TomflowError(_explain(source, revision, error)) from error
+        raise TomflowError(_explain(source, revision, what, key, error)) from error
 
 
-def _explain(source: str, revision: str, error: BaseException) -> str:
+def _explain(source: str, revision: str, what: str, key: str, error: BaseException) -> str:
     # The client reports some refusals as a failure to find the files in its cache.
     cause = error.__cause__ if isinstance(error, LocalEntryNotFoundError) and error.__cause__ else error
     access = f"Ask for access at https://huggingface.co/{source}, then run `hf auth login` or set HF_TOKEN."
     if isinstance(cause, GatedRepoError):
-        return f"The model {source} is gated. {access}"
+        return f"The {what} {source} is gated. {access}"
     if isinstance(cause, RevisionNotFoundError):
-        return f"The model {source} has no revision {revision}. Correct `revision` in params.yaml."
+        return f"The {what} {source} has no revision {revision}. Correct `{key}` in params.yaml."
     if isinstance(cause, RepositoryNotFoundError | HFValidationError):
         return (
-            f"The Hub has no model {source} that you may read. Check the spelling; a folder's path must start "
-            "with ./ or /; a private model needs `hf auth login` or HF_TOKEN."
+            f"The Hub has no {what} {source} that you may read. Check the spelling; a folder's path must start "
+            f"with ./ or /; a private {what} needs `hf auth login` or HF_TOKEN."
         )
     if isinstance(cause, HfHubHTTPError) and cause.response.status_code in (401, 403):
-        return f"The Hub refused the model {source} (HTTP {cause.response.status_code}); it may be gated. {access}"
+        return f"The Hub refused the {what} {source} (HTTP {cause.response.status_code}); it may be gated. {access}"
     return (
-        f"The model {source} at {revision} is not in the Hub cache, and could not be downloaded ({cause}). "
+        f"The {what} {source} at {revision} is not in the Hub cache, and could not be downloaded ({cause}). "
         "Run on a machine with internet access, without HF_HUB_OFFLINE."
     )

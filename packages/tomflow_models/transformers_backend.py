@@ -44,6 +44,7 @@ class TransformersBackend:
         self._adapters.remove()
         self._guard.forget_failure()
         if adapter:
+            self._adapters.make_room(adapter.path)
             self._base_canaries = self._base_canaries or canary_scores(self, self._encoder)
             self._adapters.add(adapter.path)
             require_effect(adapter.path, self._base_canaries, canary_scores(self, self._encoder))

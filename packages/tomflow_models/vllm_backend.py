@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tomflow_core.errors import TomflowError
-from tomflow_models.adapter_files import adapter_rank, require_fit, weight_shapes
+from tomflow_models.adapter_files import VLLM_RANKS, rank_limit, require_fit, weight_shapes
 from tomflow_models.backend import Prompt, canary_scores, require_effect
 from tomflow_models.encoding import Encoder, Span
 from tomflow_models.folders import with_one_copy
@@ -22,8 +22,6 @@ from tomflow_models.vllm_environment import vllm_python
 logger = logging.getLogger(__name__)
 
 _WORKER = Path(__file__).with_name("vllm_worker.py")
-_LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
-"""The values that `max_lora_rank` accepts."""
 
 
 class Draws(NamedTuple):
@@ -104,7 +102,7 @@ class VllmBackend:
         if adapter:
             if not self._takes_adapters:
                 raise TomflowError(f"vLLM was started without adapters, so it cannot use {adapter.path}.")
-            _rank_limit(adapter.path)
+            rank_limit(adapter.path)
             require_fit(adapter.path, self._shapes)
         named = adapter and {"name": adapter.content, "path": str(adapter.path.absolute())}
         if refusal := self._exchange({"adapter": named}):
@@ -217,17 +215,10 @@ def engine_arguments(
     if checkpoint.quantization == "fp8":
         arguments["quantization"] = "fp8_per_tensor"
     if checkpoint.adapter or adapters:
-        limit = _rank_limit(checkpoint.adapter.path) if checkpoint.adapter else _LORA_RANKS[0]
+        limit = rank_limit(checkpoint.adapter.path) if checkpoint.adapter else VLLM_RANKS[0]
         for adapter in adapters:
             with suppress(TomflowError):  # It fails alone, when its turn comes.
-                limit = max(limit, _rank_limit(adapter.path))
+                limit = max(limit, rank_limit(adapter.path))
         # One adapter is held at a time, on the GPU and off it. Loading the next one evicts it.
         arguments |= {"enable_lora": True, "max_lora_rank": limit, "max_loras": 1, "max_cpu_loras": 1}
     return arguments
-
-
-def _rank_limit(adapter: Path) -> int:
-    rank = adapter_rank(adapter)
-    if rank > _LORA_RANKS[-1]:
-        raise TomflowError(f"vLLM takes adapters up to rank {_LORA_RANKS[-1]}, and {adapter} has rank {rank}.")
-    return next(limit for limit in _LORA_RANKS if limit >= rank)

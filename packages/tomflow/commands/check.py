@@ -20,6 +20,7 @@ from tomflow.runtime.loading import ModelSpec
 from tomflow.runtime.planning import warnings_of
 from tomflow.runtime.resources import require_partitions
 from tomflow.runtime.slurm import UnreachableError
+from tomflow.steps.data.adapters import adapter_notes
 from tomflow.steps.data.plan import DownloadSpec
 from tomflow.steps.infer.requirements import model_problems
 from tomflow.steps.stats.plan import labels_of
@@ -59,6 +60,8 @@ def check_study(plan: Plan) -> bool:
     print(f"{plan.study.name} {'cannot run' if unfit else 'is valid'}. Checkpoints: {len(labels_of(plan))}.")
     for note in stand_in_notes(plan.study, plan.stand_ins):
         print(note)
+    for note in adapter_notes(plan):
+        print(as_text(note))
     counts = Counter(job.kind for job in pending)
     print(f"Jobs to run: {', '.join(f'{count} {kind}' for kind, count in counts.items()) or 'none'}.")
 

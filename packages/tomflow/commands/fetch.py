@@ -6,11 +6,12 @@ from pathlib import Path
 from tomflow.runtime import layout
 from tomflow.runtime.graph import Plan
 from tomflow.runtime.loading import ModelFacts, ModelSpec
+from tomflow.steps.data.adapters import adapter_revision
 from tomflow.steps.data.plan import DownloadSpec
 from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow_data import hub_sets
 from tomflow_data.download import fetch
-from tomflow_models import hub
+from tomflow_models import adapter_hub, hub
 
 
 def fetch_study(plan: Plan, mirror: Path | None) -> None:
@@ -30,6 +31,9 @@ def fetch_study(plan: Plan, mirror: Path | None) -> None:
             resolved = job.facts(ModelFacts) if job.manifest.exists() else ModelFacts(resolved=spec.identity)
             hub.download(spec.source, resolved.commit, mirror / hub.MIRRORED if mirror else None)
             print(f"Fetched the model {spec.source}.", file=sys.stderr)
+        if spec.adapter and spec.adapter.kind == "hub":
+            adapter_hub.download(spec.adapter.source, adapter_revision(job), mirror / hub.MIRRORED if mirror else None)
+            print(f"Fetched the adapter {spec.adapter.source}.", file=sys.stderr)
     advice = f"Copy {mirror} to the other machine, and name it there in TOMFLOW_MIRROR." if mirror else ""
     but = ", but for its hosted models" if any(job.hosted for job in plan.jobs.values()) else ""
     print(advice or f"The study can now run without internet{but}.", file=sys.stderr)

@@ -11,6 +11,7 @@ from tomflow.commands.shapes import Shape, shape_of
 from tomflow.runtime import layout
 from tomflow.runtime.graph import Graph, Job, Plan
 from tomflow.runtime.loading import Loading
+from tomflow.steps.data.adapters import outside_weights
 from tomflow.steps.data.jobs import chosen_items, read_items
 from tomflow.steps.data.plan import DownloadSpec, ItemsSpec
 from tomflow.steps.grade.specs import JudgmentsSpec, SampleSpec
@@ -117,6 +118,8 @@ class Forecast:
         return self._shapes[job.inputs["model"]]
 
     def adapter_weights(self, job: Job) -> int:
+        if outside := outside_weights(self._plan.input(job, "model")):
+            return outside
         shape, training = self.shape(job), self._plan.study.training
         adapted = job.stage == "train" or "adapter" in job.inputs
         return shape.adapter_weights(training.lora.rank) if shape and training and adapted else 0

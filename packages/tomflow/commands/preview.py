@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from tomflow.commands.forecast import Forecast
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import ModelSpec
+from tomflow.steps.data.adapters import with_its_wording
 from tomflow.steps.infer.methods import foreseen
 from tomflow.steps.infer.plan import RequestsSpec
 from tomflow.steps.train.plan_examples import ExamplesSpec
@@ -62,7 +63,7 @@ def print_previews(plan: Plan, forecast: Forecast, at_hand: set[str]) -> None:
             if subject.api:
                 hosted.append(name)
             elif subject.format == "chat" and model.id in at_hand:
-                encoder = _encoder(model.spec(ModelSpec), Path(scratch), subject.instructions)
+                encoder = _encoder(model, Path(scratch), subject.instructions)
             elif subject.format == "chat":
                 absent.append(name)
             for title, sample in (*_of_arms(plan, forecast, model), *_of_benchmarks(plan, forecast, model)):
@@ -77,14 +78,15 @@ def print_previews(plan: Plan, forecast: Forecast, at_hand: set[str]) -> None:
         print(f"The chat template is not shown until `tomflow fetch` gets the model: {', '.join(absent)}.")
 
 
-def _encoder(spec: ModelSpec, scratch: Path, instructions: Instructions) -> "Encoder":
+def _encoder(model: Job, scratch: Path, instructions: Instructions) -> "Encoder":
     from tomflow_models.encoding import Encoder
 
+    spec = model.spec(ModelSpec)
     if spec.kind == "tiny":
-        tiny.build_tiny_model(scratch)
-        return Encoder(scratch, "chat", instructions)
-    folder = hub.locate(spec.source, spec.revision) if spec.kind == "hub" else Path(spec.source).expanduser()
-    return Encoder(folder, "chat", instructions)
+        tiny.build_tiny_model(folder := scratch)
+    else:
+        folder = hub.locate(spec.source, spec.revision) if spec.kind == "hub" else Path(spec.source).expanduser()
+    return Encoder(with_its_wording(model, folder, scratch / "joined"), "chat", instructions)
 
 
 def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, _Sample | str]]:

@@ -15,21 +15,42 @@ ENGINE_VERSION = 1
 Role = Literal["language_model", "embedder", "entailer"]
 
 
+class AdapterSpec(Settings):
+    """An adapter from elsewhere."""
+
+    kind: Literal["hub", "folder"]
+    identity: str
+    """The Hub id and revision, or the hash of its files."""
+    source: Annotated[str, NOT_HASHED]
+    revision: Annotated[str, NOT_HASHED]
+
+
 class ModelSpec(Settings):
     kind: Literal["hub", "folder", "tiny", "hosted"]
     identity: str
     """The Hub id and revision, or the hash of a folder's content."""
     source: Annotated[str, NOT_HASHED]
     revision: Annotated[str, NOT_HASHED]
+    adapter: Annotated[AdapterSpec | None, ADDED] = None
 
 
 class ModelFacts(Facts):
     resolved: str
     """The weights that its name stood for."""
+    adapter: str | None = None
+    """The same, of an adapter from elsewhere."""
 
     @property
     def commit(self) -> str:
         return self.resolved.rpartition("@")[2]
+
+    @property
+    def adapter_commit(self) -> str:
+        return (self.adapter or "").rpartition("@")[2]
+
+    @property
+    def described(self) -> str:
+        return f"{self.resolved} with the adapter {self.adapter}" if self.adapter else self.resolved
 
 
 class Loading(Instructed):

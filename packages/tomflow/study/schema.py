@@ -38,6 +38,33 @@ class Subject(ModelSettings):
     """Of parameters, for the regression on indicator phrases."""
     against: Annotated[str | None, ADDED] = None
     """Another model of the study, against which this one's effects are estimated."""
+    adapter: Annotated[str | None, ADDED] = Field(None, min_length=1)
+    """A peft adapter from elsewhere, on top of `source`: a Hub id, or a folder (starting with `.`, `/` or `~`)."""
+    adapter_revision: Annotated[str, ADDED] = "main"
+    adapter_on_other_base: Annotated[bool, NOT_HASHED] = False
+    """Allows an adapter that names another Hub model as its base."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _adapted_models_are_only_tested(cls, given: object) -> object:
+        return {"trained": False, **given} if isinstance(given, dict) and given.get("adapter") else given
+
+    @model_validator(mode="after")
+    def _adapter_can_be_applied(self) -> Self:
+        if self.adapter and self.api:
+            raise ValueError("is hosted, so it takes no `adapter`.")
+        if self.adapter and self.trained:
+            raise ValueError(
+                "has an `adapter`, on top of which tomflow does not train. Leave `trained` out. To train it further, "
+                "make a whole model of it with `tomflow export --merge`, and give that as `source`."
+            )
+        if self.adapter_revision != "main" and (not self.adapter or self.adapter_is_folder):
+            raise ValueError("has `adapter_revision`, which is for an `adapter` from the Hub.")
+        return self
+
+    @property
+    def adapter_is_folder(self) -> bool:
+        return (self.adapter or "").startswith((".", "/", "~"))
 
 
 class Training(Settings):
@@ -116,7 +143,7 @@ class Study(Settings):
         if opened and all(model.api for model in self.models.values()):
             raise ValueError("models are all hosted, and those can be neither trained nor probed.")
         if self.training and not any(model.trained and not model.api for model in self.models.values()):
-            raise ValueError("training has no model to train: each is hosted, or has `trained: false`.")
+            raise ValueError("training has no model to train: each is hosted, or has `trained: false` or an `adapter`.")
         if self.probing:
             for name, task in self.probing.tasks.items():
                 if task.benchmark not in self.benchmarks:

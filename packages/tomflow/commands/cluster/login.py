@@ -111,8 +111,9 @@ def _model_cache(setup: Path | None) -> Path | None:
 
 def _inputs(plan: Plan) -> list[Path]:
     models = [job.spec(ModelSpec) for job in plan.of_kind("model")]
-    folders = [Path(model.source) for model in models if model.kind == "folder"]
-    if (mirror := os.environ.get("TOMFLOW_MIRROR")) and any(model.kind == "hub" for model in models):
+    named = [each for model in models for each in (model, model.adapter) if each]
+    folders = [Path(each.source) for each in named if each.kind == "folder"]
+    if (mirror := os.environ.get("TOMFLOW_MIRROR")) and any(each.kind == "hub" for each in named):
         folders.append(Path(mirror, MIRRORED))
     return sorted({folder.expanduser().absolute() for folder in folders if folder.expanduser().is_dir()})
 

@@ -44,8 +44,13 @@ def model(task: Task) -> None:
         from tomflow_models.tiny import build_tiny_model
 
         build_tiny_model(task.out / "weights")
-    task.note(ModelFacts(resolved=resolved))
-    (task.out / "model.json").write_text(json.dumps({"format": 1, "resolved": resolved}))
+    adapter = spec.adapter.identity if spec.adapter else None
+    if spec.adapter and spec.adapter.kind == "hub":
+        from tomflow_models import adapter_hub
+
+        adapter = f"{spec.adapter.source}@{adapter_hub.download(spec.adapter.source, spec.adapter.revision).name}"
+    task.note(facts := ModelFacts(resolved=resolved, adapter=adapter))
+    (task.out / "model.json").write_text(json.dumps({"format": 1, **facts.model_dump(exclude_none=True)}))
 
 
 def items(task: Task) -> None:

@@ -9,8 +9,9 @@ from pydantic import Field
 from tomflow.runtime import layout
 from tomflow.runtime.features import Step
 from tomflow.runtime.graph import Job
-from tomflow.runtime.loading import ModelSpec
+from tomflow.runtime.loading import AdapterSpec, ModelSpec
 from tomflow.runtime.planner import Planner
+from tomflow.study.schema import Subject
 from tomflow_benchmarks.lookup import checksums, local_files
 from tomflow_benchmarks.settings import Selection
 from tomflow_core.errors import TomflowError
@@ -19,6 +20,7 @@ from tomflow_core.settings import Settings
 from tomflow_core.store import Facts
 from tomflow_data.sources import PinnedFile, Source, pinned_files
 from tomflow_data.table_files.blocks import require_readable
+from tomflow_models.adapter_folders import adapter_hash
 from tomflow_models.folders import content_hash, model_files
 from tomflow_models.settings import TINY, ModelSettings
 
@@ -78,8 +80,19 @@ def plan_model(planner: Planner, name: str, model: ModelSettings) -> Job:
         kind, identity = "folder", content_hash(folder, layout.HASHES)
     else:
         kind, identity = ("tiny", TINY) if model.source == TINY else ("hub", f"{model.source}@{model.revision}")
-    spec = ModelSpec(kind=kind, identity=identity, source=model.source, revision=model.revision)
+    adapter = _adapter_of(model) if isinstance(model, Subject) else None
+    spec = ModelSpec(kind=kind, identity=identity, source=model.source, revision=model.revision, adapter=adapter)
     return planner.add(MODEL, name, spec)
+
+
+def _adapter_of(model: Subject) -> AdapterSpec | None:
+    if not (source := model.adapter):
+        return None
+    revision = model.adapter_revision
+    if not model.adapter_is_folder:
+        return AdapterSpec(kind="hub", identity=f"{source}@{revision}", source=source, revision=revision)
+    identity = adapter_hash(Path(source).expanduser(), source, layout.HASHES)
+    return AdapterSpec(kind="folder", identity=identity, source=source, revision=revision)
 
 
 def file_checksums(files: Iterable[str]) -> dict[str, str]:

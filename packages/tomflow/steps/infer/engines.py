@@ -9,6 +9,7 @@ from tomflow.runtime import layout
 from tomflow.runtime.graph import Graph, Job
 from tomflow.runtime.loading import ENGINE_VERSION, EngineFacts, EngineSpec, Loading, ModelFacts, ModelSpec
 from tomflow.runtime.task import Task
+from tomflow.steps.data.adapters import outside_adapter, with_its_wording
 from tomflow.steps.steering.vectors import pushed
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
@@ -24,7 +25,7 @@ from tomflow_models.settings import ENCODING, Checkpoint, ModelSettings, Weights
 
 def checkpoint_of(graph: Graph, job: Job) -> Checkpoint:
     """The checkpoint that a job loads."""
-    spec, engine, adapter = job.spec(Loading), job.engine, None
+    spec, engine, adapter = job.spec(Loading), job.engine, outside_adapter(graph.input(job, "model"))
     if trained := graph.jobs.get(job.inputs.get("adapter", "")):
         folder, content = trained.directory.absolute(), read_manifest(trained.directory).content
         step = engine and engine.step
@@ -50,7 +51,7 @@ def base_weights(model: Job) -> Weights:
             raise TomflowError(f"The model in {folder} has changed since this run was planned. Start the run again.")
     else:
         folder = model.directory / "weights"
-    return Weights(folder.absolute(), manifest.content)
+    return Weights(with_its_wording(model, folder).absolute(), manifest.content)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from contextlib import suppress
 from tomflow.runtime import layout
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import Loading, ModelSpec, Role
+from tomflow.steps.data.adapters import adapter_problems
 from tomflow_core.errors import TomflowError
 from tomflow_models import architectures, devices, inspection
 from tomflow_models.architectures import Config
@@ -37,7 +38,8 @@ def model_problems(plan: Plan, jobs: list[Job], configs: Mapping[str, Config]) -
                 _require_fit(configs[model], spec.source, role, vllm=vllm)
             except TomflowError as error:
                 problems[model] = f"params.yaml: {_key(plan, plan.jobs[model])} cannot run. {error}"
-    return [*problems.values(), *_wide_adapters(plan, loading)]
+    sound = [job for job in loading if job.inputs["model"] in configs.keys() - problems.keys()]
+    return [*problems.values(), *adapter_problems(plan, sound), *_wide_adapters(plan, loading)]
 
 
 def require_runnable(plan: Plan, jobs: list[Job]) -> None:
@@ -96,7 +98,7 @@ def _require_fit(config: Config, source: str, role: Role, *, vllm: bool) -> None
 def _wide_adapters(plan: Plan, jobs: list[Job]) -> Iterator[str]:
     """vLLM's build says whether it will run on a GPU, which the submitting host need not have."""
     served = (job for job in jobs if job.uses_vllm)
-    adapted = (job for job in served if job.stage == "train" or any(role.startswith("adapter") for role in job.inputs))
+    adapted = (job for job in served if job.stage == "train" or _has_adapter(plan, job))
     wide = dict.fromkeys(job.inputs["model"] for job in adapted if job.spec(Loading).dtype == "float32")
     if not wide or not answer_of_vllm(inspection.vllm_is_for_gpus):
         return
@@ -105,6 +107,12 @@ def _wide_adapters(plan: Plan, jobs: list[Job]) -> Iterator[str]:
             f"params.yaml: {_key(plan, plan.jobs[model])} is in float32, and on a GPU vLLM runs adapters only in 16 "
             "bits. Set `dtype: bfloat16` for it. Or set `engine: transformers`, which keeps what is trained."
         )
+
+
+def _has_adapter(plan: Plan, job: Job) -> bool:
+    return any(role.startswith("adapter") for role in job.inputs) or bool(
+        plan.input(job, "model").spec(ModelSpec).adapter
+    )
 
 
 def _key(plan: Plan, model: Job) -> str:

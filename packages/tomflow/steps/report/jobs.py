@@ -66,7 +66,7 @@ def _content(task: Task, spec: PageSpec) -> Content:
         settings=spec.study.hashed(added=True),
         tables=tables,
         layouts={name: (table.text, table.numbers) for name, table in all_tables().items()},
-        models={name: job.facts(ModelFacts).resolved for name, job in task.sources(MODEL.kind).items()},
+        models={name: job.facts(ModelFacts).described for name, job in task.sources(MODEL.kind).items()},
         hosted=provenance.hosted_uses(task),
         controls=judges,
         data=provenance.data_uses(task, spec),

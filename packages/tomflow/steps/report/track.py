@@ -89,7 +89,7 @@ def _run(plan: Plan, label: Label) -> CheckpointRun:
     replies = replies_of(plan.jobs, label)[0]
     loaded = replies.spec(Loading)
     settings: dict[str, Any] = label.model_dump(exclude_none=True) | {
-        "weights": model.facts(ModelFacts).resolved,
+        "weights": model.facts(ModelFacts).described,
         "format": loaded.format,
         "dtype": loaded.dtype,
     }
