@@ -15,6 +15,7 @@ from perf.sides import Bench
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Item
 from tomflow_report.browser import Listed, Replier, Replies, render_browser
+from tomflow_report.names import Names
 
 CHECKPOINTS, ITEMS = 10, 10_000
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -61,7 +62,7 @@ def large_page(seed: int) -> str:
     same |= dict.fromkeys(["trial", "grader", "reasoning", "note"], "")
     replies = [
         Replies(
-            Replier(f"model{k}", f"model{k}", f"model{k}", f"model{k}"),
+            Replier(f"model{k}", f"model{k}"),
             pl.DataFrame(
                 {
                     **same,
@@ -79,7 +80,7 @@ def large_page(seed: int) -> str:
         Item(item_id=name, cluster="", context="", question="", answer="gold", tags={"parity": ("even", "odd")[n % 2]})
         for n, name in enumerate(ids)
     ]
-    return render_browser("large", replies, {"test": Listed("test", items)}, CHECKPOINTS * ITEMS)
+    return render_browser("large", replies, {"test": Listed(items)}, CHECKPOINTS * ITEMS, Names())
 
 
 @contextmanager

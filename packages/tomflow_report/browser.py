@@ -16,6 +16,7 @@ import polars as pl
 from tomflow_core.metric_columns import metric_as
 from tomflow_core.metrics import PEOPLE, Metric
 from tomflow_core.records import Item
+from tomflow_report.names import Names
 from tomflow_report.templating import TEMPLATES, new_environment
 
 MOST_REPLIES = 300_000
@@ -35,7 +36,6 @@ _ITEM = {"benchmark": pl.String, "item_id": pl.String, "item": pl.Int64}
 class Listed:
     """A benchmark as the browser lists it."""
 
-    title: str
     items: Sequence[Item]
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The ids of the items that are scored together, by the id that the verdict on them has."""
@@ -44,9 +44,7 @@ class Listed:
 @dataclass(frozen=True)
 class Replier:
     checkpoint: str
-    title: str
     condition: str
-    condition_title: str
     seed: int | None = None
 
 
@@ -61,13 +59,19 @@ class Replies:
 
 
 def render_browser(
-    name: str, replies: Iterable[Replies], benchmarks: Mapping[str, Listed], total: int, *, private: bool = False
+    name: str,
+    replies: Iterable[Replies],
+    benchmarks: Mapping[str, Listed],
+    total: int,
+    names: Names,
+    *,
+    private: bool = False,
 ) -> str:
     """`total` counts all the replies."""
     packer = _Packer(benchmarks, min(1, MOST_REPLIES / max(total, 1)))
     for each in replies:
         packer.add(each)
-    data = json.dumps(packer.data(), separators=(",", ":"), ensure_ascii=False)
+    data = json.dumps(packer.data(names), separators=(",", ":"), ensure_ascii=False)
     parts = ("browser_data.js", "browser_cards.js", "browser.js")
     script = "\n".join((TEMPLATES / part).read_text(encoding="utf-8") for part in parts)
     return (
@@ -130,7 +134,7 @@ class _Packer:
         for column in ("by", "item", "score"):
             self._marks[column] += marks[column].to_list()
 
-    def data(self) -> dict[str, object]:
+    def data(self, names: Names) -> dict[str, object]:
         texts = self._texts
         items = {
             "benchmark": [texts[name] for name, _ in self._items],
@@ -141,11 +145,16 @@ class _Packer:
         return {
             "items": items,
             "prompts": [[texts[line] for line in prompt.split("\n")] for prompt in self._prompts],
-            "benchmarks": [{"name": name, "title": listed.title} for name, listed in self._benchmarks.items()],
+            "benchmarks": [{"name": name, "title": names.benchmark(name)} for name in self._benchmarks],
             "metrics": [
-                {"name": name, "title": name, "way": texts[_way(Metric.named(name))]} for name in self._metrics
+                {"name": name, "title": names.metric(name), "way": texts[_way(Metric.named(name))]}
+                for name in self._metrics
             ],
-            "repliers": list(map(asdict, self._repliers)),
+            "repliers": [
+                asdict(each)
+                | {"title": names.checkpoint(each.checkpoint), "condition_title": names.condition(each.condition)}
+                for each in self._repliers
+            ],
             "rows": self.rows,
             "marks": self._marks,
             "texts": list(texts),

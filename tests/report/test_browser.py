@@ -8,6 +8,7 @@ from tomflow_core.tables import as_table
 from tomflow_report import browser
 from tomflow_report.addresses import items_address
 from tomflow_report.browser import Listed, Replier, Replies, render_browser
+from tomflow_report.names import Names
 
 MARKUP = '</script><img src=x onerror="document.title=1"> {{ 7 * 7 }} 答'
 
@@ -34,10 +35,10 @@ def small_page(count=3):
             for n in ids
         ]
         rated = rows[1].model_copy(update={"grader": "people", "note": "2, 1"})
-        return Replies(Replier(name, name, name, name), as_table(Verdict, [*rows, rated]), prompts)
+        return Replies(Replier(name, name), as_table(Verdict, [*rows, rated]), prompts)
 
     both = [replies("first"), replies("second", status="unparsed", refused=True, score=0)]
-    return render_browser(MARKUP, both, {"b": Listed("b", [item(name, answer=MARKUP) for name in ids])}, 2 * count)
+    return render_browser(MARKUP, both, {"b": Listed([item(name, answer=MARKUP) for name in ids])}, 2 * count, Names())
 
 
 def item(name, **more):
@@ -64,13 +65,11 @@ def seeded_page():
         rows += [row("both_likelihood", name, set(own) <= set(right), response="") for name, own in pairs.items()]
         return Replies(replier, as_table(Verdict, rows), prompts)
 
-    every = [replies(Replier("m.base", "Untrained", "m.base", "Untrained"), ids[::4])]
-    every += [
-        replies(Replier(f"m.tom.seed{s}", f"Taught, seed {s}", "m.tom", "Taught", s), ids[: 10 * (s + 1)])
-        for s in (0, 1)
-    ]
+    every = [replies(Replier("m.base", "m.base"), ids[::4])]
+    every += [replies(Replier(f"m.tom.seed{s}", "m.tom", s), ids[: 10 * (s + 1)]) for s in (0, 1)]
     items = [item(name, tags={"belief": ("false", MARKUP)[n % 2]}) for n, name in enumerate(ids)]
-    return render_browser("seeded", every, {"b & c": Listed("Beliefs", items, pairs)}, 300)
+    names = Names(benchmarks={"b & c": "Beliefs"}, checkpoints={"m.tom.seed0": "Taught, seed 0"})
+    return render_browser("seeded", every, {"b & c": Listed(items, pairs)}, 300, names)
 
 
 def filters(page):

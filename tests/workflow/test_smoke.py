@@ -3,12 +3,14 @@
 import json
 import re
 import shutil
+from statistics import fmean
 
 import polars as pl
 import pytest
 from mlflow import MlflowClient
 
 import tomflow
+from browsing import item_scores, unpacked
 from studies import CHECKOUT, edit, manifests, new_study, one, rules_run, run
 from tomflow_core.tables import read_table
 
@@ -62,6 +64,15 @@ def test_the_tables_follow_from_the_verdicts(finished):
         )
         assert row["effect"] == pytest.approx(after["value"].item() - before["value"].item())
         assert row["same_source"] == (row["benchmark"] == "belief_basics")
+
+
+def test_the_browser_has_the_items_behind_every_effect(finished):
+    data = unpacked((finished / "results/report/items.html").read_text())
+    for row in tomflow.load_results(finished).effects.iter_rows(named=True):
+        after, before = (
+            item_scores(data, row["benchmark"], row["metric"], row[side]) for side in ("condition", "baseline")
+        )
+        assert fmean(after) - fmean(before) == pytest.approx(row["effect"], abs=1e-5)
 
 
 def test_each_checkpoint_answers_with_its_own_weights(finished):

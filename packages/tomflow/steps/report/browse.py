@@ -15,6 +15,7 @@ from tomflow_core.metric_columns import WHOEVER_SCORED, metric_as
 from tomflow_core.metrics import CORRECTED, PEOPLE
 from tomflow_core.tables import read_table
 from tomflow_report.browser import Listed, Replier, Replies, render_browser
+from tomflow_report.names import Names
 
 
 def browser(task: Task) -> None:
@@ -32,17 +33,18 @@ def browser(task: Task) -> None:
     def replies(job: Job) -> Replies:
         name, verdicts = verdicts_of(job)
         label, asked = labels[name], graph.inputs(graph.input(job, "replies"), "requests").values()
-        replier = Replier(name, name, label.condition, label.condition, label.seed)
+        replier = Replier(name, label.condition, label.seed)
         return Replies(replier, verdicts, pl.concat(prompts[each.id] for each in asked), [*_further(verdicts, exams)])
 
     total = sum(job.facts(VerdictsFacts).replies for job in jobs)
-    page = render_browser(spec.name, map(replies, jobs), listed, total, private=spec.private)
+    names = Names(benchmarks=spec.benchmark_names, conditions=spec.condition_names, checkpoints=spec.checkpoint_names)
+    page = render_browser(spec.name, map(replies, jobs), listed, total, names, private=spec.private)
     (task.out / "items.html").write_text(page, encoding="utf-8")
 
 
 def _listed(exam: Exam) -> Listed:
     groups = {name: [item.item_id for item in group.items] for name, group in exam.grouping.groups.items()}
-    return Listed(exam.name, exam.items, groups)
+    return Listed(exam.items, groups)
 
 
 def _further(verdicts: pl.DataFrame, exams: list[Exam]) -> Iterator[pl.DataFrame]:

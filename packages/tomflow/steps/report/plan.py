@@ -1,5 +1,6 @@
 """The jobs of the report and of the item browser."""
 
+from collections.abc import Mapping
 from typing import Any, get_args
 
 from tomflow.runtime.features import Step, module_names
@@ -7,6 +8,7 @@ from tomflow.runtime.fingerprints import source_version
 from tomflow.runtime.labels import Label
 from tomflow.runtime.planner import Planner
 from tomflow.steps.report.deviations import deviations
+from tomflow.steps.report.naming import names_of
 from tomflow.study.arms import TrainingStage
 from tomflow.study.schema import Study
 from tomflow_core.settings import Settings
@@ -26,6 +28,9 @@ class BrowserSpec(Settings):
     name: str
     private: bool
     checkpoints: list[Label]
+    benchmark_names: Mapping[str, str]
+    condition_names: Mapping[str, str]
+    checkpoint_names: Mapping[str, str]
 
 
 PAGE = Step("page", "report", PageSpec, "report.jobs:page", privacy="only_numbers")
@@ -35,13 +40,20 @@ STEPS = (PAGE, BROWSER)
 
 def plan(planner: Planner) -> None:
     study, stand_ins, results = planner.study, planner.stand_ins, planner.results()
+    labels = [each.label for each in planner.checkpoints]
+    names = names_of(study, labels)
     for private in sorted({False, *(job.private for job in planner.items.values())}):
         shown: dict[str, Any] = {
             role: {name: job for name, job in results[role].items() if job.private == private}
             for role in ("tests", "requests", "verdicts")
         }
         browser = BrowserSpec(
-            name=study.name, private=private, checkpoints=[each.label for each in planner.checkpoints]
+            name=study.name,
+            private=private,
+            checkpoints=labels,
+            benchmark_names=names.benchmarks,
+            condition_names=names.conditions,
+            checkpoint_names=names.checkpoints,
         )
         planner.add(BROWSER, "private" if private else "study", browser, **shown)
     sources = {entry.source: planner.benchmarks[name].source for name, entry in study.benchmarks.items()}
