@@ -29,7 +29,6 @@ FOLDER := $(if $(STUDY),runs/$(STUDY),.)
 run: $(INSTALLED)
 	@test -e "$(FOLDER)/params.yaml" || $(BIN)/tomflow init "$(FOLDER)" --study "$(STUDY)"
 	cd "$(FOLDER)" && "$(CURDIR)/$(BIN)/snakemake" all
-	@$(BIN)/tomflow summary "$(FOLDER)"
 
 install: $(INSTALLED)
 

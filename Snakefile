@@ -1,7 +1,9 @@
 # The study is in params.yaml. Run it with `snakemake all`, or `snakemake --profile slurm all`.
+from tomflow.commands.progress.following import follow
 from tomflow.runtime.wiring import start
 
 plan = start(workflow)
+follow(workflow)
 
 
 wildcard_constraints:

@@ -50,3 +50,8 @@ stages:
     metrics:
       - results/metrics.json:
           persist: true
+  summary:
+    cmd: tomflow summary
+    # So that `dvc repro` ends with the findings, even if it had nothing to make.
+    always_changed: true
+    deps: [results/report, results/tables]

@@ -25,7 +25,7 @@ CHECKOUT = Path(__file__).parents[1]
 SMALL = {"probing": None, "grading": None, "benchmarks": {"implicature": {"stories": 4}}, "training.dpo": None}
 """Leaves of the smoke study one SFT run and one benchmark."""
 
-_NOT_INHERITED = ("MLFLOW_TRACKING_URI", "TOMFLOW_STORAGE", "SNAKEMAKE_PROFILE")
+_NOT_INHERITED = ("MLFLOW_TRACKING_URI", "TOMFLOW_STORAGE", "SNAKEMAKE_PROFILE", "TOMFLOW_PROGRESS")
 _FIXED = {
     "HF_HUB_OFFLINE": "1",
     "SLURM_CONF": os.devnull,  # A SLURM client with no controller would stall every call of Snakemake.
@@ -40,6 +40,7 @@ def environment(**variables):
 
 
 def run(folder, *command, check=True, typed="", **variables):
+    earlier = snakemake_logs(folder)
     done = subprocess.run(
         list(map(str, command)),
         cwd=folder,
@@ -52,7 +53,12 @@ def run(folder, *command, check=True, typed="", **variables):
         check=False,
     )
     assert not check or done.returncode == 0, done.stdout[-6000:]
+    done.snakemake_log = "".join(path.read_text() for path in sorted(snakemake_logs(folder) - earlier))
     return done
+
+
+def snakemake_logs(folder):
+    return set(Path(folder).glob(".snakemake/log/*.log"))
 
 
 class Background(subprocess.Popen):
@@ -140,7 +146,7 @@ def commit(folder):
 
 
 def rules_run(done):
-    return sorted(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", done.stdout))
+    return sorted(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", done.snakemake_log))
 
 
 def one(folder, pattern):

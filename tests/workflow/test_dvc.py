@@ -43,14 +43,15 @@ def scores(study):
 def test_repro_after_snakemake_recomputes_nothing_and_the_cache_holds_links(committed, study):
     assert one(committed, "results/train/*/*/adapter/*.safetensors").stat().st_nlink == 2
     done = run(study, "dvc", "repro")
-    assert (rules_run(done), done.stdout.count("Running stage")) == ([], 1)
+    assert (rules_run(done), done.stdout.count("Running stage")) == ([], 2)  # The data and the summary.
+    assert done.stdout.count(run(study, "tomflow", "summary").stdout) == 1
     assert run(study, "git", "status", "--porcelain").stdout == ""
 
 
 @pytest.mark.parametrize("change", [{"probing.folds": 3}, {"training.sft.save_steps": 1}, {"tracking": None}])
 def test_every_stage_notices_a_key_that_is_new_or_gone(study, change):
     edit(study, change)
-    assert len(json.loads(run(study, "dvc", "status", "--json").stdout)) == 7
+    assert len(json.loads(run(study, "dvc", "status", "--json").stdout)) == 8
 
 
 def test_repro_follows_a_changed_model_folder_there_and_back_and_stops_at_a_stage(study):

@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from interruptible import STEPS, job_process, new_interruptible_study, saved_step, steps_in_log
-from studies import SMALL, edit, manifest, new_study, one, outcome, rules_run, run, running
+from studies import SMALL, edit, manifest, new_study, one, outcome, rules_run, run, running, snakemake_logs
 from tomflow_models.tiny import build_tiny_model
 
 pytestmark = pytest.mark.slow
@@ -118,7 +118,8 @@ def test_a_second_run_is_refused_and_a_killed_snakemakes_job_is_awaited(study, u
             second.until(lambda: "Waiting for the jobs of an earlier run: tiny.tom.seed0.sft" in second.output)
             job.resume()
             second.succeeds()
-    assert "(Rule: sft)" not in second.output
+    log = max(snakemake_logs(study)).read_text()
+    assert ("(Rule: sft)" in log, "(Rule: replies)" in log) == (False, True)
     assert outcome(study) == outcome(unbroken)
 
 
@@ -168,6 +169,7 @@ def test_one_failing_model_does_not_stop_the_others(unbroken, tmp_path):
     edit(study, {"training": None, "models": {name: {"source": f"./{name}"} for name in ("broken", "sound")}})
     failed = run(study, *ALL, check=False)
     assert (failed.returncode, "`tomflow status` names what failed" in failed.stdout) == (1, True)
+    assert "FAILED broken.base.replies: " in failed.stdout
     assert manifest(study, "sound.base.verdicts")
     assert (study / "results/report/index.html").read_bytes() == report
 

@@ -142,7 +142,7 @@ def test_a_new_arm_trains_only_itself_and_old_replies_are_not_judged_again(study
 @pytest.mark.slow
 def test_dvc_has_recorded_the_results_and_repro_follows_a_change(study):
     before = manifests(study)
-    assert list(json.loads(run(study, "dvc", "status", "--json").stdout)) == ["data"]  # Which always runs.
+    assert list(json.loads(run(study, "dvc", "status", "--json").stdout)) == ["data", "summary"]  # They always run.
     edit(study, {"stats.confidence": 0.9})
     assert rules_run(run(study, "dvc", "repro")) == ["estimates", "page", "publish", "report", "stats", "track"]
     assert before.items() <= manifests(study).items()

@@ -66,6 +66,15 @@ def step(name: Literal["writers", "preflight", "publish", "watch", "track", "rec
 
 
 @app.command(hidden=True)
+def time_left() -> None:
+    """Keep estimating the time left of the jobs that standard input names. The run starts this."""
+    from tomflow.commands.progress.estimating import keep_estimating
+    from tomflow.runtime.saved import saved_plan
+
+    keep_estimating(saved_plan())
+
+
+@app.command(hidden=True)
 def fork_server(socket: int, imports: str) -> None:
     """Fork the jobs of one run. The run starts this."""
     import json

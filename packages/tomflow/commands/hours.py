@@ -36,20 +36,19 @@ class Run:
 
 def hours_lines(plan: Plan, forecast: Forecast) -> Iterator[str]:
     """A job is compared only with those of its kind, model and settings, and never across hardware."""
-    waiting = [job for job in plan.pending() if _has_a_model(job) and (job.hosted or not job.stays_on_host)]
-    runs = _runs(forecast) if waiting else {}
+    waiting = [job for job in plan.pending() if is_timed(job)]
+    runs = runs_by_pace(forecast) if waiting else {}
     groups = defaultdict[tuple[str, str, str], list[float]](list)
     for job in waiting:
-        model = _model(plan, job)
-        pace = _pace(job, read_manifest(model.directory).content) if model.manifest.exists() else ""
-        groups[model.name, kind_of(job), pace].append(_size(plan, job, forecast))
+        name, pace, size = measures_of(plan, job, forecast)
+        groups[name, kind_of(job), pace].append(size)
     lines, untimed = [], list[str]()
     for (name, kind, pace), sizes in groups.items():
         if not (pace in runs and all(sizes)):
             untimed.append(f"{name}'s {kind}")
             continue
-        asked = plan.site.request(name).gpu_type if kind != "probes" else None
-        hardware, own = _on_one_hardware(runs[pace], asked)
+        asked = card_for(plan, name, kind)
+        hardware, own = on_one_hardware(runs[pace], asked)
         lows, highs = zip(*(seconds_for(size, own) for size in sizes), strict=True)
         line = f"  {name}, {kind}: {_spell(sum(lows), sum(highs))} for {_jobs(len(sizes))}"
         line += f", the longest {_spell(max(lows), max(highs))}" * (len(sizes) > 1)
@@ -64,6 +63,22 @@ def hours_lines(plan: Plan, forecast: Forecast) -> Iterator[str]:
         yield "Hours are forecast once a job of the same kind, model and settings has run here."
 
 
+def is_timed(job: Job) -> bool:
+    """It runs a model, calls a service or fits probes."""
+    return _has_a_model(job) and (job.hosted or not job.stays_on_host)
+
+
+def measures_of(plan: Plan, job: Job, forecast: Forecast) -> tuple[str, str, float]:
+    """Its model's name, its pace and its size."""
+    model = _model(plan, job)
+    pace = _pace(job, read_manifest(model.directory).content) if model.manifest.exists() else ""
+    return model.name, pace, _size(plan, job, forecast)
+
+
+def card_for(plan: Plan, model: str, kind: str) -> str | None:
+    return plan.site.request(model).gpu_type if kind != "probes" else None
+
+
 def seconds_for(size: float, runs: list[Run]) -> tuple[float, float]:
     """Runs of one size cannot tell loading from working. The bounds are then that all was the one, or the other."""
     sizes, seconds = [run.size for run in runs], [run.seconds for run in runs]
@@ -75,7 +90,7 @@ def seconds_for(size: float, runs: list[Run]) -> tuple[float, float]:
     return low, high
 
 
-def _runs(forecast: Forecast) -> dict[str, list[Run]]:
+def runs_by_pace(forecast: Forecast) -> dict[str, list[Run]]:
     """By pace. Those under earlier settings count too, such as a pilot's: their inputs are found by content."""
     stored = list(_stored())
     graph = Graph(jobs={manifest.content: job for job, manifest in stored})
@@ -152,7 +167,7 @@ def _hardware(job: Job, work: Work) -> str:
     return f"a machine with {work.hardware.get('cpus')} cores" + " and no GPU" * (not job.uses_vllm)
 
 
-def _on_one_hardware(runs: list[Run], asked: str | None) -> tuple[str, list[Run]]:
+def on_one_hardware(runs: list[Run], asked: str | None) -> tuple[str, list[Run]]:
     """The site's card if any job ran on it, and else the latest."""
     hardware = max(runs, key=lambda run: (not _is_other(run.hardware, asked), run.started)).hardware
     return hardware, [run for run in runs if run.hardware == hardware]

@@ -1,4 +1,4 @@
-"""A job's output: all goes to its log, and only progress, tomflow's warnings and a failure's reason to the terminal."""
+"""A job's output: all goes to its log, progress to its note, and warnings and a failure's reason to the terminal."""
 
 import copy
 import errno
@@ -12,12 +12,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tomflow.runtime import layout
+from tomflow.runtime import layout, terminal
+from tomflow.runtime.counting import Count, Stopwatch
 from tomflow.runtime.endings import is_machine_fault
 from tomflow.runtime.notes import Note, drop_note, write_note
 from tomflow_core.errors import TomflowError
 
 _SECONDS_BETWEEN_LINES = 15
+_SECONDS_BETWEEN_NOTES = 1
 _NEARLY_FULL = 1_000_000
 
 
@@ -27,29 +29,40 @@ class Console:
         self._key = key
         self.log = log
         self._terminal = os.dup(2)
-        self._last = time.monotonic()
+        self._begin()
 
     def of(self, label: str, key: str) -> "Console":
         """For one of several jobs that this process runs."""
         other = copy.copy(self)
-        other._label, other._key, other._last = label, key, time.monotonic()
+        other._label, other._key = label, key
+        other._begin()
         return other
 
     def say(self, message: str, *, logged: bool = False) -> None:
         for descriptor in (self._terminal,) if logged else (2, self._terminal):
-            with suppress(OSError):  # The disk may be full, and the terminal gone with a killed Snakemake.
-                os.write(descriptor, f"{self._label}: {message}\n".encode())
+            terminal.say(f"{self._label}: {message}", descriptor)
 
     def progress(self, done: int, total: int, note: str = "") -> None:
-        """Whole lines, since several jobs share the terminal, and a cluster's is a file."""
-        if done == total or time.monotonic() - self._last >= _SECONDS_BETWEEN_LINES:
-            self._last = time.monotonic()
-            message = f"{done}/{total} {note}".rstrip()
-            self.say(message)
-            self.note(message)
+        """The run reads the job's note. Lines are whole, since several jobs may share a terminal or a file."""
+        now = time.monotonic()
+        count, message = self._stopwatch.count(done, total, note, now), f"{done}/{total} {note}".rstrip()
+        if done == total or now - self._said >= _SECONDS_BETWEEN_LINES:
+            self._said = now
+            for descriptor in (2,) if terminal.FOLLOWED in os.environ else (2, self._terminal):
+                terminal.say(f"{self._label}: {message}", descriptor)
+        if done == total or now - self._noted >= _SECONDS_BETWEEN_NOTES:
+            self._noted = now
+            self.note(message, count=count)
 
-    def note(self, message: str, *, failed: bool = False, may_pass: bool = False) -> None:
-        write_note(self._key, Note(failed=failed, message=message, log=str(self.log), may_pass=may_pass))
+    def note(self, message: str, *, failed: bool = False, may_pass: bool = False, count: Count | None = None) -> None:
+        note = Note(
+            failed=failed, message=message, log=str(self.log), may_pass=may_pass, count=count, began=self._began
+        )
+        write_note(self._key, note)
+
+    def _begin(self) -> None:
+        self._began, self._stopwatch = time.time(), Stopwatch()
+        self._said = self._noted = time.monotonic()
 
 
 class _Warnings(logging.Handler):
@@ -81,7 +94,7 @@ def logging_to(log: Path, label: str, key: str) -> Iterator[Console]:
         message = explain(error) + ("" if expected else f" (see {log})")
         if full := _is_out_of_space(error):
             message = "The disk is full. Free some space, or set TOMFLOW_STORAGE, and run again: finished work is kept."
-        console.say(f"ERROR: {message}")
+        console.say(f"ERROR: {message}" + (f"\n  Log: {log}" if expected else ""))
         console.note(message, failed=True, may_pass=is_machine_fault(error) and not full)
         raise SystemExit(2 if expected else 1) from None
     drop_note(key)

@@ -9,6 +9,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from tomflow.runtime.terminal import say
+
 ADDRESS = "TOMFLOW_SERVER"
 """The variable that names the server's socket."""
 COMMANDS = ("job", "serve", "step")
@@ -49,8 +51,8 @@ def _status(server: socket.socket) -> int | None:
             answer = server.recv(16)
             break
     if not answer:
-        print(f"{sys.argv[2]}: the run's fork server was killed, so its outcome is not known.", file=sys.stderr)
+        say(f"{sys.argv[2]}: the run's fork server was killed, so its outcome is not known.")
         return 1
     if (status := int(answer)) < 0:
-        print(f"{sys.argv[2]}: killed by signal {-status}. The system does that if memory runs out.", file=sys.stderr)
+        say(f"{sys.argv[2]}: killed by signal {-status}. The system does that if memory runs out.")
     return status if status >= 0 else 128 - status

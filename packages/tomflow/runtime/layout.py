@@ -37,6 +37,7 @@ SHARDS = WORK / "shards"
 BACKUPS = WORK / "spares"
 SUBMITTED = WORK / "submitted"
 TABLE_COPIES = WORK / "tables"
+TIME_LEFT = WORK / "time-left.json"
 TRACKED = WORK / "tracked"
 TRAINER_STATE = WORK / "train"
 

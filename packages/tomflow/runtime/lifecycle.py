@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from tomflow.runtime import backups, fork_server, layout, locks, notes, slurm, withdrawal
+from tomflow.runtime import backups, fork_server, layout, locks, notes, slurm, terminal, withdrawal
 from tomflow.runtime.endings import dead_end
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.planning import warnings_of
@@ -19,6 +19,9 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
 
 _SECONDS_BETWEEN_LOOKS = 5
+_PLACEHOLDER = ".stage.tmp"
+"""DVC wants a folder also for a stage that the study lacks, and warns if it is empty. `.dvcignore` covers this name, so
+the folder's hash stays that of an empty one."""
 
 
 class Lifecycle:
@@ -45,6 +48,7 @@ class Lifecycle:
         if not dry:
             self._await_earlier_jobs()
             self._stamp()
+            layout.TIME_LEFT.unlink(missing_ok=True)
             for step in notes.checks_and_groups():
                 notes.drop_note(step)
         # Also before a dry run, which would else list the results that are only in the wrong place.
@@ -81,7 +85,7 @@ class Lifecycle:
         if self._server:
             fork_server.stop(self._server)
         if not succeeded:
-            print("The study is not complete. `tomflow status` names what failed, with its log.", file=sys.stderr)
+            terminal.say("The study is not complete. `tomflow status` names what failed, with its log.")
         with suppress(TomflowError):
             if not slurm.queued():
                 layout.SUBMITTED.unlink(missing_ok=True)
@@ -107,8 +111,10 @@ class Lifecycle:
 
     def _stamp(self) -> None:
         """Tell DVC which study is planned. It cannot see a changed model folder or an upgraded tomflow by itself."""
-        for stage in layout.STAGES:  # DVC wants each stage's folder, also for a stage that the study lacks.
-            (layout.RESULTS / stage).mkdir(parents=True, exist_ok=True)
+        for folder in (layout.RESULTS / stage for stage in layout.STAGES):
+            folder.mkdir(parents=True, exist_ok=True)
+            if not any(folder.iterdir()):
+                (folder / _PLACEHOLDER).touch()
         text = json.dumps({"format": 1, "report": self._plan.page.fingerprint}) + "\n"
         if not layout.STAMP.exists() or layout.STAMP.read_text() != text:
             write_atomically(layout.STAMP, text)

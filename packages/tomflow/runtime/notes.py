@@ -1,17 +1,25 @@
-"""What each job last said of itself, for `tomflow status` and for the decision to submit it again."""
+"""What each job last said of itself, for showing progress and for the decision to submit it again."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from tomflow.runtime import layout
+from tomflow.runtime.counting import Count
 from tomflow_core.files import write_atomically
 from tomflow_core.records import Record
 
-CHECKS = ("writers", "preflight", "publish")
-"""The steps that make no result, and can stop a run."""
+CHECKS = {
+    "writers": "Checking the models that write data",
+    "preflight": "Checking that every model and prompt can run",
+    "publish": "Publishing the report and the tables",
+    "track": "Updating MLflow",
+    "record": "Recording the results in DVC",
+}
+"""The steps that make no result and can stop a run, with what each does."""
 OF_GROUP = ".served"
 """After the name of a group of jobs that share a loaded model, in its key."""
 
@@ -24,10 +32,14 @@ class Note(Record):
     may_pass: bool = False
     """The failure was the machine's, and not the job's."""
     slurm_id: str | None = None
+    count: Count | None = None
+    began: float | None = None
+    """When the job did, in seconds since the epoch."""
+    written: float | None = None
 
 
 def write_note(key: str, note: Note) -> None:
-    signed = note.model_copy(update={"slurm_id": os.environ.get("SLURM_JOB_ID")})
+    signed = note.model_copy(update={"slurm_id": os.environ.get("SLURM_JOB_ID"), "written": time.time()})
     try:
         write_atomically(_path(key), signed.model_dump_json())
     except OSError:  # A full disk may be the very failure.
@@ -44,8 +56,12 @@ def read_note(key: str) -> Note | None:
 
 def notes_of(slurm_id: str) -> dict[str, Note]:
     """By key, what one submitted job has left."""
-    notes = {path.name: read_note(path.name) for path in layout.NOTES.glob("[!.]*")}
-    return {key: note for key, note in notes.items() if note and note.slurm_id == slurm_id}
+    return {key: note for key, note in all_notes().items() if note.slurm_id == slurm_id}
+
+
+def all_notes() -> dict[str, Note]:
+    """By key. A job that has succeeded has none."""
+    return {path.name: note for path in sorted(layout.NOTES.glob("[!.]*")) if (note := read_note(path.name))}
 
 
 def checks_and_groups() -> list[str]:
