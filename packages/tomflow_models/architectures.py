@@ -2,21 +2,27 @@
 
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Literal
 
 from tomflow_core.errors import TomflowError
 from tomflow_models import inspection
+from tomflow_models.settings import Dtype, PromptFormat
 from tomflow_models.vllm_environment import answer_of_vllm
 
 Config = Mapping[str, Any]
+Use = Literal["asked", "trained", "opened"]
+"""A model is opened to read or steer its hidden states."""
 
 _OTHER_HEADS = ("Classification", "ForQuestionAnswering", "ForMaskedLM", "ForMultipleChoice", "ForRewardModel")
 _UNPACKERS = {"awq": "gptqmodel", "gptq": "gptqmodel", "compressed-tensors": "compressed_tensors"}
 """By method of quantization, the library that transformers needs and tomflow does not install."""
+_T5 = ("t5", "mt5", "umt5")
+TWO_SIDED = (*_T5, "bart")
+"""The encoder-decoders, each of which is tested. Others need more before a reply, such as a language's code."""
 
 
 def require_language_model(config: Config, label: str, *, vllm: bool = False) -> None:
-    """transformers loads BERT and BART as causal models with a warning at most, and their scores mean nothing."""
+    """transformers loads BERT as a causal model with a warning at most, and its scores mean nothing."""
     from transformers.models.auto import modeling_auto as known
 
     kind, names = config.get("model_type"), config.get("architectures") or []
@@ -24,7 +30,8 @@ def require_language_model(config: Config, label: str, *, vllm: bool = False) ->
     two_way = kind in {*known.MODEL_FOR_MASKED_LM_MAPPING_NAMES, "bert-generation", "xlnet"}
     two_way &= not (config.get("is_decoder") or config.get("causal"))
     if config.get("is_encoder_decoder"):
-        raise _no_language_model(config, label, "is an encoder-decoder")
+        _require_two_sided(config, label, vllm=vllm)
+        return
     if two_way or config.get("use_bidirectional_attention") in (True, "all") or config.get("is_causal") is False:
         raise _no_language_model(config, label, "is an encoder")
     headless = names == [known.MODEL_MAPPING_NAMES.get(kind or "")] and config.get("tie_word_embeddings") is False
@@ -37,6 +44,42 @@ def require_language_model(config: Config, label: str, *, vllm: bool = False) ->
     _require_known(config, label)
     if kind not in known.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES:
         raise _no_language_model(config, label, "is not among transformers' causal language models")
+
+
+def require_usable(config: Config, label: str, prompt_format: PromptFormat, dtype: Dtype, use: Use = "asked") -> None:
+    """What a decoder-only model can do, and an encoder-decoder cannot."""
+    if not config.get("is_encoder_decoder"):
+        return
+    if use == "trained":
+        reason = "which tomflow tests but does not train. Set `trained: false` for it."
+    elif use == "opened":
+        reason = "which tomflow can neither probe nor steer. Test it in a study without `probing`."
+    elif prompt_format == "chat":
+        reason = "which has no chat format. Set `format: plain` for it."
+    elif dtype == "float16" and config.get("model_type") in _T5:
+        reason = (
+            "whose states overflow in float16, where transformers clips them without a word. "
+            "Set `dtype: bfloat16` or `float32` for it."
+        )
+    else:
+        return
+    raise TomflowError(f"The model {_named(config, label)} is an encoder-decoder, {reason}")
+
+
+def _require_two_sided(config: Config, label: str, *, vllm: bool) -> None:
+    if config.get("model_type") not in TWO_SIDED:
+        raise TomflowError(
+            f"The model {_named(config, label)} is an encoder-decoder of a kind that tomflow does not run. "
+            f"Name one whose `model_type` is {', '.join(TWO_SIDED[:-1])} or {TWO_SIDED[-1]}, or a decoder-only model."
+        )
+    if any(name.endswith((*_OTHER_HEADS, "EncoderModel")) for name in config.get("architectures") or []):
+        raise _no_language_model(config, label, "has no head that predicts the next token")
+    if vllm:
+        raise TomflowError(
+            f"The model {_named(config, label)} is an encoder-decoder, which tomflow does not run in vLLM. "
+            "Use the engine `transformers`."
+        )
+    _require_known(config, label)
 
 
 def require_embedder(config: Config, label: str) -> None:
@@ -93,7 +136,7 @@ def _unknown(config: Config, label: str, library: str) -> TomflowError:
 
 def _no_language_model(config: Config, label: str, reason: str) -> TomflowError:
     return TomflowError(
-        f"The model {_named(config, label)} {reason}. tomflow needs a decoder-only language model here, "
+        f"The model {_named(config, label)} {reason}. tomflow needs a language model here, "
         "such as Llama, Qwen or GPT-2."
     )
 

@@ -15,6 +15,7 @@ from tomflow_models.resident import Resident
 from tomflow_models.settings import Checkpoint, InferenceSettings, Steering
 from tomflow_models.trees import common_length
 from tomflow_models.turns import END_THINK, THINK
+from tomflow_models.two_sided_encoding import TwoSidedEncoder, encoder_class
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ class LocalEngine:
     ) -> None:
         self._checkpoint = checkpoint
         self._settings = settings
-        self._encoder = Encoder.of(checkpoint)
+        self._encoder = encoder_class(checkpoint.base.path).of(checkpoint)
         self._resident, self._is_guest = resident or Resident(), resident is not None
         self._backend: Backend | None = None
         self._capacity = 0
@@ -99,6 +100,8 @@ class LocalEngine:
                 ids = self._encoder.prompt(request.prompt, thinking=may_think(request))
                 tokens = [ids, self._encoder.keyed_ends, *self._thought_marks(request)]
                 length = len(ids) + request.max_tokens
+            if isinstance(self._encoder, TwoSidedEncoder):
+                length = self._encoder.length(request)
             sampling = {"temperature", "sample"} if request.temperature and request.mode == "generate" else set()
             averaging = {"per_token"} if request.per_token else set()
             rest = request.model_dump(include={"mode", "max_tokens", "stop", *sampling, *averaging})

@@ -3,10 +3,11 @@
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, BitsAndBytesConfig
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, BitsAndBytesConfig
 
 from tomflow_core.errors import TomflowError
 from tomflow_models.allocator import keep_freed_memory
+from tomflow_models.folders import read_config
 from tomflow_models.settings import Checkpoint
 
 
@@ -23,12 +24,14 @@ def load_base(checkpoint: Checkpoint, *, on_cpu: bool = False) -> Any:
         options["device_map"] = "auto" if checkpoint.gpus > 1 else {"": torch.cuda.current_device()}
     else:
         keep_freed_memory()
-    model, report = AutoModelForCausalLM.from_pretrained(folder, output_loading_info=True, **options)
+    two_sided = read_config(folder, str(folder)).get("is_encoder_decoder")
+    kind = AutoModelForSeq2SeqLM if two_sided else AutoModelForCausalLM
+    model, report = kind.from_pretrained(folder, output_loading_info=True, **options)
     # transformers would fill these with random numbers and only warn.
     if missing := sorted(report["missing_keys"]):
         raise TomflowError(
             f"The model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}. "
-            "Use a whole causal language model."
+            "Use a whole language model."
         )
     if checkpoint.quantization == "nf4":
         _forbid_repacking(model)

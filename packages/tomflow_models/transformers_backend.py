@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from types import ModuleType
 
 import numpy as np
 import torch
 
-from tomflow_models import sharing, unshared
+from tomflow_models import sharing, two_sided, unshared
 from tomflow_models.adapters import Adapters
 from tomflow_models.backend import Prompt, canary_scores, require_effect
 from tomflow_models.budget import Budget
@@ -16,6 +17,7 @@ from tomflow_models.exactness import Guard
 from tomflow_models.loading import load_base
 from tomflow_models.residuals import residuals, steered
 from tomflow_models.settings import ENCODING, Checkpoint, Steering, Weights
+from tomflow_models.two_sided_encoding import TwoSidedEncoder
 
 
 class TransformersBackend:
@@ -26,7 +28,9 @@ class TransformersBackend:
         self._model = load_base(checkpoint).eval()
         self._encoder = encoder
         self._budget = Budget(batch_tokens)
-        self._guard = Guard(self._model, "the model is spread over several GPUs" if checkpoint.gpus > 1 else None)
+        self._lead = encoder.lead if isinstance(encoder, TwoSidedEncoder) else None
+        spread = "the model is spread over several GPUs" if checkpoint.gpus > 1 else None
+        self._guard = Guard(self._model, "the model is an encoder-decoder" if self._lead else spread)
         self._adapters = Adapters(self._model, reused=reused)
         self._base_canaries: list[float] = []
         self._hook = ExitStack()
@@ -60,7 +64,8 @@ class TransformersBackend:
 
     @torch.inference_mode()
     def score(self, spans: Sequence[Span]) -> Iterator[tuple[int, float]]:
-        yield from self._budget.spend(self._guard.score, spans)
+        work = partial(two_sided.score, self._model, self._lead) if self._lead else self._guard.score
+        yield from self._budget.spend(work, spans)
 
     @torch.inference_mode()
     def generate(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, list[int]]]:
@@ -69,7 +74,9 @@ class TransformersBackend:
             reach = [prompt.ids + prompt.ids[-1:] * (prompt.max_tokens - 1) for prompt in left]
             yield from self._path(reach).generate(self._model, left, budget)
 
-        yield from self._budget.spend(work, prompts)
+        yield from self._budget.spend(
+            partial(two_sided.generate, self._model, self._lead) if self._lead else work, prompts
+        )
 
     @torch.inference_mode()
     def hidden_states(self, prompts: Sequence[list[int]]) -> Iterator[tuple[int, np.ndarray]]:

@@ -16,19 +16,19 @@ if TYPE_CHECKING:  # They bring pydantic, which perf.shared_stories runs without
 
 
 def score(model: Any, spans: Sequence[Span], budget: int) -> Iterator[tuple[int, float]]:
-    for indices, inputs in _batches([span.ids[:-1] for span in spans], budget, model.device):
+    for indices, inputs in batches([span.ids[:-1] for span in spans], budget, model.device):
         logits = model(**inputs, use_cache=False).logits
         for row, index in enumerate(indices):
             span = spans[index]
-            yield index, _total_logprob(logits[row, span.start - 1 : len(span.ids) - 1], span.ids[span.start :])
+            yield index, total_logprob(logits[row, span.start - 1 : len(span.ids) - 1], span.ids[span.start :])
 
 
-def _total_logprob(logits: torch.Tensor, targets: list[int]) -> float:
+def total_logprob(logits: torch.Tensor, targets: list[int]) -> float:
     return float(logits.float().log_softmax(-1)[range(len(targets)), targets].double().sum())
 
 
 def last_token_states(model: Any, prompts: Sequence[list[int]], budget: int) -> Iterator[tuple[int, torch.Tensor]]:
-    for indices, inputs in _batches(prompts, budget, model.device):
+    for indices, inputs in batches(prompts, budget, model.device):
         layers = model.base_model(**inputs, use_cache=False, output_hidden_states=True).hidden_states
         for row, index in enumerate(indices):
             yield index, torch.stack([layer[row, len(prompts[index]) - 1].cpu() for layer in layers])
@@ -57,14 +57,17 @@ def _generate_one(model: Any, prompt: Prompt) -> list[int]:
     return list(output[0, len(prompt.ids) :].tolist())
 
 
-def _batches(
-    sequences: Sequence[list[int]], budget: int, device: torch.device
+def batches(
+    sequences: Sequence[list[int]], budget: int, device: torch.device, beside: int = 0
 ) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
-    """Pad on the right whatever the tokenizer prefers: no real token of a causal model can see that padding."""
+    """Pad on the right whatever the tokenizer prefers: no real token of a causal model can see that padding.
+
+    Each row counts for `beside` more tokens than it has.
+    """
     waiting = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
     while waiting:
         width = len(sequences[waiting[0]])
-        count = max(1, budget // width)
+        count = max(1, budget // (width + beside))
         indices, waiting = waiting[:count], waiting[count:]
         rows = [sequences[index] for index in indices]
         ids = torch.tensor([row + [0] * (width - len(row)) for row in rows], device=device)

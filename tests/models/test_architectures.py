@@ -32,8 +32,12 @@ SEEING = config("llava", "LlavaForConditionalGeneration")
 @pytest.mark.parametrize(
     ("given", "reason"),
     [
-        (T5, r"lab/m \(T5ForConditionalGeneration\) is an encoder-decoder"),
-        (NLI, "is an encoder-decoder"),
+        (
+            config("marian", "MarianMTModel", is_encoder_decoder=True),
+            r"lab/m \(MarianMTModel\) is an encoder-decoder of",
+        ),
+        (config("t5", "T5EncoderModel", is_encoder_decoder=True), "has no head"),
+        (NLI, "has no head"),
         (BERT, "is an encoder"),
         (config("roberta", "RobertaForMaskedLM"), "is an encoder"),
         (config("xlnet", "XLNetLMHeadModel"), "is an encoder"),
@@ -58,6 +62,7 @@ def test_what_is_no_language_model_is_refused(given, reason):
     "given",
     [
         {"model_type": "llama"},
+        T5,
         config("gpt2", "GPT2LMHeadModel"),
         config("gpt2", "GPT2Model"),
         config("mamba", "MambaForCausalLM"),

@@ -15,7 +15,7 @@ from tomflow.runtime import layout
 from tomflow.study.settings_file import validated
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Engine
-from tomflow_models.architectures import require_language_model
+from tomflow_models.architectures import require_language_model, require_usable
 from tomflow_models.folders import model_files, read_config
 from tomflow_models.settings import TINY, Checkpoint, Dtype, InferenceSettings, ModelSettings, PromptFormat, Weights
 
@@ -68,6 +68,7 @@ class EngineChoice:
             if model.source != TINY:
                 config = read_config(checkpoint.base.path, model.source)
                 require_language_model(config, model.source, vllm=self.engine == "vllm")
+                require_usable(config, model.source, model.format, model.dtype)
             from tomflow_models.engine import LocalEngine  # Seconds of import, which a wrong name should not cost.
 
             with closing(LocalEngine(checkpoint, InferenceSettings.model_validate({"engine": self.engine}))) as local:

@@ -36,7 +36,7 @@ class Shape:
 
 
 def shape_of(config: dict[str, Any]) -> Shape | None:
-    """None if it does not give the depth and the width."""
+    """None if it does not give the depth and the width, or has two stacks of layers."""
     if isinstance(config.get("text_config"), dict):
         config = config | config["text_config"]
 
@@ -44,7 +44,7 @@ def shape_of(config: dict[str, Any]) -> Shape | None:
         return next((config[name] for name in names if isinstance(config.get(name), int) and config[name] > 0), 0)
 
     layers, width = size("num_hidden_layers", "n_layer", "n_layers"), size("hidden_size", "n_embd", "d_model", "dim")
-    if not layers * width:
+    if not layers * width or config.get("is_encoder_decoder"):
         return None
     heads = size("num_attention_heads", "n_head", "n_heads") or 1
     head = size("head_dim") or width // heads

@@ -208,11 +208,25 @@ def test_a_real_compiler_finds_whether_pythons_headers_are_there(monkeypatch, tm
     assert Compiler.seen(vllm=False).problem is None
 
 
-def test_check_does_not_call_an_encoder_decoder_valid(tiny, capsys, monkeypatch):
+@pytest.mark.parametrize(
+    ("model", "rest", "reason"),
+    [
+        ({}, {}, None),
+        ({"trained": True}, {}, "`trained: false`"),
+        ({}, {"probing": {"tasks": {"b": {"benchmark": "implicature", "label": "meaning"}}}}, "neither probe nor"),
+        ({}, {"inference": {"engine": "vllm"}}, "does not run in vLLM"),
+        ({"format": "chat"}, {}, "`format: plain`"),
+        ({"dtype": "float16"}, {}, "overflow in float16"),
+    ],
+)
+def test_check_says_what_an_encoder_decoder_cannot_do(tiny, capsys, monkeypatch, model, rest, reason):
     monkeypatch.setenv("SLURM_CONF", os.devnull)
     shutil.copytree(tiny.base.path, "t5")
     Path("t5/config.json").write_text(json.dumps({"model_type": "t5", "is_encoder_decoder": True, "d_model": 64}))
-    assert not check_study(study(models={"flan": {"source": "./t5"}}))
+    models = {"flan": {"source": "./t5", "trained": False, **model}, "tiny": {"source": "tiny-random"}}
+    assert check_study(study(models=models, **rest)) == (not reason)
     said = capsys.readouterr().out
-    assert "is valid" not in said
-    assert "PROBLEM: params.yaml: models.flan cannot run. The model ./t5 (t5) is an encoder-decoder." in said
+    assert ("is valid" in said) == (not reason)
+    if reason:
+        assert "PROBLEM: params.yaml: models.flan cannot run. The model ./t5 (t5) is an encoder-decoder, " in said
+        assert reason in said

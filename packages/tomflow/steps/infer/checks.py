@@ -1,6 +1,7 @@
 """Whether a model can be loaded, and its requests fit it."""
 
 from functools import cache
+from pathlib import Path
 
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import Loading
@@ -11,9 +12,13 @@ from tomflow_core.tables import read_records
 from tomflow_models.encoding import Encoder
 from tomflow_models.engine import longest_request
 from tomflow_models.reasoning import at_its_longest
-from tomflow_models.settings import Weights
+from tomflow_models.settings import Instructions, PromptFormat, Weights
+from tomflow_models.two_sided_encoding import encoder_class
 
-_cached_encoder = cache(Encoder)
+
+@cache
+def _cached_encoder(folder: Path, prompt_format: PromptFormat, instructions: Instructions) -> Encoder:
+    return encoder_class(folder)(folder, prompt_format, instructions)
 
 
 def weights_of(plan: Plan, job: Job) -> Weights:

@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import NamedTuple, Self
 
 from tomflow.runtime import layout
 from tomflow.runtime.graph import Job, Plan
@@ -12,12 +13,30 @@ from tomflow.runtime.loading import Loading, ModelSpec, Role
 from tomflow.steps.data.adapters import adapter_problems
 from tomflow_core.errors import TomflowError
 from tomflow_models import architectures, devices, inspection
-from tomflow_models.architectures import Config
+from tomflow_models.architectures import Config, Use
 from tomflow_models.device_files import has_gpu
 from tomflow_models.folders import read_config
+from tomflow_models.settings import Dtype, PromptFormat
 from tomflow_models.vllm_environment import answer_of_vllm, vllm_python
 
 ALLOW_CPU = "TOMFLOW_ALLOW_CPU"
+
+
+class _Demand(NamedTuple):
+    """What a job asks of its model."""
+
+    role: Role
+    vllm: bool
+    format: PromptFormat
+    dtype: Dtype
+    use: Use
+
+    @classmethod
+    def of(cls, job: Job, *, vllm: bool) -> Self:
+        spec = job.spec(Loading)
+        opened = job.step.stage == "probe" or bool(job.engine and job.engine.steering)
+        use: Use = "trained" if job.step.stage == "train" else "opened" if opened else "asked"
+        return cls(spec.role, vllm, spec.format, spec.dtype, use)
 
 
 def uses_torch(job: Job) -> bool:
@@ -29,13 +48,13 @@ def model_problems(plan: Plan, jobs: list[Job], configs: Mapping[str, Config]) -
     """Why these jobs would fail once they load their models. `configs` are by the id of a model's job."""
     loading = [job for job in jobs if job.loads_model]
     engines = [(job, False) for job in loading if uses_torch(job)] + [(job, True) for job in loading if job.uses_vllm]
-    uses = dict.fromkeys((job.inputs["model"], job.spec(Loading).role, vllm) for job, vllm in engines)
+    uses = dict.fromkeys((job.inputs["model"], _Demand.of(job, vllm=vllm)) for job, vllm in engines)
     problems: dict[str, str] = {}
-    for model, role, vllm in uses:
+    for model, demand in uses:
         spec = plan.jobs[model].spec(ModelSpec)
         if spec.kind != "tiny" and model in configs and model not in problems:
             try:
-                _require_fit(configs[model], spec.source, role, vllm=vllm)
+                _require_fit(configs[model], spec.source, demand)
             except TomflowError as error:
                 problems[model] = f"params.yaml: {_key(plan, plan.jobs[model])} cannot run. {error}"
     sound = [job for job in loading if job.inputs["model"] in configs.keys() - problems.keys()]
@@ -86,13 +105,14 @@ def _require_compiler() -> None:
         raise TomflowError(f"vLLM cannot run on {socket.gethostname()}. {problem}")
 
 
-def _require_fit(config: Config, source: str, role: Role, *, vllm: bool) -> None:
-    if role == "embedder":
+def _require_fit(config: Config, source: str, demand: _Demand) -> None:
+    if demand.role == "embedder":
         architectures.require_embedder(config, source)
-    elif role == "entailer":
+    elif demand.role == "entailer":
         architectures.require_entailer(config, source)
     else:
-        architectures.require_language_model(config, source, vllm=vllm)
+        architectures.require_language_model(config, source, vllm=demand.vllm)
+        architectures.require_usable(config, source, demand.format, demand.dtype, demand.use)
 
 
 def _wide_adapters(plan: Plan, jobs: list[Job]) -> Iterator[str]:
