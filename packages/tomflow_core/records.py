@@ -93,6 +93,19 @@ class Example(Record):
     """The continuation that DPO pushes down."""
     story: str = ""
     """The part of the prompt that the overlap gate looks for elsewhere. Empty stands for the whole prompt."""
+    roles: list[str] = []
+    messages: list[str] = []
+    """The turns that the prompt writes out, for a chat model. Empty if it is one turn of the user's."""
+
+    @property
+    def conversation(self) -> list[Message]:
+        return list(map(Message, self.roles, self.messages)) or [Message("user", self.prompt)]
+
+    def after(self, instruction: str) -> "Example":
+        """With an instruction at the head of its prompt, and of the user's last message."""
+        last = max((place for place, role in enumerate(self.roles) if role == "user"), default=0)
+        messages = [instruction * (place == last) + text for place, text in enumerate(self.messages)]
+        return self.model_copy(update={"prompt": instruction + self.prompt, "messages": messages})
 
 
 class Request(Record):

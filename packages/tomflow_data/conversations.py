@@ -25,8 +25,19 @@ def turns_of(place: str, cell: object, role: str) -> list[Turn]:
     return [Turn(role, text)] if (text := cell_text(cell)) else []
 
 
+def as_details(turns: list[Turn], story: str) -> dict[str, list[str]]:
+    """For an item, the turns as a chat model gets them. A story opens the user's first message."""
+    roles, texts = [turn.role.lower() for turn in turns], [turn.text for turn in turns]
+    if roles in ([], ["user"]):
+        return {}
+    if story:
+        first = roles.index("user") if "user" in roles else 0
+        texts[first] = f"{story}\n{texts[first]}"
+    return {"roles": roles, "messages": texts}
+
+
 def transcript(turns: list[Turn]) -> str:
-    """A prompt is one turn of the user's. So a longer conversation is written out in it."""
+    """A conversation as one text, for a model without a chat format, and for whatever searches the examples."""
     if [turn.role for turn in turns] == ["User"]:
         return turns[0].text
     return "".join(f"{turn.role}: {turn.text}\n" for turn in turns) + "Assistant:"

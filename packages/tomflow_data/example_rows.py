@@ -7,7 +7,7 @@ from typing import Literal
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.records import Item, ItemSet
-from tomflow_data.conversations import Turn, transcript, turns_of
+from tomflow_data.conversations import Turn, as_details, transcript, turns_of
 from tomflow_data.item_forms.columns import OPTION_COLUMNS, option_columns, require_no_headings
 from tomflow_data.item_forms.nesting import plain_text, question_parts
 from tomflow_data.item_forms.options import options_and_golds
@@ -119,13 +119,14 @@ def _item(row: Row, number: str, theirs: Mapping[str, str], labels_from: int | N
     used = {asking, replying or "messages", *_REPLIES, telling, "rejected", "cluster", "label"}
     if (asking, replying) == ("question", "answer") and not isinstance(row.values["question"], list):
         question, options, answer, foil = _question(row, labels_from)
-        wording, used = None, used | set(OPTION_COLUMNS)
+        wording, details, used = None, {}, used | set(OPTION_COLUMNS)
     else:
-        question, answer, foil = _exchange(_with_input(row, asking, story), asking, replying or "messages")
-        wording = "{story}\n{question}"
+        history, answer, foil = _exchange(_with_input(row, asking, story), asking, replying or "messages")
+        question, wording, details = transcript(history), "{story}\n{question}", as_details(history, story)
     cluster = cell_text(row.values.get("cluster")) or story_id(story or question)
     texts = {"context": story, "question": question, "options": options, "answer": answer, "foil": foil}
-    return Item.model_validate({"item_id": number, "cluster": cluster, "wording": wording, **texts}), used
+    shown = {"wording": wording, "details": details}
+    return Item.model_validate({"item_id": number, "cluster": cluster, **shown, **texts}), used
 
 
 def _column(row: Row, names: tuple[str, ...], theirs: Mapping[str, str]) -> str:
@@ -222,8 +223,8 @@ def _is_like_kto(item: Item) -> bool:
     return bool(item.wording) and item.foil is None and item.answer.casefold().rstrip(".") not in _LIKE_TRUTHS
 
 
-def _exchange(row: Row, asking: str, replying: str) -> tuple[str, str, str | None]:
-    """The prompt, the last reply, and the one that is rejected in its place."""
+def _exchange(row: Row, asking: str, replying: str) -> tuple[list[Turn], str, str | None]:
+    """The turns so far, the last reply, and the one that is rejected in its place."""
     prompt, answer = _last_reply(row, asking, replying)
     if not cell_text(row.values.get("rejected")):
         return prompt, answer, None
@@ -233,7 +234,7 @@ def _exchange(row: Row, asking: str, replying: str) -> tuple[str, str, str | Non
     return prompt, answer, foil
 
 
-def _last_reply(row: Row, asking: str, replying: str) -> tuple[str, str]:
+def _last_reply(row: Row, asking: str, replying: str) -> tuple[list[Turn], str]:
     prompt, turns = (
         turns_of(row.place, row.values.get(asking), "User"),
         turns_of(row.place, row.values.get(replying), "Assistant"),
@@ -245,11 +246,11 @@ def _last_reply(row: Row, asking: str, replying: str) -> tuple[str, str]:
         earlier, mark, reply = last.text.rpartition("\n\nAssistant:")
         if not (earlier and reply.strip()):
             raise TomflowError(f"{row.place}: the prompt is empty.")
-        return earlier + mark, reply.strip()
+        return [Turn("User", earlier + mark)], reply.strip()
     # A list of messages may repeat the prompt.
     history = history if set(prompt) <= set(history) else prompt + history
     if not any(turn.text for turn in history) or any(turn == ("User", "") for turn in history):
         raise TomflowError(f"{row.place}: the prompt is empty, or a message of the user's is.")
     if (system := cell_text(row.values.get("system"))) and history[0].role != "System":
         history = [Turn("System", system), *history]
-    return transcript(history), last.text
+    return history, last.text

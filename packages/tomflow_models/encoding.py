@@ -11,7 +11,7 @@ from typing import Self
 from transformers import AutoTokenizer
 
 from tomflow_core.errors import TomflowError
-from tomflow_core.records import Message, Request
+from tomflow_core.records import Example, Message, Request
 from tomflow_models.folders import listed_ends
 from tomflow_models.settings import Checkpoint, Instructions, PromptFormat
 from tomflow_models.templates import ChatTemplate
@@ -63,6 +63,9 @@ class Encoder:
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> Self:
         return cls(checkpoint.base.path, checkpoint.format, checkpoint.instructions)
+
+    def asked(self, example: Example) -> Asked:
+        return example.conversation if self._chat else example.prompt
 
     def prompt(self, text: Asked, *, thinking: bool = False) -> list[int]:
         """Up to the answer. With `thinking`, only as far as the template itself goes, so that a model may reason."""

@@ -36,7 +36,7 @@ def encode_row(example: Example, encoder: Encoder, max_length: int, *, pairs: bo
         if example.rejected is None:
             raise TomflowError(f"The example {example.example_id} has no rejected answer for DPO.")
         answers.append(example.rejected)
-    spans = encoder.training_spans(example.prompt, answers)
+    spans = encoder.training_spans(encoder.asked(example), answers)
     if any(len(span.ids) > _limit(encoder, max_length) for span in spans):
         return None
     start = spans[0].start
@@ -59,7 +59,7 @@ def encode_prompts(examples: Sequence[Example], encoder: Encoder, settings: Grpo
     instruction = REASONING_INSTRUCTION if settings.format == "reasoning" else ""
     limit, rows = _limit(encoder, settings.max_length), []
     for example in examples:
-        prompt = encoder.prompt(instruction + example.prompt, thinking=settings.format == "reasoning")
+        prompt = encoder.prompt(encoder.asked(example.after(instruction)), thinking=settings.format == "reasoning")
         if len(prompt) + settings.max_tokens <= limit:
             _require_winnable(example, encoder, settings)
             rows.append(Row(example.cluster, prompt, [], example.chosen.strip()))
@@ -77,7 +77,7 @@ def _require_winnable(example: Example, encoder: Encoder, settings: GrpoSettings
     if not gold or "\n" in gold:
         raise TomflowError(f"The answer of the example {example.example_id} is not one line of text, as GRPO needs.")
     reply = f" <think>.</think><answer>{gold}</answer>" if settings.format == "reasoning" else example.chosen
-    (span,) = encoder.training_spans(example.prompt, [reply])
+    (span,) = encoder.training_spans(encoder.asked(example), [reply])
     if (needed := len(span.ids) - span.start) > settings.max_tokens:
         raise TomflowError(
             f"The right reply to the example {example.example_id} takes {needed} tokens, "

@@ -19,7 +19,7 @@ from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.trials import trials
 from tomflow_core.errors import TomflowError
-from tomflow_core.records import Item
+from tomflow_core.records import Example, Item
 from tomflow_models import hub, tiny
 from tomflow_models.settings import Instructions, ModelSettings
 
@@ -42,6 +42,7 @@ class _Sample:
     private: bool
     thinking: bool
     """The model writes on from the prompt, and may reason first. Else a template closes its thought for it."""
+    example: Example | None = None
 
 
 def as_text(text: str) -> str:
@@ -102,15 +103,15 @@ def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, 
                 if not (example := forecast.an_example(part)):
                     yield title, _NOT_HERE
                     continue
-                prompt, after = example.prompt, {"Rewarded" if stage == "grpo" else "Target": example.chosen}
+                after = {"Rewarded" if stage == "grpo" else "Target": example.chosen}
                 if stage == "dpo":
                     after["Rejected"] = example.rejected or ""
                 if thinking := stage == "grpo" and bool(training.grpo and training.grpo.format == "reasoning"):
                     from tomflow_train.rows import REASONING_INSTRUCTION
 
-                    prompt = REASONING_INSTRUCTION + prompt
+                    example = example.after(REASONING_INSTRUCTION)
                     after["Rewarded"] = f" <think>...</think><answer>{example.chosen.strip()}</answer>"
-                yield title, _Sample(prompt, after, part.private, thinking)
+                yield title, _Sample(example.prompt, after, part.private, thinking, example)
 
 
 def _of_benchmarks(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, _Sample | str]]:
@@ -160,7 +161,7 @@ def _spell(sample: _Sample, model: ModelSettings, encoder: "Encoder | None") -> 
         system = _quoted("System prompt", model.system_prompt) if model.system_prompt else ""
     else:
         try:
-            ids = encoder.prompt(prompt, thinking=sample.thinking)
+            ids = encoder.prompt(encoder.asked(sample.example) if sample.example else prompt, thinking=sample.thinking)
             prompt = encoder.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
         except TomflowError as error:
             note = str(error)

@@ -16,6 +16,7 @@ from tomflow_train.settings import Count
 
 TrainingStage = Literal["sft", "dpo", "grpo"]
 Labels = Literal["gold", "permuted"]
+Conversations = Literal["turns", "text"]
 
 
 def _is_named_after(name: str, source: sources.Source) -> bool:
@@ -55,6 +56,8 @@ class _Reading(Settings):
     """Its columns that the model is not to see, or `others` for all that tomflow does not read."""
     options: Annotated[OptionStyle | None, ADDED] = None
     """`letters` lists a question's options and teaches the letter. By default as the arm says, and else `text`."""
+    conversations: Annotated[Conversations | None, ADDED] = None
+    """How a chat model gets earlier messages. By default as turns, unless the study has stored them as text."""
     config: Annotated[str | None, ADDED] = None
     split: Annotated[str, ADDED] = "train"
     revision: Annotated[str, ADDED] = "main"
@@ -63,7 +66,7 @@ class _Reading(Settings):
         on_hub = name not in TRAINING_SETS and not tabular.is_file(name)
         if not on_hub and (self.config, self.split, self.revision) != (None, "train", "main"):
             raise ValueError("has `config`, `split` or `revision`, which are for a Hub data set.")
-        given = self.model_dump(include={"columns", "ignore", "labels_from"}, exclude_defaults=True)
+        given = self.model_dump(include={"columns", "ignore", "labels_from", "conversations"}, exclude_defaults=True)
         if given and name in TRAINING_SETS:
             raise ValueError(f"has `{next(iter(given))}`, which is for a file or a Hub data set.")
 

@@ -193,7 +193,9 @@ def _example(data: Data, item: Item) -> Example:
     }
     item = item.model_copy(update=changes[data.question])
     if not (data.options == "letters" and item.options):
-        return example(item)
+        whole = data.question == "ask" and data.conversations != "text"
+        turns = {key: item.details[key] for key in ("roles", "messages") if whole and key in item.details}
+        return example(item).model_copy(update=turns)
     letters = dict(zip(item.options, candidates(item, "letters"), strict=True))
     rejected = None if item.foil is None else letters[item.foil]
     return example(item).model_copy(

@@ -1,6 +1,7 @@
 """An arm's examples: choosing them, and reading them back."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from tomflow.runtime.graph import Graph, Job
 from tomflow.runtime.task import Task
@@ -9,7 +10,7 @@ from tomflow.steps.train.choosing import Order, checksums_of, load_examples
 from tomflow.steps.train.plan_examples import Counting, ExamplesSpec
 from tomflow.steps.train.rereading import READER, ExamplesFacts
 from tomflow_core.records import Example
-from tomflow_core.tables import read_records, write_records
+from tomflow_core.tables import as_table, read_records, write_table
 
 
 def examples(task: Task) -> None:
@@ -22,12 +23,21 @@ def examples(task: Task) -> None:
     tokens_of = _counter(task, spec.counting, pairs=spec.stage == "dpo") if spec.counting else None
     chosen = load_examples(spec, folder, Order(spec.stage, spec.count, spec.held_out, tokens_of, spec.labels))
     require_unchanged(spec.data, checksums_of(spec), spec.checksums)
-    write_records(task.out / "examples.parquet", Example, chosen.examples)
+    _write(task.out / "examples.parquet", chosen.examples)
     if chosen.held_out:
-        write_records(task.out / "held_out.parquet", Example, chosen.held_out)
+        _write(task.out / "held_out.parquet", chosen.held_out)
     stories = len({each.cluster for each in chosen.examples})
-    task.note(ExamplesFacts(rows=len(chosen.examples), stories=stories, resolved=resolved, reader=READER))
+    turns = sum(bool(each.roles) for each in chosen.examples)
+    task.note(
+        ExamplesFacts(rows=len(chosen.examples), stories=stories, resolved=resolved, reader=READER, conversations=turns)
+    )
     task.dropped.update(chosen.dropped)
+
+
+def _write(path: Path, examples: list[Example]) -> None:
+    """Without conversations, it has the bytes that it always had: stored adapters name their examples by content."""
+    table = as_table(Example, examples)
+    write_table(path, table if any(each.roles for each in examples) else table.drop("roles", "messages"))
 
 
 def read_examples(job: Job, name: str = "examples") -> list[Example]:

@@ -9,8 +9,9 @@ from tomflow.runtime.planner import Planner, make_job
 from tomflow.runtime.privacy import Origin, stored_privately
 from tomflow.steps.data.plan import ITEMS, ItemsSpec, plan_download
 from tomflow.steps.train.choosing import Order, checksums_of
+from tomflow.steps.train.flattened import with_conversations
 from tomflow.steps.train.rereading import is_unconfirmed, settled
-from tomflow.study.arms import Arm, Data, Labels, TrainingStage
+from tomflow.study.arms import Arm, Conversations, Data, Labels, TrainingStage
 from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.catalog import BENCHMARKS
@@ -43,6 +44,8 @@ class ExamplesSpec(Data):
     checksums: dict[str, str]
     private: Annotated[bool, NOT_HASHED] = False
     """It decides only where the examples lie."""
+    as_before: Annotated[bool, NOT_HASHED] = False
+    """Its conversations are text only because the study has stored them so."""
 
 
 EXAMPLES = Step("examples", "data", ExamplesSpec, "train.examples:examples", "1", privacy="follows_its_file")
@@ -109,6 +112,14 @@ def reading_warnings(plan: Plan) -> Iterator[str]:
             f"An earlier tomflow read {name}, and may have left out its inputs or learned its bad replies. "
             "That is checked once the data set is here: run `tomflow fetch`."
         )
+    chatting = (job for job in plan.jobs.values() if job.stage == "train" and job.settings.get("format") == "chat")
+    specs = (part.spec(ExamplesSpec) for job in chatting for part in plan.inputs(job, "examples").values())
+    for name in dict.fromkeys(spec.data for spec in specs if spec.as_before):
+        yield (
+            f"An earlier tomflow gave chat models each conversation of {name} as one message of the user's. This "
+            "study keeps to that, so nothing is trained again. Beside that `data`, set `conversations: turns` to train "
+            "again on real turns, or `conversations: text` to keep the results without this warning."
+        )
 
 
 def _version(of_source: int) -> str:
@@ -133,9 +144,15 @@ def _job(planner: Planner, name: str, spec: ExamplesSpec, tokenizer: Job | None)
 
     if spec.data in TRAINING_SETS:
         return job(TRAINING_SETS[spec.data].version)
-    unasked = job(ROWS_VERSION, spec.model_copy(update={"ignore": []}))
-    order = Order(spec.stage, spec.count, spec.held_out, labels=spec.labels)
-    return settled(spec, order, usual=job(ROWS_VERSION), earlier=unasked, corrected=job(CORRECTED_ROWS_VERSION))
+
+    def of_rows(conversations: Conversations | None, as_before: bool) -> Job:
+        own = spec.model_copy(update={"conversations": conversations, "as_before": as_before})
+        usual, corrected = job(ROWS_VERSION, own), job(CORRECTED_ROWS_VERSION, own)
+        unasked = job(ROWS_VERSION, own.model_copy(update={"ignore": []}))
+        order = Order(spec.stage, spec.count, spec.held_out, labels=spec.labels)
+        return settled(own, order, usual=usual, earlier=unasked, corrected=corrected)
+
+    return with_conversations(spec, spec.checksums, of_rows)
 
 
 def shares(total: int, weights: Sequence[float]) -> list[int]:

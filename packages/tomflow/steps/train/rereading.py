@@ -24,11 +24,13 @@ READER = 2
 class ExamplesFacts(DataFacts):
     reader: int = 1
     """The first noted nothing."""
+    conversations: int | None = None
+    """How many examples keep their turns. None from before any did."""
 
 
 def settled(data: Data, order: Order, *, usual: Job, earlier: Job, corrected: Job) -> Job:
     """`earlier` is the job as the first reader knew it, which had no `ignore`."""
-    if _stored(corrected):
+    if stored(corrected):
         return corrected
     if not (found := _by_first_reader(earlier)):
         return usual
@@ -47,7 +49,7 @@ def is_unconfirmed(job: Job) -> bool:
     return bool(found and found[1].facts_as(DataFacts).resolved and not _source_of(found[1]))
 
 
-def _stored(job: Job) -> Path | None:
+def stored(job: Job) -> Path | None:
     """The run has yet to move a result to where it belongs, or to bring it back from its backup."""
     places = [root / "data" / job.id / job.fingerprint for root in (layout.RESULTS, layout.PRIVATE)]
     return next(
@@ -57,7 +59,7 @@ def _stored(job: Job) -> Path | None:
 
 def _by_first_reader(job: Job) -> tuple[Path, Manifest] | None:
     try:
-        made = read_manifest(folder) if (folder := _stored(job)) else None
+        made = read_manifest(folder) if (folder := stored(job)) else None
     except TomflowError:  # `tomflow verify` names it.
         return None
     return (folder, made) if folder and made and made.facts_as(ExamplesFacts).reader < READER else None
@@ -87,7 +89,7 @@ def _reads_the_same(data: Data, order: Order, folder: Path, made: Manifest) -> b
         today = load_examples(data, source, replace(order, size=order.size and len(trained)))
     except TooFewError:
         return False
-    unused = set() if order.stage == "dpo" else {"rejected"}
+    unused = {"roles", "messages"} | (set() if order.stage == "dpo" else {"rejected"})
     now, then = (
         [each.model_dump(exclude=unused) for each in both]
         for both in (today.examples + today.held_out, trained + held_out)
