@@ -154,9 +154,9 @@ def test_the_filters_count_right_among_100000_replies(show):
 def test_an_effects_address_opens_the_replies_behind_it_and_the_filters_narrow_them(show):
     page = show(seeded_page())
     assert follow(page, items_address("b & c", "accuracy_likelihood", "m.tom", "m.base")) == "1 to 20 of 100 replies"
-    assert "higher in 22 of these, lower in 18 and the same in 60." in page.inner_text("#tally")
+    assert "higher in 22 replies, lower in 18 and the same in 60." in page.inner_text("#tally")
     page.select_option("#metric", "both_likelihood")
-    assert "higher in 30 of these, lower in 0 and the same in 70." in page.inner_text("#tally")
+    assert "higher in 30 replies, lower in 0 and the same in 70." in page.inner_text("#tally")
     first = page.locator("article").first
     assert first.locator(".verdict").all_inner_texts() == ["right", "right"]
     assert first.locator(".mark").all_inner_texts() == ["1.000", "0.000"]

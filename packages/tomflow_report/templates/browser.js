@@ -51,7 +51,7 @@ function start(replies) {
     const [higher, lower, same] = ["higher", "lower", "same"].map((key) => found.filter(({ moved }) => CHANGES[key][1](moved)).length);
     const unscored = found.length - higher - lower - same;
     const rest = unscored ? ` In ${number(unscored)}, one of the two has no score.` : "";
-    return `The first model's score is higher in ${number(higher)} of these, lower in ${number(lower)} and the same in ${number(same)}.${rest}`;
+    return `The first model's score is higher in ${number(higher)} replies, lower in ${number(lower)} and the same in ${number(same)}.${rest}`;
   }
 
   function show() {

@@ -29,7 +29,7 @@ function card(replies, { row, partner }, scoreOf) {
       ...titled(grader ? `Verdict of the ${grader} judge` : "Verdict", said, `verdict ${verdict === "right" ? "right" : "wrong"}`),
       ...titled("What decided it", text("note", each), "note"),
       ...titled("People gave", text("people", each)),
-      ...titled("The item's score on the chosen metric", scoreOf && (scoreOf(each)?.toFixed(3) ?? "none"), "mark"),
+      ...titled("On the chosen metric, the item or its group scores", scoreOf && (scoreOf(each)?.toFixed(3) ?? "none"), "mark"),
     ];
   }
 
