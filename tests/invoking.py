@@ -3,6 +3,7 @@
 import json
 
 import polars as pl
+from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
 from tomflow.cli import app
@@ -19,7 +20,13 @@ def compare(*arguments):
     """The table that `tomflow compare` prints, and its messages."""
     result = CliRunner().invoke(app, ["compare", *map(str, arguments)], catch_exceptions=False)
     assert result.exit_code == 0, result.output
-    return pl.read_csv(result.stdout.encode()), result.stderr
+    return pl.read_csv(result.stdout.encode(), infer_schema_length=None), result.stderr
+
+
+def assert_same_effects(printed, effects):
+    """In every column that `tomflow compare` printed."""
+    keys, ours = ["benchmark", "metric", "condition", "baseline"], effects.select(printed.columns)
+    assert_frame_equal(printed.cast(ours.schema).sort(keys), ours.sort(keys), rel_tol=1e-9, abs_tol=1e-12)
 
 
 def read_lines(path):

@@ -288,16 +288,21 @@ def compare(
     scores: Annotated[
         list[str],
         typer.Argument(
-            metavar="TABLE | [CONDITION[:SEED]=]LOG...",
-            help="A table with the columns condition, seed, benchmark, cluster, item_id and score. Or logs of lm-eval "
-            "or Inspect, or folders of them, whose conditions are by default their models.",
+            metavar="TABLE | [STUDY=]ITEMS... | [CONDITION[:SEED]=]LOG...",
+            help="A table with the columns condition, seed, benchmark, cluster, item_id and score. Or the "
+            "items.parquet of one or more studies. Or logs of lm-eval or Inspect, or folders of them, whose conditions "
+            "are by default their models.",
         ),
     ],
-    baseline: Annotated[list[str], typer.Option(metavar="CONDITION", help="Repeat it to add a control.")],
-    confidence: float = 0.95,
-    margin: Annotated[float, typer.Option(help="The smallest change that matters, for the equivalence test.")] = 0.05,
+    baseline: Annotated[
+        list[str] | None, typer.Option(metavar="CONDITION", help="Repeat it to add a control. A study needs none.")
+    ] = None,
+    confidence: Annotated[float | None, typer.Option(help="By default a study's own, or else 0.95.")] = None,
+    margin: Annotated[
+        float | None, typer.Option(help="The smallest change that matters. By default a study's own, or else 0.05.")
+    ] = None,
     detect: Annotated[float | None, typer.Option(help="The effect to size a test for. By default the margin.")] = None,
-    power: float = 0.8,
+    power: Annotated[float | None, typer.Option(help="By default a study's own, or else 0.8.")] = None,
     interactions: Annotated[
         bool, typer.Option("--interactions", help="Print instead how the effects differ between domains.")
     ] = False,
@@ -313,9 +318,10 @@ def compare(
     from tomflow_stats.settings import StatsSettings
 
     given = {"confidence": confidence, "margin": margin, "detect": detect, "power": power}
-    settings = validated("tomflow compare", StatsSettings, given)
-    table, origin = open_scores(scores, _names(column), metric, filter_name), " with ".join(scores)
-    print_comparison(origin, table, baseline, settings, interactions=interactions)
+    opened, origin = open_scores(scores, _names(column), metric, filter_name), " with ".join(scores)
+    chosen = {name: value for name, value in given.items() if value is not None}
+    settings = validated("tomflow compare", StatsSettings, {**opened.stats, **chosen})
+    print_comparison(origin, opened, baseline or [], settings, interactions=interactions)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """Versioned, typed Parquet tables."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Literal, TypeVar, get_args, get_origin
@@ -12,24 +12,27 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.records import Record
 
 FORMAT = 1
-_FORMAT_KEY = "tomflow.format"
+FORMAT_KEY = "tomflow.format"
 _SCALARS: dict[object, pl.DataType] = {str: pl.String(), int: pl.Int64(), float: pl.Float64(), bool: pl.Boolean()}
 
 R = TypeVar("R", bound=Record)
 
 
 def write_table(path: Path, table: pl.DataFrame) -> None:
-    table.write_parquet(path, metadata={_FORMAT_KEY: str(FORMAT)})
+    table.write_parquet(path, metadata={FORMAT_KEY: str(FORMAT)})
 
 
 def read_table(path: Path) -> pl.DataFrame:
     # A file object, since polars reads brackets in a path as a glob.
     with path.open("rb") as file:
-        version = pl.read_parquet_metadata(file).get(_FORMAT_KEY)
-        if version != str(FORMAT):
-            raise TomflowError(f"{path} has table format {version}, and this tomflow reads {FORMAT}. Upgrade tomflow.")
+        require_format(path, pl.read_parquet_metadata(file))
         file.seek(0)
         return pl.read_parquet(file)
+
+
+def require_format(path: Path, metadata: Mapping[str, str]) -> None:
+    if (version := metadata.get(FORMAT_KEY)) != str(FORMAT):
+        raise TomflowError(f"{path} has table format {version}, and this tomflow reads {FORMAT}. Upgrade tomflow.")
 
 
 def write_records(path: Path, kind: type[R], records: Sequence[R]) -> None:

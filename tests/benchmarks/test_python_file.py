@@ -98,7 +98,7 @@ def test_a_study_scores_it_like_any_other_and_a_fix_to_score_runs_no_model(tmp_p
     assert "scored by that file's own code" in Page(results.report.read_text()).text
 
     write("mine.py", "# Near misses no longer count.\n" + ITEMS + SCORE.replace("0.5", "0.0"))
-    assert {job.kind for job in load_plan().pending()} == {"verdicts", "estimates", "browser", "page"}
+    assert {job.kind for job in load_plan().pending()} == {"verdicts", "estimates", "item_scores", "browser", "page"}
     run_here(tmp_path)
     assert tomflow.load_results().effects["effect"].item() == 0.75
 

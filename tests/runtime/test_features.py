@@ -102,8 +102,8 @@ def test_an_edit_reruns_the_cheap_steps_that_import_it_and_no_other(source, tmp_
 
     assert rerun_after(source / "packages/tomflow_core/spreadsheets.py") == {"page"}
     assert rerun_after(source / "packages/tomflow/steps/steering/report.html.jinja") >= {"page"}
-    assert rerun_after(source / "packages/tomflow_stats/reliability.py") == {"estimates", "page"}
-    cheap = {"lexicon", "overlap", "people", "verdicts", "agreement", "estimates", "browser", "page"}
+    assert rerun_after(source / "packages/tomflow_stats/reliability.py") == {"estimates", "item_scores", "page"}
+    cheap = {"lexicon", "overlap", "people", "verdicts", "agreement", "estimates", "item_scores", "browser", "page"}
     assert rerun_after(*source.glob("packages/**/*.py")) == cheap
 
 

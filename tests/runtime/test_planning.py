@@ -18,7 +18,7 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_models.tiny import build_tiny_model
 
-AFTER_REPLIES = {"judgments", "verdicts", "estimates", "browser", "page"}
+AFTER_REPLIES = {"judgments", "verdicts", "estimates", "item_scores", "browser", "page"}
 DATA = {
     "adv_csfb": "83812102ac9f",
     "babi_logic": "e9f92c72ee57",
@@ -84,21 +84,24 @@ def new_jobs(before, after):
             {"examples", "overlap", "sft", "dpo", "states", "probes", "replies", *AFTER_REPLIES},
         ),
         ({"local.jobs": 2}, set()),
-        ({"stats.confidence": 0.9}, {"estimates", "page"}),
+        ({"stats.confidence": 0.9}, {"estimates", "item_scores", "page"}),
         ({"name": "other"}, {"browser", "page"}),
-        ({"probing.folds": 3}, {"probes", "estimates", "page"}),
+        ({"probing.folds": 3}, {"probes", "estimates", "item_scores", "page"}),
         ({"grading.max_unjudged": 0.2}, AFTER_REPLIES - {"judgments"}),
-        ({"grading.calibration": {}}, {"download", "sample", "judgments", "agreement", "estimates", "page"}),
-        ({"grading.min_agreement": 0.1}, {"estimates", "page"}),
+        (
+            {"grading.calibration": {}},
+            {"download", "sample", "judgments", "agreement", "estimates", "item_scores", "page"},
+        ),
+        ({"grading.min_agreement": 0.1}, {"estimates", "item_scores", "page"}),
         ({"benchmarks.metaphors.grader": "reference"}, AFTER_REPLIES),
         ({"inference.engine": "vllm"}, {"replies", *AFTER_REPLIES}),
         ({"benchmarks.implicature.options": "text"}, {"requests", "replies", *AFTER_REPLIES}),
         ({"benchmarks.deduction": {}}, {"items", "overlap", "requests", "replies", *AFTER_REPLIES}),
         (
             {"stats.margin": 0.1, "benchmarks.metaphors.domain": "a", "training.arms.tom.domain": "b"},
-            {"estimates", "page"},
+            {"estimates", "item_scores", "page"},
         ),
-        ({"training.allow_overlap": {"tom": ["implicature"]}}, {"overlap", "estimates", "page"}),
+        ({"training.allow_overlap": {"tom": ["implicature"]}}, {"overlap", "estimates", "item_scores", "page"}),
         ({"training.dpo.beta": 0.1}, {"dpo", "replies", *AFTER_REPLIES}),
         ({"training.lora.rank": 2}, {"sft", "dpo", "states", "probes", "replies", *AFTER_REPLIES}),
         ({"inference.batch_tokens": 64, "training.sft.save_steps": 1, "tracking.mlflow": False}, set()),
@@ -148,13 +151,14 @@ def test_hosted_models_are_only_asked_and_only_in_writing(plan):
 def test_all_that_reads_a_private_benchmark_is_private_but_the_numbers(plan):
     jobs = plan({"benchmarks.belief_basics.private": True}).jobs.values()
     assert {job.kind for job in jobs if job.directory.parts[1] == "private"} == {
-        *("items", "requests", "states", "probes", "replies", "verdicts", "browser")
+        *("items", "requests", "states", "probes", "replies", "verdicts", "item_scores", "browser")
     }
     assert {job.kind for job in jobs if job.private and ".private" not in job.name} == {
         "items",
         "requests",
         "states",
         "probes",
+        "item_scores",
         "browser",
     }
 

@@ -64,6 +64,7 @@ def test_repro_follows_a_changed_model_folder_there_and_back_and_stops_at_a_stag
     assert made(study, before) == [
         "browser",
         "estimates",
+        "item_scores",
         "model",
         "page",
         "replies",

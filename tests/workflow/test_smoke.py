@@ -113,7 +113,7 @@ def test_a_second_run_does_nothing_whatever_the_times_say(study):
 def test_another_confidence_reruns_only_statistics_and_going_back_only_publishes(study):
     before, page = tomflow.load_results(study).scores, (study / "results/report/index.html").read_bytes()
     edit(study, {"stats.confidence": 0.8})
-    assert rules_run(run(study, "snakemake", "all")) == sorted(["estimates", "page", *PUBLICATION])
+    assert rules_run(run(study, "snakemake", "all")) == sorted(["estimates", "item_scores", "page", *PUBLICATION])
     after = tomflow.load_results(study).scores
     assert after["value"].equals(before["value"])
     assert (after["ci_high"] - after["ci_low"] < before["ci_high"] - before["ci_low"]).all()
@@ -144,7 +144,15 @@ def test_dvc_has_recorded_the_results_and_repro_follows_a_change(study):
     before = manifests(study)
     assert list(json.loads(run(study, "dvc", "status", "--json").stdout)) == ["data", "summary"]  # They always run.
     edit(study, {"stats.confidence": 0.9})
-    assert rules_run(run(study, "dvc", "repro")) == ["estimates", "page", "publish", "report", "stats", "track"]
+    assert rules_run(run(study, "dvc", "repro")) == [
+        "estimates",
+        "item_scores",
+        "page",
+        "publish",
+        "report",
+        "stats",
+        "track",
+    ]
     assert before.items() <= manifests(study).items()
     assert "90% intervals" in (study / "results/report/index.html").read_text()
 
@@ -162,7 +170,7 @@ def test_a_damaged_result_is_never_published_and_can_be_repaired(study):
     assert run(study, "tomflow", "verify", check=False).returncode == 1
     run(study, "tomflow", "verify", "--repair")
     assert rules_run(run(study, "snakemake", "all")) == sorted(
-        ["verdicts", "estimates", "page", "browser", *PUBLICATION]
+        ["verdicts", "estimates", "item_scores", "page", "browser", *PUBLICATION]
     )
     assert (study / "results/tables/scores.csv").read_text() == table
 

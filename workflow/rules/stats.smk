@@ -18,3 +18,18 @@ rule estimates:
         plan.environment()
     shell:
         "tomflow job {output:q} --log {log:q}"
+
+
+rule item_scores:
+    """Write the table of every checkpoint's score on every item."""
+    input:
+        results=plan.inputs("item_scores"),
+    output:
+        plan.output("item_scores"),
+    log:
+        plan.log("item_scores"),
+    localrule: True
+    conda:
+        plan.environment()
+    shell:
+        "tomflow job {output:q} --log {log:q}"

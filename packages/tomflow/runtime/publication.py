@@ -9,12 +9,18 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest, file_digest
 from tomflow_core.store import read_manifest
 
+BY_PRIVACY = {
+    "browser": (layout.BROWSER, layout.PRIVATE_BROWSER),
+    "item_scores": (layout.ITEM_SCORES, layout.PRIVATE_ITEM_SCORES),
+}
+"""For each step that shows single items, the fixed names of its public and of its private result."""
+
 
 def published(plan: Plan) -> dict[Path, tuple[Job, str]]:
     """Each fixed name, with the result and the file in it that it shows."""
     names = {_fixed_name(name): (plan.page, name) for name in read_manifest(plan.page.directory).outputs}
-    browsers = {layout.PRIVATE_BROWSER if job.private else layout.BROWSER: job for job in plan.of_kind("browser")}
-    return names | {path: (job, path.name) for path, job in browsers.items()}
+    by_item = {BY_PRIVACY[job.kind][job.private]: job for job in plan.of_kind(*BY_PRIVACY)}
+    return names | {path: (job, path.name) for path, job in by_item.items()}
 
 
 def _fixed_name(file: str) -> Path:

@@ -7,12 +7,14 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from exams import answered, exam_of
+from invoking import assert_same_effects, compare
 from tomflow.runtime.labels import Label
 from tomflow.steps.grade.calibrate import AGREEMENT_SCHEMA
 from tomflow.steps.stats.corrected import sheet_order, with_corrected
 from tomflow.steps.stats.gathering import gather, without_texts
 from tomflow.steps.stats.habits import habits
-from tomflow.steps.stats.plan import ArmDesign, BenchmarkDesign, EstimatesSpec
+from tomflow.steps.stats.items import ItemRows
+from tomflow.steps.stats.plan import ArmDesign, BenchmarkDesign, EstimatesSpec, ItemScoresSpec, ModelDesign
 from tomflow.steps.stats.references import headline
 from tomflow.steps.stats.scores import scores
 from tomflow.steps.stats.tables import estimated
@@ -20,6 +22,7 @@ from tomflow.steps.train.plan import TrainingFacts
 from tomflow_benchmarks.marking import all_verdicts, mark, people_verdicts
 from tomflow_core.records import Item, Judgment, Verdict
 from tomflow_core.tables import as_table
+from tomflow_data.item_scores import StudyNotes, write_item_scores
 from tomflow_report.findings import exploratory_findings
 from tomflow_report.people import correction_notes
 from tomflow_report.verdicts import claim_findings
@@ -77,7 +80,7 @@ def found():
     return study()
 
 
-def study(agreement=(), stories=None, batches=lambda verdicts: [pl.concat(verdicts)]):
+def study(agreement=(), stories=None, batches=lambda verdicts: [pl.concat(verdicts)], items=None):
     """People never saw the late model's answers."""
     given = {label.name: answers_of(label) for label in LABELS}
     seen = [answer for name, own in given.items() if "late" not in name for answer in own]
@@ -92,12 +95,27 @@ def study(agreement=(), stories=None, batches=lambda verdicts: [pl.concat(verdic
         benchmarks=[BenchmarkDesign(name="b", breakdowns=["kind"], **facts)],
         arms={arm: ArmDesign(seen={"sft": []}) for arm in SKILL if arm},
         min_agreement=0.6,
-        models={},
+        models={"m": ModelDesign(family="m", billions=None)},
         probing=None,
     )
     steps = {label.name: TrainingFacts(given=1, trained=1, steps=1, training_id="") for label in LABELS}
     agreed = pl.DataFrame(agreement, schema=AGREEMENT_SCHEMA)
-    return estimated(gather(spec, batches(verdicts), {"b": ITEMS}, agreed, {}), steps)
+    found = estimated(gather(spec, batches(verdicts), {"b": ITEMS}, agreed, {}), steps)
+    if items:
+        rows = ItemRows(spec, spec.benchmarks[0], ITEMS, found["scores"], ItemScoresSpec(private=False))
+        write_item_scores(items, rows.tags, [rows.of(pl.concat(verdicts))], StudyNotes())
+    return found
+
+
+def test_the_items_table_gives_the_corrected_effects_and_never_passes_the_judges_scores_off_as_peoples(tmp_path):
+    effects = study(items=tmp_path / "items.parquet")["effects"]
+    printed, _ = compare(tmp_path / "items.parquet", "--baseline", "m.base")
+    assert_same_effects(printed.drop("p_adjusted"), effects)
+    items = pl.read_parquet(tmp_path / "items.parquet").filter(arm="wordy")
+    corrected, people, judged = (items.filter(metric=f"{who}_score") for who in ("corrected", "people", "reference"))
+    assert corrected["score"].mean() == pytest.approx(people["score"].mean())
+    assert corrected["judge_score"].mean() > corrected["score"].mean() + 0.15
+    assert set(judged.filter(pl.col("score").is_null())["item_id"]) == {"7/0"}
 
 
 def test_conditions_that_are_read_in_turn_give_the_same_tables(found):

@@ -10,7 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import tomflow
-from invoking import compare, write_lines
+from invoking import assert_same_effects, compare, write_lines
 from pages import Page
 from services import service
 from studies import run_here
@@ -194,21 +194,14 @@ def test_people_are_compared_with_the_model_and_stay_private(folder, results, pa
     assert not [path for path in shared if path.suffix == ".parquet" and "participant" in read_table(path).columns]
 
 
-def test_compare_gives_the_studys_own_numbers(folder, results, tmp_path):
-    tables = []
-    for checkpoint, seed in (
-        results.scores.filter(pl.col("step").is_null()).select("checkpoint", "seed").unique().rows()
-    ):
-        (path,) = folder.glob(f"results/grade/{checkpoint}.verdicts/*/verdicts.parquet")
-        labels = {"condition": pl.lit(checkpoint.partition(".seed")[0]), "seed": pl.lit(seed, pl.Int64)}
-        tables.append(read_table(path).select("benchmark", "metric", "cluster", "item_id", "trial", "score", **labels))
-    pl.concat(tables).write_parquet(tmp_path / "scores.parquet")
-    printed, _ = compare(tmp_path / "scores.parquet", "--baseline", "tiny.base", "--baseline", "tiny.wordy.sft")
-    keys, ours = ("benchmark", "metric", "condition", "baseline"), results.effects.select(printed.columns)
-    for row, expected in zip(
-        *(table.sort(keys).drop("p_adjusted").to_dicts() for table in (printed, ours)), strict=True
-    ):
-        assert row == pytest.approx(expected)
+def test_compare_gives_the_studys_own_numbers(folder, results):
+    printed, _ = compare(folder / "results/tables/items.parquet")
+    assert_same_effects(printed.drop("p_adjusted"), results.effects)  # The study corrects its claims apart.
+    assert set(results.items["seed"]) == {None, 0, 1, 2}
+    named, _ = compare(
+        folder / "results/tables/items.parquet", "--baseline", "tiny.base", "--baseline", "tiny.wordy.sft"
+    )
+    assert_same_effects(named.filter(~pl.col("condition").str.contains("step")).drop("p_adjusted"), results.effects)
 
 
 def test_figures_and_tables_are_also_files(folder, page):

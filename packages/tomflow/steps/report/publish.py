@@ -9,7 +9,7 @@ from tomflow.runtime import backups, layout
 from tomflow.runtime.graph import Plan
 from tomflow.runtime.integrity import find_faults
 from tomflow.runtime.programs import DVC
-from tomflow.runtime.publication import published
+from tomflow.runtime.publication import BY_PRIVACY, published
 from tomflow_core.errors import TomflowError
 from tomflow_core.files import write_atomically
 
@@ -21,7 +21,8 @@ def publish(plan: Plan) -> None:
             "Run `tomflow verify --repair`, then the workflow again."
         )
     write_atomically(layout.TRACKED, "due")
-    layout.PRIVATE_BROWSER.unlink(missing_ok=True)  # An earlier study's, if this one has none.
+    for _, private in BY_PRIVACY.values():
+        private.unlink(missing_ok=True)  # An earlier study's, if this one has none.
     current = published(plan)
     for earlier in plan.page.directory.parent.glob(f"*/{layout.FIGURES.name}/*"):
         if (path := layout.FIGURES / earlier.name) not in current:

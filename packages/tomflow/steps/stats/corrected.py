@@ -44,7 +44,7 @@ def with_corrected(verdicts: pl.DataFrame, items: Sequence[Item], grouping: Grou
         rated=pl.when(skipped <= _MOST_SKIPPED).then("rated").fill_null(float("nan")),
         grader=pl.lit(PEOPLE),
     )
-    return pl.concat([verdicts.with_columns(rated=pl.lit(None, pl.Float64)), corrected.drop("measure")])
+    return pl.concat([verdicts.with_columns(rated=pl.lit(None, pl.Float64)), corrected.drop("measure")], how="diagonal")
 
 
 def _sample(rated: set[str], judged: set[str], items: Sequence[Item], grouping: Grouping) -> list[str]:

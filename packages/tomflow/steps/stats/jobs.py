@@ -1,7 +1,6 @@
 """Making every feature's tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 import polars as pl
 
@@ -9,21 +8,19 @@ from tomflow.runtime.features import modules
 from tomflow.runtime.task import Task
 from tomflow.steps.data.jobs import read_items
 from tomflow.steps.grade.calibrate import agreement_in
-from tomflow.steps.grade.exams import verdicts_of
-from tomflow.steps.grade.plan import JUDGMENTS, VERDICTS
-from tomflow.steps.grade.specs import Examining, JudgmentsFacts, VerdictsSpec
-from tomflow.steps.stats.gathering import gather, without_texts
+from tomflow.steps.grade.plan import JUDGMENTS
+from tomflow.steps.grade.specs import Examining, JudgmentsFacts
+from tomflow.steps.stats.batches import batches
+from tomflow.steps.stats.gathering import gather
 from tomflow.steps.stats.plan import EstimatesSpec
 from tomflow.steps.stats.trust import Control
 from tomflow_core.tables import write_table
 
-_BATCH = 200_000
-"""Conditions are taken together until they have so many verdicts."""
-
 
 def estimates(task: Task) -> None:
     items = {name: read_items(folder) for name, folder in task.inputs("tests").items()}
-    evidence = gather(task.spec(EstimatesSpec), _batches(task), items, agreement_in(task), _controls(task))
+    spec = task.spec(EstimatesSpec)
+    evidence = gather(spec, batches(task, spec.checkpoints), items, agreement_in(task), _controls(task))
     for feature in modules("tables"):
         made = feature.tables(task, evidence)
         for table in feature.TABLES:
@@ -31,18 +28,6 @@ def estimates(task: Task) -> None:
             assert rows.schema == pl.Schema(table.schema), f"{table.name} has other columns than it declares"
             write_table(task.out / f"{table.name}.parquet", rows)
         assert not made, f"{feature.__name__} does not declare {', '.join(made)}"
-
-
-def _batches(task: Task) -> Iterator[pl.DataFrame]:
-    conditions = {label.name: label.condition for label in task.spec(EstimatesSpec).checkpoints}
-    jobs, waiting = defaultdict(list), list[pl.DataFrame]()
-    for job in task.sources(VERDICTS.kind).values():
-        jobs[conditions[job.spec(VerdictsSpec).checkpoint]].append(job)
-    for number, own in enumerate(jobs.values(), 1):
-        waiting += [without_texts(table, name) for name, table in map(verdicts_of, own)]
-        if sum(map(len, waiting)) >= _BATCH or number == len(jobs):
-            yield pl.concat(waiting)
-            waiting.clear()
 
 
 def _controls(task: Task) -> dict[str, list[Control]]:

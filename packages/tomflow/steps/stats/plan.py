@@ -1,13 +1,14 @@
-"""One job that makes every feature's tables."""
+"""One job that makes every feature's tables, and those that write out the per-item scores."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import get_args
 
 from pydantic import Field
 
 from tomflow.runtime.features import Step, module_names
 from tomflow.runtime.fingerprints import source_version
-from tomflow.runtime.graph import Graph, Plan
+from tomflow.runtime.graph import Graph, Job, Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.planner import Planner
 from tomflow.study.claims import Analysis
@@ -17,6 +18,7 @@ from tomflow.study.probing import Probing
 from tomflow.study.schema import Study
 from tomflow_benchmarks.settings import BenchmarkSettings
 from tomflow_core.manners import Manner, differing
+from tomflow_core.records import Grader
 from tomflow_core.settings import Settings
 from tomflow_models.settings import ModelSettings
 
@@ -64,10 +66,19 @@ class EstimatesSpec(Settings):
     probing: Probing | None
 
 
+class ItemScoresSpec(Settings):
+    private: bool
+    judges: dict[str, str] = Field(default_factory=dict)
+    """The models of each kind of judge."""
+    readers: dict[str, str] = Field(default_factory=dict)
+    """By benchmark, the model that reads the replies which the rules cannot."""
+
+
 ESTIMATES = Step(
     "estimates", "stats", EstimatesSpec, "stats.jobs:estimates", check="stats.checks:estimates", privacy="only_numbers"
 )
-STEPS = (ESTIMATES,)
+ITEM_SCORES = Step("item_scores", "stats", ItemScoresSpec, "stats.items:item_scores")
+STEPS = (ESTIMATES, ITEM_SCORES)
 
 
 def _pair_warnings(plan: Plan) -> Iterator[str]:
@@ -114,7 +125,23 @@ def plan(planner: Planner) -> None:
         probing=study.probing,
     )
     version = source_version(ESTIMATES.module, *module_names("tables"))
-    planner.add(ESTIMATES, "study", spec, version=version, **planner.results())
+    _plan_item_scores(planner, planner.add(ESTIMATES, "study", spec, version=version, **planner.results()))
+
+
+def _plan_item_scores(planner: Planner, estimates: Job) -> None:
+    """The job of the public benchmarks never reads a private one."""
+    grading, results = planner.study.grading, planner.results()
+    judges = {kind: ", ".join(each.source for each in grading.judges(kind).values()) for kind in get_args(Grader)}
+    judges["learned"] = grading.learned.source if grading.learned else ""
+    for private in sorted({False, *(job.private for job in planner.items.values())}):
+        verdicts = {name: job for name, job in results["verdicts"].items() if job.private == private}
+        tests = {name: planner.items[name] for job in verdicts.values() for name in job.of_role("items")}
+        read = [name for name in tests if planner.study.benchmarks[name].takes_a_reader]
+        readers = dict.fromkeys(read, grading.reader.source) if grading.reader else {}
+        spec = ItemScoresSpec(private=private, judges=judges, readers=readers)
+        planner.add(
+            ITEM_SCORES, "private" if private else "study", spec, estimates=estimates, tests=tests, verdicts=verdicts
+        )
 
 
 def labels_of(graph: Graph) -> list[Label]:
