@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 from datasets import Dataset
-from peft import PeftModel
 from trl import GRPOConfig, GRPOTrainer
 
 from tomflow_core.errors import TomflowError
@@ -17,14 +16,14 @@ from tomflow_train.curves import curves
 from tomflow_train.replies import Replies
 from tomflow_train.settings import MOST_WEIGHT, GrpoSettings, LoraSettings
 from tomflow_train.shared_prompts import PAD
-from tomflow_train.trainers import IGNORED, OnOurRows, Setup, common_arguments, load_guarded, with_new_adapter
+from tomflow_train.trainers import IGNORED, OnOurRows, Setup, common_arguments, load_guarded, trainable
 from tomflow_train.vllm_sampler import VllmSampler
 
 Reward = Callable[[str, str, bool], float]
 """Of a reply's text, the gold answer, and whether the reply was cut off."""
 
 
-def grpo_trainer(setup: Setup, settings: GrpoSettings, lora: LoraSettings, reward: Reward) -> Any:
+def grpo_trainer(setup: Setup, settings: GrpoSettings, lora: LoraSettings | None, reward: Reward) -> Any:
     """Continues the checkpoint's adapter, or starts one. The model that it starts from is its reference."""
     if setup.sharded:
         raise TomflowError("GRPO cannot sample from a sharded model. Use `strategy: ddp`.")
@@ -35,10 +34,7 @@ def grpo_trainer(setup: Setup, settings: GrpoSettings, lora: LoraSettings, rewar
     for module in base.modules():
         if isinstance(getattr(module, "attention_dropout", None), float):  # trl turns off only the dropout modules.
             module.attention_dropout = 0.0
-    if setup.start.adapter:
-        model = PeftModel.from_pretrained(base, setup.start.adapter.path, is_trainable=True)
-    else:
-        model = with_new_adapter(base, lora)
+    model = trainable(base, setup, lora)
     replies = Replies(setup.encoder, settings, plain=setup.start.format == "plain", shared=not guard.refusal)
 
     def rewards(completion_ids: list[list[int]], gold: list[str], **_: object) -> list[float]:

@@ -20,13 +20,17 @@ def _is_count_or_share(value: float) -> float:
 
 
 Count = Annotated[int | Literal["all"], BeforeValidator(_is_count)]
+Targets = Annotated[list[str], Field(min_length=1), DISTINCT, AfterValidator(sorted)]
+"""Sorted, since their order changes nothing, and so must not change a fingerprint."""
 
 
 class LoraSettings(Settings):
-    """LoRA on every linear layer but the output head."""
-
     rank: int = Field(16, ge=1)
     alpha: float = Field(16.0, gt=0)
+    targets: Annotated[Targets | None, ADDED] = None
+    """The names of the linear layers to adapt, such as `q_proj`. By default all but the output head."""
+    dropout: Annotated[float, ADDED] = Field(0.0, ge=0, lt=1)
+    """Of the adapter's inputs, in SFT. Each example gets its own mask, so no story is shared."""
 
 
 class ModelTraining(Settings):

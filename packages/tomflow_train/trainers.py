@@ -32,7 +32,7 @@ IGNORED = -100
 @dataclass(frozen=True)
 class Setup:
     start: Checkpoint
-    """The base model for SFT, and the SFT checkpoint for DPO. GRPO takes either."""
+    """The base model for SFT. DPO and GRPO take that, or the SFT checkpoint."""
     encoder: Encoder
     rows: Sequence[Row]
     seed: int
@@ -48,9 +48,11 @@ class Setup:
         return self.hardware.strategy == "fsdp"
 
 
-def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
+def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings | None) -> Any:
     whole = "every token of a prompt is learned" if settings.supervise == "all" else None
-    base, guard = load_guarded(setup, "NEFTune gives each example its own noise" if settings.neftune else whole)
+    noise = "NEFTune gives each example its own noise" if settings.neftune else None
+    masks = "LoRA's dropout gives each example its own mask" if lora and lora.dropout else None
+    base, guard = load_guarded(setup, noise or masks or whole)
     shared = not guard.refusal
 
     def record(row: Row) -> dict[str, list[int]]:
@@ -64,7 +66,7 @@ def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
         setup=setup,
         settings=settings,
         sharing=guard.verdict,
-        model=with_new_adapter(base, lora),
+        model=trainable(base, setup, lora),
         args=SFTConfig(
             **common_arguments(setup, settings), packing=False, loss_type="nll", neftune_noise_alpha=settings.neftune
         ),
@@ -75,9 +77,11 @@ def sft_trainer(setup: Setup, settings: SftSettings, lora: LoraSettings) -> Any:
     )
 
 
-def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
-    """Continues the SFT adapter, which is also its reference."""
-    assert setup.start.adapter
+def dpo_trainer(setup: Setup, settings: DpoSettings, lora: LoraSettings | None = None) -> Any:
+    """Continues the checkpoint's adapter, or starts one. The model that it starts from is its reference.
+
+    It has no dropout, which would make the policy differ from its reference before anything is learned.
+    """
     base, guard = load_guarded(setup)
     shared = not guard.refusal
 
@@ -91,7 +95,7 @@ def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
         setup=setup,
         settings=settings,
         sharing=guard.verdict,
-        model=PeftModel.from_pretrained(base, setup.start.adapter.path, is_trainable=True),
+        model=trainable(base, setup, lora),
         args=DPOConfig(
             **common_arguments(setup, settings),
             beta=settings.beta,
@@ -105,7 +109,7 @@ def dpo_trainer(setup: Setup, settings: DpoSettings) -> Any:
         data_collator=with_contexts(collate) if shared else collate,
         processing_class=setup.encoder.tokenizer,
     )
-    if not setup.sharded:
+    if not setup.sharded and "ref" in trainer.model.peft_config:
         # trl's frozen copy of the adapter has done its work. Left in, it is saved, and a resumed run loads only it.
         trainer.model.delete_adapter("ref")
     return trainer
@@ -161,9 +165,17 @@ class _DpoTrainer(OnOurRows, HalvingSteps, DPOTrainer):
     averages_rows = True
 
 
-def with_new_adapter(base: Any, lora: LoraSettings) -> Any:
+def trainable(base: Any, setup: Setup, lora: LoraSettings | None) -> Any:
+    """With the adapter that the checkpoint has, or else with a new one."""
+    if setup.start.adapter:
+        return PeftModel.from_pretrained(base, setup.start.adapter.path, is_trainable=True)
+    assert lora
     adapter = LoraConfig(
-        task_type="CAUSAL_LM", r=lora.rank, lora_alpha=lora.alpha, lora_dropout=0.0, target_modules="all-linear"
+        task_type="CAUSAL_LM",
+        r=lora.rank,
+        lora_alpha=lora.alpha,
+        lora_dropout=lora.dropout,
+        target_modules=lora.targets or "all-linear",
     )
     return get_peft_model(base, adapter)
 

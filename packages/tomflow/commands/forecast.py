@@ -20,7 +20,7 @@ from tomflow.steps.infer.plan import RequestsSpec
 from tomflow.steps.probes.plan import StatesSpec
 from tomflow.steps.train.choosing import Order, choose, load_examples, load_items
 from tomflow.steps.train.examples import read_examples
-from tomflow.steps.train.plan import TrainingSpec
+from tomflow.steps.train.plan import TrainingSpec, lora_of
 from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.exam import Exam
@@ -120,9 +120,8 @@ class Forecast:
     def adapter_weights(self, job: Job) -> int:
         if outside := outside_weights(self._plan.input(job, "model")):
             return outside
-        shape, training = self.shape(job), self._plan.study.training
-        adapted = job.stage == "train" or "adapter" in job.inputs
-        return shape.adapter_weights(training.lora.rank) if shape and training and adapted else 0
+        shape, lora = self.shape(job), lora_of(self._plan, job)
+        return shape.adapter_weights(lora.rank, lora.targets) if shape and lora else 0
 
     def longest(self, job: Job) -> int:
         """The tokens of a job's longest sequence."""

@@ -16,7 +16,7 @@ from tomflow.runtime.loading import Loading, Work, work_of
 from tomflow.runtime.runner import RunFacts
 from tomflow.steps.infer.plan import ShardSpec
 from tomflow.steps.probes.plan import StatesSpec
-from tomflow.steps.train.plan import TrainingFacts, TrainingSpec
+from tomflow.steps.train.plan import SftSpec, TrainingFacts, TrainingSpec
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.store import MANIFEST, Manifest, read_manifest
@@ -138,6 +138,7 @@ def _pace(job: Job, model: str) -> str:
     if job.stage == "train":
         spec = job.spec(TrainingSpec)
         settings = [spec.hardware.model_dump(), spec.dtype, spec.stage.model_dump(exclude=_NO_MATTER_TO_PACE)]
+        settings.append(bool(isinstance(spec, SftSpec) and spec.lora and spec.lora.dropout))  # It shares no story.
     elif kind_of(job) in ("replies", "judgments", "states"):
         settings = [job.spec(Loading).model_dump(include={"dtype", "quantization", "gpus"}), job.uses_vllm]
         if api := job.engine and job.engine.api:

@@ -22,6 +22,7 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.records import Example, Item
 from tomflow_models import hub, tiny
 from tomflow_models.settings import Instructions, ModelSettings
+from tomflow_train.settings import GrpoSettings
 
 if TYPE_CHECKING:
     from tomflow_models.encoding import Encoder
@@ -96,7 +97,7 @@ def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, 
     if not training:
         return
     for arm in training.arms:
-        for stage in training.stages(arm):
+        for stage, settings in training.stages(arm).items():
             job = plan.jobs.get(f"{model.name}.{arm}.seed{training.seeds[0]}.{stage}")
             for part in plan.inputs(job, "examples").values() if job else ():
                 title = f"The arm {arm} ({stage.upper()} on {part.spec(ExamplesSpec).data})"
@@ -106,7 +107,7 @@ def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, 
                 after = {"Rewarded" if stage == "grpo" else "Target": example.chosen}
                 if stage == "dpo":
                     after["Rejected"] = example.rejected or ""
-                if thinking := stage == "grpo" and bool(training.grpo and training.grpo.format == "reasoning"):
+                if thinking := isinstance(settings, GrpoSettings) and settings.format == "reasoning":
                     from tomflow_train.rows import REASONING_INSTRUCTION
 
                     example = example.after(REASONING_INSTRUCTION)

@@ -1,5 +1,6 @@
 """A model's sizes, from its config.json alone: loading its class would cost `tomflow check` seconds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,10 +30,12 @@ class Shape:
     def embedding_weights(self) -> int:
         return self.vocabulary * self.width * (1 if self.tied else 2)
 
-    def adapter_weights(self, rank: int) -> int:
-        """A matrix gets `rank` times the sum of its two sides."""
-        attention = 2 * (self.width + self.queries) + 2 * (self.width + self.keys)
-        return rank * self.layers * (attention + (2 + self.gated) * (self.width + self.inner))
+    def adapter_weights(self, rank: int, targets: Sequence[str] | None = None) -> int:
+        """A matrix gets `rank` times the sum of its two sides. Targets that Llama has no name for count as all."""
+        sides = {"q_proj": self.queries, "o_proj": self.queries, "k_proj": self.keys, "v_proj": self.keys}
+        sides |= dict.fromkeys(["up_proj", "down_proj", "gate_proj"][: 2 + self.gated], self.inner)
+        adapted = targets if targets and set(targets) <= sides.keys() else sides
+        return rank * self.layers * sum(self.width + sides[name] for name in adapted)
 
 
 def shape_of(config: dict[str, Any]) -> Shape | None:

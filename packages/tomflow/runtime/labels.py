@@ -16,6 +16,8 @@ class Label(Settings):
     steering: Annotated[str | None, ADDED] = None
     continues: Annotated[Literal["sft"] | None, ADDED] = None
     """Says of a GRPO checkpoint that it did not start from the base model."""
+    starts_from: Annotated[Literal["base"] | None, ADDED] = None
+    """Says of a DPO checkpoint that no SFT came before it."""
 
     @property
     def condition(self) -> str:
@@ -37,7 +39,7 @@ class Label(Settings):
 
     @property
     def follows_sft(self) -> bool:
-        return self.stage == "dpo" or bool(self.continues)
+        return (self.stage == "dpo" and not self.starts_from) or bool(self.continues)
 
     @property
     def is_final(self) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
@@ -136,9 +136,26 @@ class Materials(_Reading):
         return self.mix or [Part(**self.model_dump(include=set(Data.model_fields)))]
 
 
+class Overrides(Settings):
+    """Any of the keys that the study has under these names. They are checked once they are laid over those."""
+
+    lora: dict[str, Any] = Field(default_factory=dict)
+    sft: dict[str, Any] = Field(default_factory=dict)
+    dpo: dict[str, Any] = Field(default_factory=dict)
+    grpo: dict[str, Any] = Field(default_factory=dict)
+
+
+def _says_whether(value: object) -> object:
+    if not isinstance(value, bool) and value != "from_base":
+        raise ValueError(f"is {value!r}, and must be true, false or from_base.")
+    return value
+
+
 class Arm(Materials):
-    dpo: bool = True
-    """False leaves this arm out of DPO."""
+    settings: Annotated[Overrides, ADDED] = Field(default_factory=Overrides)
+    """Where its training differs from the study's. `Training.recipe` gives the two together."""
+    dpo: Annotated[bool | Literal["from_base"], BeforeValidator(_says_whether)] = True
+    """False leaves this arm out of DPO. An arm that starts DPO from the base model has no other stage."""
     pairs: Annotated[Materials | None, ADDED] = None
     """Other data for DPO than for SFT."""
     grpo: Annotated[Literal["after_sft", "from_base", "none"], ADDED] = "after_sft"
@@ -150,17 +167,42 @@ class Arm(Materials):
     domain: Annotated[Name | None, ADDED] = None
     """What it is meant to teach, in the words that the benchmarks' `domain` uses."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _overrides_are_in_their_place(cls, given: object) -> object:
+        for key in Overrides.model_fields if isinstance(given, dict) else ():
+            assert isinstance(given, dict)
+            if key in given and (key not in cls.model_fields or isinstance(given[key], dict)):
+                raise ValueError(f"has its own `{key}`. Write that as `settings: {{{key}: ...}}`.")
+        return given
+
     @model_validator(mode="after")
     def _data_is_used(self) -> Self:
-        if self.grpo == "from_base" and (self.pairs or self.problems):
-            raise ValueError("starts GRPO from the base on its own `data`, so it takes neither `pairs` nor `problems`.")
+        if self.dpo == self.grpo == "from_base":
+            raise ValueError("starts both DPO and GRPO from the base. Make an arm for each.")
+        if self.first != "sft" and (self.pairs or self.problems):
+            raise ValueError(
+                f"starts {self.first.upper()} from the base on its own `data`, so it takes neither `pairs` nor "
+                "`problems`."
+            )
         return self
+
+    @property
+    def first(self) -> TrainingStage:
+        """The stage that starts from the base model."""
+        return "grpo" if self.grpo == "from_base" else "dpo" if self.dpo == "from_base" else "sft"
+
+    def takes(self, stage: TrainingStage) -> bool:
+        """If the study has that stage. DPO and GRPO continue only SFT."""
+        if self.first != "sft":
+            return stage == self.first
+        return {"sft": True, "dpo": bool(self.dpo), "grpo": self.grpo != "none"}[stage]
 
     def options_of(self, stage: str, part: Part) -> OptionStyle:
         return part.options or self.materials(stage).options or self.options or "text"
 
     def materials(self, stage: str) -> Materials:
         """The arm's own `examples` is that of its first stage."""
-        if stage == "sft" or self.grpo == "from_base":
+        if stage == "sft" or self.first != "sft":
             return self
         return (self.pairs if stage == "dpo" else self.problems) or self.model_copy(update={"examples": None})

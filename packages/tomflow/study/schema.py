@@ -12,6 +12,7 @@ from tomflow.study.entries import BenchmarkEntry, Writer
 from tomflow.study.grading import EMBEDDER, ENTAILER, JUDGE, LEARNED, Grading
 from tomflow.study.names import DisplayNames
 from tomflow.study.probing import Probing
+from tomflow.study.recipes import Recipe, recipe_of, require_used
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.python_file import PythonFile, is_python
@@ -82,22 +83,30 @@ class Training(Settings):
     @model_validator(mode="after")
     def _every_arm_can_start(self) -> Self:
         for name, arm in self.arms.items():
-            if arm.grpo == "from_base" and not self.grpo:
-                raise ValueError(f"lacks `grpo`, which is the only stage of the arm {name}.")
-            if arm.grpo != "from_base" and not self.sft:
-                raise ValueError(f"lacks `sft`, with which the arm {name} begins.")
+            if arm.first != "sft" and not getattr(self, arm.first):
+                raise ValueError(f"lacks `{arm.first}`, which is the only stage of the arm {name}.")
+            if arm.first == "sft" and not self.sft:
+                alone = " For DPO without SFT, give the arm `dpo: from_base`." if self.dpo else ""
+                raise ValueError(f"lacks `sft`, with which the arm {name} begins.{alone}")
+        require_used(self._shared, [self.recipe(arm) for arm in self.arms])
         return self
+
+    @property
+    def _shared(self) -> Recipe:
+        return Recipe(**{part: getattr(self, part) for part in Recipe.model_fields})
+
+    def recipe(self, arm: str) -> Recipe:
+        """The settings that an arm is trained with. Those above are only what its own are laid over."""
+        return recipe_of(self._shared, arm, self.arms[arm])
 
     def stages(self, arm: str) -> dict[TrainingStage, StageSettings]:
         """DPO and GRPO each continue SFT."""
-        own = self.arms[arm]
-        tuned = own.grpo != "from_base"
-        given: dict[TrainingStage, StageSettings | None] = {
-            "sft": self.sft if tuned else None,
-            "dpo": self.dpo if tuned and own.dpo else None,
-            "grpo": self.grpo if own.grpo != "none" else None,
-        }
-        return {stage: settings for stage, settings in given.items() if settings}
+        return self.recipe(arm).stages
+
+    def key_of(self, arm: str, part: str, setting: str) -> str:
+        """Where an arm's setting stands in params.yaml."""
+        own = setting in getattr(self.arms[arm].settings, part)
+        return f"training.arms.{arm}.settings.{part}.{setting}" if own else f"training.{part}.{setting}"
 
 
 class Tracking(Settings):
@@ -170,10 +179,10 @@ class Study(Settings):
                     f"{key}.inference.quantization is {model.inference.quantization}, "
                     f"but the {self.inference.engine} engine takes only {offered}."
                 )
-        stages = (
-            {k: v for arm in self.training.arms for k, v in self.training.stages(arm).items()} if self.training else {}
-        )
-        for (name, subject), (stage, settings) in product(self.models.items(), stages.items()):
+        if not (training := self.training):
+            return self
+        stages = [(arm, *each) for arm in training.arms for each in training.stages(arm).items()]
+        for (name, subject), (arm, stage, settings) in product(self.models.items(), stages):
             if not subject.trained:
                 continue
             if stage == "grpo" and subject.training.strategy == "fsdp":
@@ -183,12 +192,13 @@ class Study(Settings):
             if isinstance(settings, GrpoSettings) and settings.engine == "vllm" and subject.training.quantization:
                 raise ValueError(
                     f"models.{name}.training has `quantization`, so vLLM would sample from other weights than GRPO "
-                    "trains. Leave it out, or set `training.grpo.engine: transformers`."
+                    f"trains. Leave it out, or set `{training.key_of(arm, stage, 'engine')}: transformers`."
                 )
             if settings.batch_size % subject.training.gpus:
                 raise ValueError(
-                    f"training.{stage}.batch_size is {settings.batch_size}, which the {subject.training.gpus} GPUs "
-                    f"of models.{name}.training cannot divide. Make it a multiple of {subject.training.gpus}."
+                    f"{training.key_of(arm, stage, 'batch_size')} is {settings.batch_size}, which the "
+                    f"{subject.training.gpus} GPUs of models.{name}.training cannot divide. "
+                    f"Make it a multiple of {subject.training.gpus}."
                 )
         return self
 

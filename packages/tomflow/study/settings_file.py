@@ -28,7 +28,8 @@ def load_settings(path: Path, schema: type[S]) -> S:
     return validated(path, schema, raw)
 
 
-def validated(path: Path | str, schema: type[S], raw: object) -> S:
+def validated(path: Path | str, schema: type[S], raw: object, *, within: str = "") -> S:
+    """`within` is the key under which `raw` stands in its file."""
     try:
         return schema.model_validate(raw)
     except ValidationError as error:
@@ -36,7 +37,8 @@ def validated(path: Path | str, schema: type[S], raw: object) -> S:
         # A misspelt key is also a missing one; naming the typo is enough.
         misspelt = {problem["loc"][:-1] for problem in problems if problem["type"] == "extra_forbidden"}
         shown = [p for p in problems if not (p["type"] == "missing" and p["loc"][:-1] in misspelt)]
-        raise TomflowError("\n".join(f"{path}: {_describe(schema, problem)}" for problem in shown)) from None
+        place = f"{path}: {within}." if within else f"{path}: "
+        raise TomflowError("\n".join(place + _describe(schema, problem) for problem in shown)) from None
 
 
 def _parse(path: Path) -> object:

@@ -11,6 +11,7 @@ from tomflow.runtime import layout
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import Loading, ModelSpec, Role
 from tomflow.steps.data.adapters import adapter_problems
+from tomflow.steps.train.requirements import training_problems
 from tomflow_core.errors import TomflowError
 from tomflow_models import architectures, devices, inspection
 from tomflow_models.architectures import Config, Use
@@ -58,7 +59,8 @@ def model_problems(plan: Plan, jobs: list[Job], configs: Mapping[str, Config]) -
             except TomflowError as error:
                 problems[model] = f"params.yaml: {_key(plan, plan.jobs[model])} cannot run. {error}"
     sound = [job for job in loading if job.inputs["model"] in configs.keys() - problems.keys()]
-    return [*problems.values(), *adapter_problems(plan, sound), *_wide_adapters(plan, loading)]
+    unfit = [*adapter_problems(plan, sound), *training_problems(plan, sound, configs)]
+    return [*problems.values(), *unfit, *_wide_adapters(plan, loading)]
 
 
 def require_runnable(plan: Plan, jobs: list[Job]) -> None:

@@ -99,7 +99,7 @@ class Evidence:
         if against == SFT:
             return Comparison(label, label.model_copy(update={"stage": SFT, "continues": None}))
         stages = self.spec.arms[against].seen
-        stage = label.stage if label.stage in stages else SFT if SFT in stages else "grpo"
+        stage = label.stage if label.stage in stages else next(iter(stages))
         return Comparison(label, Label.model_validate({"model": label.model, "arm": against, "stage": stage}))
 
     def comparisons(self) -> Iterator[tuple[str, Comparison]]:

@@ -45,7 +45,7 @@ def sft(task: Task) -> None:
 def dpo(task: Task) -> None:
     spec = task.spec(DpoSpec)
     encode = partial(encode_rows, max_length=spec.dpo.max_length, pairs=True)
-    _train(task, partial(dpo_trainer, settings=spec.dpo), encode, _given_tokens)
+    _train(task, partial(dpo_trainer, settings=spec.dpo, lora=spec.lora), encode, _given_tokens)
 
 
 def grpo(task: Task) -> None:

@@ -3,16 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from pydantic import Field
+
 from tomflow.runtime.features import Step
-from tomflow.runtime.graph import Graph, Job
+from tomflow.runtime.graph import Graph, Job, Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.loading import Loading, loading
 from tomflow.runtime.planner import PlannedCheckpoint, Planner
 from tomflow.steps.data.plan import plan_model
 from tomflow.steps.train.plan_examples import EXAMPLES, plan_examples, reading_warnings
 from tomflow.study.schema import Training
+from tomflow.study.unmatched import unmatched_notes
 from tomflow_core.settings import ADDED, NOT_HASHED
 from tomflow_core.store import Facts
 from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
@@ -23,6 +27,8 @@ class TrainingSpec(Loading):
     gpus: Annotated[int, ADDED] = 1
     """It changes an epoch's last batch."""
     strategy: Annotated[Literal["ddp", "fsdp"], NOT_HASHED] = "ddp"
+    lora: Annotated[LoraSettings | None, ADDED] = Field(None, exclude_if=lambda lora: lora is None)
+    """DPO has it only if it starts an adapter of its own."""
 
     @property
     def hardware(self) -> ModelTraining:
@@ -34,7 +40,6 @@ class TrainingSpec(Loading):
 
 
 class SftSpec(TrainingSpec):
-    lora: LoraSettings
     sft: SftSettings
 
 
@@ -43,7 +48,6 @@ class DpoSpec(TrainingSpec):
 
 
 class GrpoSpec(TrainingSpec):
-    lora: LoraSettings
     grpo: GrpoSettings
 
     @property
@@ -102,7 +106,13 @@ GRPO = Step(
     privacy="only_numbers",
 )
 STEPS = (EXAMPLES, SFT, DPO, GRPO)
-WARNINGS = (reading_warnings,)
+
+
+def _unmatched_warnings(plan: Plan) -> list[str]:
+    return unmatched_notes(plan.study)
+
+
+WARNINGS = (reading_warnings, _unmatched_warnings)
 
 
 def plan(planner: Planner) -> None:
@@ -119,21 +129,34 @@ def trainings(graph: Graph, labels: Iterable[Label]) -> dict[str, Job]:
     return {each.name: graph.jobs[f"{each.training}.{each.stage}"] for each in labels if each.arm and each.is_final}
 
 
+def weights_folder(job: Job, step: int | None = None) -> Path:
+    """Where a training job keeps its final weights, or those of an intermediate checkpoint."""
+    return job.directory / (f"step{step}" if step else "adapter")
+
+
+def lora_of(graph: Graph, job: Job) -> LoraSettings | None:
+    """Of the adapter that a job trains or loads."""
+    while not (job.stage == "train" and job.spec(TrainingSpec).lora) and "adapter" in job.inputs:
+        job = graph.input(job, "adapter")
+    return job.spec(TrainingSpec).lora if job.stage == "train" else None
+
+
 def _plan_arm(planner: Planner, training: Training, base: PlannedCheckpoint, name: str, seed: int) -> None:
-    arm, model, tuned = training.arms[name], base.model, None
+    arm, recipe, model, tuned = training.arms[name], training.recipe(name), base.model, None
     common: dict[str, Any] = loading(base.subject) | base.subject.training.model_dump() | {"seed": seed}
-    for stage, settings in training.stages(name).items():
+    for stage, settings in recipe.stages.items():
         examples = plan_examples(planner, name, arm, stage, settings, (model, base.subject.format))
         spec: TrainingSpec
         if isinstance(settings, DpoSettings):
-            step, spec = DPO, DpoSpec(**common, dpo=settings)
+            step, spec = DPO, DpoSpec(**common, lora=None if tuned else recipe.lora, dpo=settings)
         elif isinstance(settings, GrpoSettings):
-            step, spec = GRPO, GrpoSpec(**common, lora=training.lora, grpo=settings)
+            step, spec = GRPO, GrpoSpec(**common, lora=recipe.lora, grpo=settings)
         else:
             assert isinstance(settings, SftSettings)
-            step, spec = SFT, SftSpec(**common, lora=training.lora, sft=settings)
+            step, spec = SFT, SftSpec(**common, lora=recipe.lora, sft=settings)
         continues: Literal["sft"] | None = "sft" if tuned and stage == "grpo" else None
-        label = Label(model=base.label.model, stage=stage, arm=name, seed=seed, continues=continues)
+        starts: Literal["base"] | None = "base" if not tuned and stage == "dpo" else None
+        label = Label(model=base.label.model, stage=stage, arm=name, seed=seed, continues=continues, starts_from=starts)
         adapter = planner.add(step, label.training, spec, model=model, adapter=tuned, examples=examples)
         for number in sorted(settings.checkpoints):
             early = label.model_copy(update={"step": number})

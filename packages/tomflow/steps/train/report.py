@@ -2,17 +2,20 @@
 
 from tomflow.runtime.task import Task
 from tomflow.study.schema import Study
+from tomflow.study.unmatched import unmatched_notes
 from tomflow_report.content import Content, Notes, Section, Tables
 from tomflow_train.settings import MOST_WEIGHT
 
 
 def notes(tables: Tables, study: Study) -> Notes:
-    grpo = study.training and study.training.grpo
+    cautions, training = unmatched_notes(study), study.training
+    grpo = [each for arm in training.arms if (each := training.recipe(arm).grpo)] if training else []
     templates = [text for entry in study.benchmarks.values() for text in entry.templates.values()]
-    if not grpo or grpo.format != "reasoning" or any("<think>" in text for text in templates):
-        return Notes()
-    caution = "GRPO rewarded reasoning in tags, but no test asks for that format, so none may show what it taught."
-    return Notes(cautions=[caution])
+    if any(each.format == "reasoning" for each in grpo) and not any("<think>" in text for text in templates):
+        cautions.append(
+            "GRPO rewarded reasoning in tags, but no test asks for that format, so none may show what it taught."
+        )
+    return Notes(cautions=cautions)
 
 
 def section(task: Task, content: Content) -> Section | None:

@@ -1,0 +1,127 @@
+"""An arm's own settings, and DPO without SFT, as far as the plan shows them."""
+
+import pytest
+
+from tomflow.commands.forecast import Forecast
+from tomflow.runtime.graph import Plan
+from tomflow.runtime.labels import Label
+from tomflow.runtime.planning import make_plan, warnings_of
+from tomflow.steps.stats.plan import EstimatesSpec, labels_of
+from tomflow.steps.train.plan import TrainingSpec
+from tomflow.study.schema import Study
+from tomflow.study.settings_file import validated
+from tomflow.study.unmatched import unmatched_notes
+from tomflow_core.errors import TomflowError
+from tomflow_models import tiny
+
+SFT = {"examples": 8, "epochs": 2, "early_stopping": {"held_out": 4, "every": 1}}
+GRPO = {"examples": 4, "format": "answer"}
+
+
+def plan_of(own=(), stats=(), model=(), **training):
+    """Of two arms, of which `b` has these keys."""
+    arms = {"a": {"data": "implicature"}, "b": {"data": "belief_basics", **dict(own)}}
+    raw = {
+        "name": "arms",
+        "models": {"tiny": {"source": "tiny-random", **dict(model)}},
+        "training": {"arms": arms, "sft": SFT, "dpo": {"examples": 8}, "lora": {"rank": 4}} | training,
+        "benchmarks": {"belief_basics": {"stories": 2}},
+        "stats": dict(stats),
+    }
+    return make_plan(validated("params.yaml", Study, raw))
+
+
+def fingerprints(plan, arm):
+    return [job.fingerprint for job in plan.of_kind("sft", "dpo", "grpo") if job.name == f"tiny.{arm}.seed0"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "whole"),
+    [
+        ({"lora": {"alpha": 2.0}}, {"lora": {"rank": 4, "alpha": 2.0}}),
+        ({"lora": {"targets": ["v_proj", "q_proj"]}}, {"lora": {"rank": 4, "targets": ["q_proj", "v_proj"]}}),
+        ({"lora": {"dropout": 0.1}}, {"lora": {"rank": 4, "dropout": 0.1}}),
+        ({"sft": {"early_stopping": {"every": 3}}}, {"sft": SFT | {"early_stopping": {"held_out": 4, "every": 3}}}),
+        ({"sft": {"early_stopping": None}}, {"sft": SFT | {"early_stopping": None}}),
+        ({"dpo": {"tokens": 900, "beta": 0.1}}, {"dpo": {"tokens": 900, "beta": 0.1}}),
+        ({"grpo": {"samples": 3}}, {"grpo": GRPO | {"samples": 3}}),
+    ],
+)
+def test_an_arm_is_trained_as_in_a_study_with_its_settings_and_the_others_stay(settings, whole):
+    own, plain = plan_of({"settings": settings}, grpo=GRPO), plan_of(grpo=GRPO)
+    assert fingerprints(own, "b") == fingerprints(plan_of(**{"grpo": GRPO} | whole), "b") != fingerprints(plain, "b")
+    assert fingerprints(own, "a") == fingerprints(plain, "a")
+    # A cluster job reads the saved plan.
+    assert Plan.model_validate_json(own.model_dump_json()).study.training.recipe("b") == own.study.training.recipe("b")
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [
+        (
+            {"settings": {"sft": {"epoch": 1}}},
+            "training.arms.b.settings.sft.epoch is not a setting. Did you mean epochs?",
+        ),
+        ({"settings": {"lora": {"rank": 0}}}, "training.arms.b.settings.lora.rank is 0"),
+        ({"settings": {"stf": {}}}, "training.arms.b.settings.stf is not a setting"),
+        ({"settings": {"lora": {"targets": []}}}, "training.arms.b.settings.lora.targets is"),
+        ({"sft": {"epochs": 1}}, "training.arms.b has its own `sft`. Write that as `settings: {sft: ...}`."),
+        ({"dpo": {"beta": 0.1}}, "Write that as `settings: {dpo: ...}`."),
+        ({"dpo": "base"}, "training.arms.b.dpo is 'base', and must be true, false or from_base."),
+        ({"settings": {"grpo": {"samples": 3}}}, "which this arm does not get. Add training.grpo"),
+        ({"dpo": False, "settings": {"dpo": {"beta": 0.1}}}, "which this arm does not get. Remove them."),
+        ({"examples": 4, "settings": {"sft": {"tokens": 99}}}, "the arm's `examples` is another"),
+        ({"settings": {"dpo": {"batch_size": 3}}}, "training.arms.b.settings.dpo.batch_size is 3, which the 2 GPUs"),
+        ({"dpo": "from_base", "grpo": "from_base"}, "Make an arm for each."),
+        ({"dpo": "from_base", "pairs": {"data": "implicature"}}, "takes neither `pairs` nor `problems`"),
+        ({"dpo": "from_base", "settings": {"lora": {"dropout": 0.1}}}, "applies only in SFT"),
+    ],
+)
+def test_settings_that_cannot_apply_are_refused_under_their_own_key(own, message):
+    with pytest.raises(TomflowError) as error:
+        plan_of(own, model={"training": {"gpus": 2}})
+    assert message in str(error.value)
+
+
+def test_an_arm_that_is_trained_otherwise_than_its_control_is_said_to_be():
+    settings = {"lora": {"targets": ["q_proj"]}, "sft": {"learning_rate": 1e-3, "save_steps": 7, "checkpoints": [1]}}
+    plan = plan_of({"settings": settings, "examples": 6}, {"control": "a"})
+    assert warnings_of(plan) == [
+        "The arm b is compared with a, which is trained differently: lora.targets is q_proj where a has every linear "
+        "layer; sft.examples is 6 where a has 8; sft.learning_rate is 0.001 where a has 0.0002. A difference between "
+        "them may come from that, and not from their data."
+    ]
+    contrast = {"arm": "a", "against": "b", "benchmark": "belief_basics", "expect": "increase", "same_source": True}
+    claimed = plan_of({"settings": settings}, {"claims": {"c": {"says": "So.", "contrasts": [contrast]}}})
+    assert "The arm a is compared with b" in unmatched_notes(claimed.study)[0]
+    assert not unmatched_notes(plan_of({"settings": settings}).study)
+    assert not unmatched_notes(plan_of({"settings": {"sft": {"epochs": 2}}, "dpo": False}, {"control": "a"}).study)
+
+
+def test_dpo_from_the_base_has_no_other_stage_and_the_base_as_its_parent():
+    plan = plan_of({"dpo": "from_base"}, {"control": "a"}, grpo=GRPO, lora={"rank": 4, "dropout": 0.1})
+    (label,) = (each for each in labels_of(plan) if each.arm == "b")
+    assert (label.name, label.parent, label.follows_sft) == ("tiny.b.dpo.seed0", Label(model="tiny"), False)
+    assert Label(model="tiny", arm="a", stage="dpo", seed=0) in labels_of(plan)
+    job = plan.jobs["tiny.b.seed0.dpo"]
+    assert sorted(job.inputs) == ["examples", "model"]
+    assert (job.spec(TrainingSpec).lora.rank, job.spec(TrainingSpec).lora.dropout) == (4, 0)
+    assert "lora" not in plan.jobs["tiny.a.seed0.dpo"].settings  # It would hide SFT's in MLflow.
+    assert plan.of_kind("estimates")[0].spec(EstimatesSpec).arms["b"].seen == {"dpo": ["belief_basics"]}
+    assert "only a begins with SFT" in unmatched_notes(plan.study)[0]
+
+
+def test_a_claim_cannot_be_against_an_sft_that_never_ran():
+    contrast = {"arm": "b", "stage": "dpo", "against": "sft", "benchmark": "belief_basics", "expect": "increase"}
+    with pytest.raises(TomflowError, match="is against SFT, which the arm b does not get"):
+        plan_of({"dpo": "from_base"}, {"claims": {"c": {"says": "So.", "contrasts": [contrast]}}})
+
+
+def test_the_forecast_counts_each_arms_own_adapter():
+    plan = plan_of({"settings": {"lora": {"rank": 2, "targets": ["q_proj", "v_proj"]}}})
+    forecast = Forecast(plan, {"tiny.model": tiny.SHAPE})
+    # Two layers of width 64, with values of width 32.
+    expected = 2 * 2 * ((64 + 64) + (64 + 32))
+    loading = [job for job in plan.of_kind("sft", "dpo", "replies") if job.name.startswith("tiny.b.")]
+    assert [forecast.adapter_weights(job) for job in loading] == [expected] * 4
+    assert forecast.adapter_weights(plan.jobs["tiny.a.seed0.dpo"]) == 4 * 2 * (2 * 128 + 2 * 96 + 3 * 192)
