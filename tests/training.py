@@ -29,24 +29,25 @@ RIDDLES = [
 
 
 def trainer_for(start, folder, examples=EXAMPLES, *, seed=0, share=True, hardware=None, held_out=(), **changes):
-    """DPO if the checkpoint has an adapter, and SFT if not. GRPO if there are `samples`."""
+    """DPO if the checkpoint has an adapter or there is a `beta`, and SFT if not. GRPO if there are `samples`."""
     if "samples" in changes:
         return _grpo_trainer_for(start, folder, examples, seed, share, hardware or ModelTraining(), **changes)
-    pairs = start.adapter is not None
+    pairs = start.adapter is not None or "beta" in changes
+    method, lora = changes.pop("method", "lora"), LoraSettings(rank=8, **changes.pop("lora", {}))
     values = {"examples": len(examples), "learning_rate": 1e-2, "epochs": 1, "accumulation": 1} | changes
     settings = (DpoSettings if pairs else SftSettings)(**values)
     encoder = Encoder(start.base.path, start.format)
     rows, unseen = (encode_rows(each, encoder, settings.max_length, pairs=pairs) for each in (examples, held_out))
-    setup = Setup(start, encoder, rows, seed, folder / "state", share, hardware or ModelTraining(), unseen)
-    return dpo_trainer(setup, settings) if pairs else sft_trainer(setup, settings, LoraSettings(rank=8))
+    setup = Setup(start, encoder, rows, seed, folder / "state", share, hardware or ModelTraining(), unseen, method)
+    return (dpo_trainer if pairs else sft_trainer)(setup, settings, lora if method == "lora" else None)
 
 
-def _grpo_trainer_for(start, folder, examples, seed, share, hardware, rewarded=None, **changes):
+def _grpo_trainer_for(start, folder, examples, seed, share, hardware, rewarded=None, method="lora", **changes):
     values = {"examples": len(examples), "learning_rate": 1e-2, "format": "answer", "max_tokens": 4} | changes
     settings, encoder = GrpoSettings(**values), Encoder(start.base.path, start.format)
     setup = Setup(start, encoder, encode_prompts(examples, encoder, settings), seed, folder / "state", share, hardware)
     rewarded = rewarded or partial(reward, reasoning=settings.format == "reasoning")
-    return grpo_trainer(setup, settings, LoraSettings(rank=8), rewarded)
+    return grpo_trainer(replace(setup, method=method), settings, LoraSettings(rank=8), rewarded)
 
 
 def by_length(text, gold, cut_off):
@@ -76,7 +77,8 @@ def sequences(batch):
 
 def trained(start, folder, examples=EXAMPLES, progress=lambda *_: None, **changes):
     curves, *_ = train(trainer_for(start, folder, examples, **changes), folder / "adapter", progress)
-    return replace(start, adapter=Weights(folder / "adapter", str(folder))), curves
+    result = Weights(folder / "adapter", str(folder))
+    return replace(start, **{"base" if changes.get("method") == "full" else "adapter": result}), curves
 
 
 RESUMABLE = {"epochs": 3, "batch_size": 4, "accumulation": 2, "save_steps": 1, "group_size": 2}

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
+from trl.trainer.utils import add_fused_lm_head
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
@@ -16,7 +17,7 @@ from tomflow_train.curves import curves
 from tomflow_train.replies import Replies
 from tomflow_train.settings import MOST_WEIGHT, GrpoSettings, LoraSettings
 from tomflow_train.shared_prompts import PAD
-from tomflow_train.trainers import IGNORED, OnOurRows, Setup, common_arguments, load_guarded, trainable
+from tomflow_train.trainers import IGNORED, OnOurRows, Setup, common_arguments, frozen_copy, load_guarded, trainable
 from tomflow_train.vllm_sampler import VllmSampler
 
 Reward = Callable[[str, str, bool], float]
@@ -29,6 +30,8 @@ def grpo_trainer(setup: Setup, settings: GrpoSettings, lora: LoraSettings | None
         raise TomflowError("GRPO cannot sample from a sharded model. Use `strategy: ddp`.")
     if settings.engine == "vllm" and setup.start.quantization:
         raise TomflowError("vLLM cannot sample from a quantized model in training. Use `engine: transformers`.")
+    if settings.engine == "vllm" and setup.method == "full":
+        raise TomflowError("vLLM can be handed only an adapter at each step. Use `engine: transformers`.")
     # The check of sharing must reach as far as a reply can.
     base, guard = load_guarded(setup, reach=[row.prompt + row.prompt[-1:] * settings.max_tokens for row in setup.rows])
     for module in base.modules():
@@ -41,7 +44,7 @@ def grpo_trainer(setup: Setup, settings: GrpoSettings, lora: LoraSettings | None
         read = map(replies.read, completion_ids)
         return [reward(text, wanted, cut_off) for (text, cut_off), wanted in zip(read, gold, strict=True)]
 
-    exact = [(weights, weights.data) for weights in model.parameters() if weights.requires_grad]
+    exact = [(w, w.data) for w in model.parameters() if w.requires_grad and setup.method == "lora"]
     trainer = _GrpoTrainer(
         replies,
         partial(VllmSampler, setup, settings, model) if settings.engine == "vllm" else None,
@@ -57,6 +60,9 @@ def grpo_trainer(setup: Setup, settings: GrpoSettings, lora: LoraSettings | None
     # trl rounds a quantised model's adapter to 16 bits, in which steps as small as GRPO's would be lost.
     for weights, data in exact:
         weights.data = data.to(weights.device)
+    if setup.method == "full":
+        trainer.beta, trainer.ref_model = settings.kl, frozen_copy(setup, shared=replies.shared)
+        add_fused_lm_head(trainer.ref_model, temperature=settings.temperature, outputs=("log_probs", "entropy"))
     return trainer
 
 
@@ -69,7 +75,8 @@ def _config(setup: Setup, settings: GrpoSettings) -> Any:
         num_generations=settings.samples,
         max_completion_length=settings.max_tokens,
         temperature=settings.temperature,
-        beta=settings.kl,
+        # With a weight, trl would load a reference of its own, which could not share stories. Ours is set later.
+        beta=0.0 if setup.method == "full" else settings.kl,
         use_bias_correction_kl=False,
         sync_ref_model=False,
         # One update for each draw, so the ratio of probabilities is 1, and nothing is ever clipped.
@@ -178,7 +185,7 @@ class _GrpoTrainer(OnOurRows, GRPOTrainer):
             return *self._vllm.draw(self._replies.asked(prompts, seeds)), None
         self.model.eval()
         with self.accelerator.autocast():
-            drawn = self._replies.draw(self.model.get_base_model(), prompts, seeds)
+            drawn = self._replies.draw(self.model if self.whole else self.model.get_base_model(), prompts, seeds)
         self.model.train()
         return drawn, None, None
 

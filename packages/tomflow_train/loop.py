@@ -28,7 +28,7 @@ class Trained(NamedTuple):
 
 
 def train(trainer: Any, adapter: Path, progress: Progress) -> Trained:
-    """Write the adapter to a folder.
+    """Write the adapter, or in full fine-tuning the model, to a folder.
 
     With several processes, each calls this, and only the first writes.
     """

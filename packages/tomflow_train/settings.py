@@ -20,6 +20,10 @@ def _is_count_or_share(value: float) -> float:
 
 
 Count = Annotated[int | Literal["all"], BeforeValidator(_is_count)]
+Method = Literal["lora", "full"]
+"""`lora` trains an adapter, and `full` all the model's weights."""
+FULL_RATES = {"sft": 1e-5, "dpo": 5e-7}
+"""The default learning rates of full fine-tuning, which LoRA's would wreck. GRPO's is already one for it."""
 Targets = Annotated[list[str], Field(min_length=1), DISTINCT, AfterValidator(sorted)]
 """Sorted, since their order changes nothing, and so must not change a fingerprint."""
 

@@ -10,6 +10,7 @@ from torch.distributed.tensor import DTensor
 from transformers import TrainerCallback
 
 from tomflow_train.settings import StageSettings
+from tomflow_train.whole_model import require_changed
 
 
 class Snapshots(TrainerCallback):
@@ -45,15 +46,16 @@ class Snapshots(TrainerCallback):
                 shutil.rmtree(self._folder(step), ignore_errors=True)
 
     def publish(self, adapter: Path) -> int:
-        """Write the final adapter, and beside it those of `checkpoints`. Returns the step that the final one is from.
+        """Write the final weights, and beside them those of `checkpoints`. Returns the step of the final ones.
 
-        A checkpoint that early stopping did not reach is the final adapter.
+        A checkpoint that early stopping did not reach has the final weights.
         """
         last, losses = self._trainer.state.global_step, _held_out_losses(self._trainer.state.log_history)
         kept = min(losses, key=losses.__getitem__, default=last)
         if not losses:
             self._keep(last)
         if self._trainer.accelerator.is_main_process:
+            require_changed(self._folder(kept))
             shutil.copytree(self._folder(kept), adapter, dirs_exist_ok=True)
             for step in self._settings.checkpoints:
                 source = self._folder(step if step <= last else kept)
@@ -66,6 +68,9 @@ class Snapshots(TrainerCallback):
     def _keep(self, step: int) -> None:
         """Equal weights give equal bytes: peft writes a set in any order, and this machine's path to the model."""
         model, folder = self._trainer.accelerator.unwrap_model(self._trainer.model), self._folder(step)
+        if self._trainer.whole:
+            self._trainer.whole.save(model, folder, writes=self._trainer.accelerator.is_main_process)
+            return
         weights = {
             name: tensor.full_tensor() if isinstance(tensor, DTensor) else tensor
             for name, tensor in model.state_dict().items()

@@ -23,8 +23,9 @@ from tomflow_models.settings import Checkpoint, InferenceSettings
 from tomflow_train.halving import HalvingSteps
 from tomflow_train.order import StorySampler
 from tomflow_train.rows import Row
-from tomflow_train.settings import DpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
+from tomflow_train.settings import DpoSettings, LoraSettings, Method, ModelTraining, SftSettings, StageSettings
 from tomflow_train.shared_prompts import Collator, accept_contexts, with_contexts
+from tomflow_train.whole_model import WholeModel, in_float32, shard_layers
 
 IGNORED = -100
 
@@ -42,6 +43,7 @@ class Setup:
     """Read each story of a batch once, if the architecture allows. The result is the same either way."""
     hardware: ModelTraining = field(default_factory=ModelTraining)
     held_out: Sequence[Row] = ()
+    method: Method = "lora"
 
     @property
     def sharded(self) -> bool:
@@ -91,25 +93,28 @@ def dpo_trainer(setup: Setup, settings: DpoSettings, lora: LoraSettings | None =
         return {"context_ids": context, "prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected}
 
     collate: Collator = DataCollatorForPreference(pad_token_id=setup.encoder.stop_id)
+    arguments = DPOConfig(
+        **common_arguments(setup, settings),
+        beta=settings.beta,
+        loss_type=["sigmoid"],
+        # trl would do so before the model is sharded, when it may fit on no GPU.
+        precompute_ref_log_probs=not setup.sharded,
+        disable_dropout=True,
+    )
     trainer = _DpoTrainer(
         setup=setup,
         settings=settings,
         sharing=guard.verdict,
         model=trainable(base, setup, lora),
-        args=DPOConfig(
-            **common_arguments(setup, settings),
-            beta=settings.beta,
-            loss_type=["sigmoid"],
-            # trl would do so before the model is sharded, when it may fit on no GPU.
-            precompute_ref_log_probs=not setup.sharded,
-            disable_dropout=True,
-        ),
+        # The processes have formed their group by now, which sharding needs.
+        ref_model=frozen_copy(setup, shared=shared) if setup.sharded and setup.method == "full" else None,
+        args=arguments,
         train_dataset=_on_disk(map(record, setup.rows), setup.state / "rows"),
         eval_dataset=_on_disk(map(record, setup.held_out), setup.state / "held_out") if setup.held_out else None,
         data_collator=with_contexts(collate) if shared else collate,
         processing_class=setup.encoder.tokenizer,
     )
-    if not setup.sharded and "ref" in trainer.model.peft_config:
+    if not setup.sharded and setup.method == "lora":
         # trl's frozen copy of the adapter has done its work. Left in, it is saved, and a resumed run loads only it.
         trainer.model.delete_adapter("ref")
     return trainer
@@ -128,13 +133,24 @@ class _SetEpoch(TrainerCallback):
 class OnOurRows:
     """Trains on the rows as they are given, in the sampler's order. trl's own preparation cuts and drops rows."""
 
+    args: Any
+    model: Any
+
     def __init__(self, setup: Setup, settings: StageSettings, sharing: str, **arguments: Any) -> None:
         clusters = [row.cluster for row in setup.rows]
         self._sampler = StorySampler(clusters, settings.group_size, settings.batch_size, setup.seed)
         self.settings = settings
         self.sharing = sharing
         self.vllm: str | None = None
+        self.whole = WholeModel(arguments["model"], setup.start) if setup.method == "full" else None
+        self._sharded = setup.sharded
         super().__init__(**arguments, callbacks=[_SetEpoch(self._sampler)])  # type: ignore[call-arg]
+
+    def save_model(self, output_dir: str, **options: Any) -> None:
+        if not self.whole:
+            super().save_model(output_dir, **options)  # type: ignore[misc]
+        elif not self._sharded and self.args.should_save:  # FSDP saves the weights with the optimiser's state.
+            self.whole.save_state(self.model, Path(output_dir))
 
     def _prepare_dataset(self, dataset: Any, *_: object, **__: object) -> Any:
         return dataset
@@ -166,7 +182,10 @@ class _DpoTrainer(OnOurRows, HalvingSteps, DPOTrainer):
 
 
 def trainable(base: Any, setup: Setup, lora: LoraSettings | None) -> Any:
-    """With the adapter that the checkpoint has, or else with a new one."""
+    """For LoRA, with the adapter that the checkpoint has, or else with a new one."""
+    if setup.method == "full":
+        assert not setup.start.adapter
+        return base
     if setup.start.adapter:
         return PeftModel.from_pretrained(base, setup.start.adapter.path, is_trainable=True)
     assert lora
@@ -178,6 +197,16 @@ def trainable(base: Any, setup: Setup, lora: LoraSettings | None) -> Any:
         target_modules=lora.targets or "all-linear",
     )
     return get_peft_model(base, adapter)
+
+
+def frozen_copy(setup: Setup, *, shared: bool) -> Any:
+    """The reference of full fine-tuning. It computes just as the policy does, so that the two start out equal."""
+    model = in_float32(load_base(setup.start, on_cpu=setup.sharded)).requires_grad_(False).eval()
+    if shared:
+        accept_contexts(model)
+    if setup.sharded:
+        shard_layers(model, getattr(torch, setup.start.dtype))
+    return model
 
 
 def load_guarded(setup: Setup, refusal: str | None = None, reach: Sequence[list[int]] = ()) -> tuple[Any, Guard]:
@@ -225,7 +254,8 @@ def common_arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
         "fp16": setup.start.dtype == "float16",
         "use_cpu": not torch.cuda.is_available(),
         "activation_checkpointing": settings.gradient_checkpointing,
-        "ddp_find_unused_parameters": False,
+        # No text reaches the weights with which some models see pictures.
+        "ddp_find_unused_parameters": setup.method == "full",
         "dataloader_drop_last": False,
         "remove_unused_columns": False,
         "logging_steps": 1,

@@ -148,6 +148,7 @@ def _print_forecast(plan: Plan, forecast: Forecast, to_download: int) -> None:
     sizes = {
         "models to download": to_download,
         "adapters": disk.adapters,
+        "fully trained models": disk.models,
         "hidden states": disk.states,
         "cached calls": disk.calls,
     }

@@ -1,5 +1,6 @@
 """Rough sizes of the jobs that a study has left."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,7 +30,7 @@ from tomflow_core.records import Example, Item, Request, ScoredAnswer
 from tomflow_core.tables import read_records
 from tomflow_grade.model_judge import judge_request
 from tomflow_grade.settings import BY_LANGUAGE_MODEL
-from tomflow_train.settings import GrpoSettings
+from tomflow_train.settings import GrpoSettings, StageSettings
 
 _BYTES_PER_NUMBER = 4
 _BYTES_PER_CALL = 300
@@ -46,6 +47,8 @@ class Disk:
     """In bytes."""
 
     adapters: int
+    models: int
+    """Those that full fine-tuning makes."""
     states: int
     calls: int
     while_training: int
@@ -99,9 +102,16 @@ class Forecast:
         return loads, unknown
 
     def disk(self) -> Disk:
-        adapters = states = training = 0
+        adapters = models = states = training = 0
         for job in self._pending("sft", "dpo", "grpo"):
             spec = job.spec(TrainingSpec)
+            if spec.method == "full":
+                weights = shape.weights if (shape := self.shape(job)) else 0
+                model = weights * (_BYTES_PER_NUMBER if spec.dtype == "float32" else 2)
+                kept = model * (1 + len(spec.stage.checkpoints))
+                saved = 3 * _SAVED_STATES * weights * _BYTES_PER_NUMBER + _earlier_bests(spec.stage) * model
+                models, training = models + kept, max(training, kept + saved)
+                continue
             # trl rounds the adapter of a quantised model to its type, which GRPO undoes.
             halved = spec.quantization and spec.dtype == "bfloat16" and job.kind != "grpo"
             adapter = self.adapter_weights(job) * _BYTES_PER_NUMBER // (2 if halved else 1)
@@ -112,7 +122,7 @@ class Forecast:
                 shown = self.load(self._plan, job).calls * (job.spec(StatesSpec).shuffles or 1)
                 states += (shape.layers + 1) * shape.width * shown * _BYTES_PER_NUMBER
         calls = sum(self.load(self._plan, job).calls for job in self._pending("replies", "judgments") if job.engine)
-        return Disk(adapters, states, calls * _BYTES_PER_CALL, training)
+        return Disk(adapters, models, states, calls * _BYTES_PER_CALL, training)
 
     def shape(self, job: Job) -> Shape | None:
         return self._shapes[job.inputs["model"]]
@@ -229,6 +239,11 @@ class Forecast:
         absent = {file.source for file in files if not (layout.FILES / file.source / file.path).is_file()}
         self.uncounted |= absent
         return not absent
+
+
+def _earlier_bests(stage: StageSettings) -> int:
+    """Early stopping may keep the weights of every measurement since the older of the two saved states."""
+    return math.ceil(2 * stage.save_steps / stage.early_stopping.every) if stage.early_stopping else 0
 
 
 def _downloads(plan: Plan, job: Job) -> Path:

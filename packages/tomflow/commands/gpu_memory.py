@@ -24,7 +24,7 @@ _OVERHEAD = 1e9
 _QUANTIZED_BYTES = {"nf4": 0.5 + 4 / 64, "fp8": 1}
 """Of a weight. nf4 keeps a scale for every 64."""
 _TRAINED_BYTES = 20
-"""Of an adapter's weight: itself, its gradient, the copy that a halved step goes back to, and Adam's two moments."""
+"""Of a trained weight: itself, its gradient, the copy that a halved step goes back to, and Adam's two moments."""
 _VLLM_SHARE, _VLLM_TOKENS, _VLLM_REQUESTS = 0.92, 16384, 1024
 """vLLM's defaults: of a card's memory, and for one pass on the largest cards."""
 _OPEN_PASSES = 4
@@ -96,7 +96,8 @@ def _needs(job: Job, shape: Shape, forecast: Forecast, settings: InferenceSettin
     spec, longest = job.spec(Loading), forecast.longest(job)
     fixed = _OVERHEAD + 4 * forecast.adapter_weights(job)
     if isinstance(spec, TrainingSpec):
-        yield job.kind, _training(shape, spec, forecast.adapter_weights(job), longest)
+        work = f"full {job.kind}" if spec.method == "full" else job.kind
+        yield work, _training(shape, spec, forecast.adapter_weights(job), longest)
         if isinstance(spec.stage, GrpoSettings) and spec.stage.engine == "vllm":
             need = fixed + _vllm(shape, spec.model_copy(update={"gpus": 1}), longest)
             yield "grpo's vLLM", Need(need, need, "Raise `grpo.gpu_memory`.", spec.stage.gpu_memory)
@@ -115,11 +116,14 @@ def _training(shape: Shape, spec: TrainingSpec, adapter: int, longest: int) -> N
     """Every example is taken to be as long as the longest, and no story to be shared. trl never holds all logits."""
     stage, size, share = spec.stage, _bytes_of(spec), 1.0
     fixed = _OVERHEAD + _weights(shape, spec) / (spec.gpus if spec.strategy == "fsdp" else 1) + _TRAINED_BYTES * adapter
+    if spec.method == "full":
+        fixed = _OVERHEAD + shape.weights * _fully_trained_bytes(spec)
     layer = kept_for_gradients(shape, size)
     token = layer + shape.layers * shape.width * size if stage.gradient_checkpointing else layer * shape.layers
     sequence = longest * (token + _passing(shape, size))
     remedies = ["`gradient_checkpointing: true`"] * (not stage.gradient_checkpointing)
-    remedies += ["`dtype: bfloat16`"] * (size == 4) + ["`training.quantization: nf4`"] * (not spec.quantization)
+    smaller = "`method: lora`" if spec.method == "full" else "`training.quantization: nf4`"
+    remedies += ["`dtype: bfloat16`"] * (size == 4) + [smaller] * (not spec.quantization)
     if isinstance(stage, GrpoSettings):
         usual = least = sequence * min(stage.pass_size, stage.batch_size * stage.samples // spec.gpus)
         share -= stage.gpu_memory if stage.engine == "vllm" else 0
@@ -129,7 +133,18 @@ def _training(shape: Shape, spec: TrainingSpec, adapter: int, longest: int) -> N
         usual = example * math.ceil(stage.batch_size / spec.gpus)
         least = example if spec.gpus == 1 else usual  # Only a single process halves its steps.
         remedies.append("`strategy: fsdp` on more `training.gpus`" if spec.gpus == 1 else "a lower `batch_size`")
+        if spec.method == "full" and spec.gpus > 1:
+            remedies.append("more `training.gpus`" if spec.strategy == "fsdp" else "`strategy: fsdp`")
     return Need(fixed + usual, fixed + least, f"Try {', or '.join(remedies)}.", share)
+
+
+def _fully_trained_bytes(spec: TrainingSpec) -> float:
+    """Of each of the model's weights, on one card. DPO's reference is held only where it is not computed ahead."""
+    if spec.strategy == "fsdp":
+        return (_TRAINED_BYTES + 4 * isinstance(spec.stage, DpoSettings)) / spec.gpus
+    rounded = 2 * (spec.dtype != "float32")  # The copy with which a pass computes.
+    exchanged = 4 * (spec.gpus > 1)  # DDP's buffers for the gradient.
+    return _TRAINED_BYTES + rounded + exchanged + 4 * isinstance(spec.stage, GrpoSettings)
 
 
 def kept_for_gradients(shape: Shape, size: int) -> int:

@@ -137,7 +137,12 @@ def _pace(job: Job, model: str) -> str:
     settings: list[object] = [job.settings]
     if job.stage == "train":
         spec = job.spec(TrainingSpec)
-        settings = [spec.hardware.model_dump(), spec.dtype, spec.stage.model_dump(exclude=_NO_MATTER_TO_PACE)]
+        settings = [
+            spec.hardware.model_dump(),
+            spec.method,
+            spec.dtype,
+            spec.stage.model_dump(exclude=_NO_MATTER_TO_PACE),
+        ]
         settings.append(bool(isinstance(spec, SftSpec) and spec.lora and spec.lora.dropout))  # It shares no story.
     elif kind_of(job) in ("replies", "judgments", "states"):
         settings = [job.spec(Loading).model_dump(include={"dtype", "quantization", "gpus"}), job.uses_vllm]

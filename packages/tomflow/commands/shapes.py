@@ -30,6 +30,10 @@ class Shape:
     def embedding_weights(self) -> int:
         return self.vocabulary * self.width * (1 if self.tied else 2)
 
+    @property
+    def weights(self) -> int:
+        return self.linear_weights + self.embedding_weights
+
     def adapter_weights(self, rank: int, targets: Sequence[str] | None = None) -> int:
         """A matrix gets `rank` times the sum of its two sides. Targets that Llama has no name for count as all."""
         sides = {"q_proj": self.queries, "o_proj": self.queries, "k_proj": self.keys, "v_proj": self.keys}

@@ -12,7 +12,7 @@ from tomflow_benchmarks.settings import Column, OptionStyle
 from tomflow_core.errors import suggest
 from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_data import sources, tabular
-from tomflow_train.settings import Count
+from tomflow_train.settings import Count, Method
 
 TrainingStage = Literal["sft", "dpo", "grpo"]
 Labels = Literal["gold", "permuted"]
@@ -139,6 +139,7 @@ class Materials(_Reading):
 class Overrides(Settings):
     """Any of the keys that the study has under these names. They are checked once they are laid over those."""
 
+    method: Method | None = None
     lora: dict[str, Any] = Field(default_factory=dict)
     sft: dict[str, Any] = Field(default_factory=dict)
     dpo: dict[str, Any] = Field(default_factory=dict)

@@ -7,7 +7,15 @@ from tomflow.study.arms import Arm, TrainingStage
 from tomflow.study.settings_file import validated
 from tomflow_core.errors import TomflowError
 from tomflow_core.settings import Settings
-from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, SftSettings, StageSettings
+from tomflow_train.settings import (
+    FULL_RATES,
+    DpoSettings,
+    GrpoSettings,
+    LoraSettings,
+    Method,
+    SftSettings,
+    StageSettings,
+)
 
 _SIZES = {"examples": None, "tokens": None}
 
@@ -15,7 +23,9 @@ _SIZES = {"examples": None, "tokens": None}
 class Recipe(Settings):
     """An arm's has only the stages that it gets."""
 
+    method: Method = "lora"
     lora: LoraSettings | None = None
+    """None in full fine-tuning."""
     sft: SftSettings | None = None
     dpo: DpoSettings | None = None
     grpo: GrpoSettings | None = None
@@ -44,6 +54,17 @@ def recipe_of(shared: Recipe, name: str, arm: Arm) -> Recipe:
             raise _refusal(f"{key}.{stage}.{size[0]} is a size, and the arm's `examples` is another. Keep one of them.")
     if own:
         recipe = validated("params.yaml", Recipe, merged(recipe.model_dump(), own), within=key)
+    if recipe.method != shared.method:
+        _require_own_rates(key, recipe, own)
+    if recipe.method == "full":
+        if "lora" in own:
+            raise _refusal(f"{key}.lora does not apply, since this arm has `method: full`. Remove it.")
+        if recipe.grpo and recipe.grpo.engine == "vllm":
+            raise _refusal(
+                f"the arm {name} has `method: full`, and vLLM can draw GRPO's replies only from an adapter. "
+                "Set `grpo.engine: transformers`, or use `method: lora`."
+            )
+        recipe = recipe.model_copy(update={"lora": None})
     if recipe.lora and recipe.lora.dropout and not recipe.sft:
         if "dropout" in arm.settings.lora:
             raise _refusal(f"{key}.lora.dropout applies only in SFT, which this arm does not get. Remove it.")
@@ -53,8 +74,19 @@ def recipe_of(shared: Recipe, name: str, arm: Arm) -> Recipe:
 
 def require_used(shared: Recipe, recipes: Sequence[Recipe]) -> None:
     """A setting of the study that can apply to none of its arms would be believed to."""
-    if shared.lora and shared.lora.dropout and not any(each.sft for each in recipes):
-        raise _refusal("training.lora.dropout applies only in SFT, which no arm gets. Remove it.")
+    adapted = [each for each in recipes if each.lora]
+    if shared.lora != LoraSettings() and not adapted:
+        raise _refusal("training.lora does not apply, since every arm has `method: full`. Remove it.")
+    if shared.lora and shared.lora.dropout and not any(each.sft for each in adapted):
+        raise _refusal("training.lora.dropout applies only in SFT, which no arm with LoRA gets. Remove it.")
+
+
+def with_default_rates(training: object) -> object:
+    """`training` as params.yaml has it. The stages' own defaults are LoRA's."""
+    if not isinstance(training, dict) or training.get("method") != "full":
+        return training
+    stages = (stage for stage in FULL_RATES if isinstance(training.get(stage), dict))
+    return training | {stage: {"learning_rate": FULL_RATES[stage]} | training[stage] for stage in stages}
 
 
 def merged(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -70,6 +102,18 @@ def changes(ours: Recipe, theirs: Recipe) -> list[Change]:
     """The settings that can change a result and that differ, in the parts that both recipes have."""
     one, other = ours.hashed(added=True), theirs.hashed(added=True)
     return [each for part in one if one[part] and other[part] for each in _changes(part, one[part], other[part])]
+
+
+def _require_own_rates(key: str, recipe: Recipe, own: Mapping[str, Any]) -> None:
+    """The rates that suit the two methods are over ten times apart, and the wrong one fails without an error."""
+    for stage, settings in recipe.stages.items():
+        if "learning_rate" not in own.get(stage, {}):
+            usual = type(settings).model_fields["learning_rate"].default
+            usual = FULL_RATES.get(stage, usual) if recipe.method == "full" else usual
+            raise _refusal(
+                f"{key}.method is {recipe.method}, and the study's learning rates are for the other method. "
+                f"Give {key}.{stage}.learning_rate too. The default for `{recipe.method}` is {usual:g}."
+            )
 
 
 def _changes(key: str, ours: Any, theirs: Any) -> Iterator[Change]:

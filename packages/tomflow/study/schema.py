@@ -12,7 +12,7 @@ from tomflow.study.entries import BenchmarkEntry, Writer
 from tomflow.study.grading import EMBEDDER, ENTAILER, JUDGE, LEARNED, Grading
 from tomflow.study.names import DisplayNames
 from tomflow.study.probing import Probing
-from tomflow.study.recipes import Recipe, recipe_of, require_used
+from tomflow.study.recipes import Recipe, recipe_of, require_used, with_default_rates
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.python_file import PythonFile, is_python
@@ -20,7 +20,15 @@ from tomflow_core.errors import suggest
 from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, DISTINCT, NOT_HASHED, Name, Settings
 from tomflow_models.settings import InferenceSettings, ModelSettings
-from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
+from tomflow_train.settings import (
+    DpoSettings,
+    GrpoSettings,
+    LoraSettings,
+    Method,
+    ModelTraining,
+    SftSettings,
+    StageSettings,
+)
 
 _NLI = "facebook/bart-large-mnli"
 
@@ -71,6 +79,7 @@ class Subject(ModelSettings):
 class Training(Settings):
     arms: dict[Name, Arm] = Field(min_length=1)
     seeds: Annotated[list[Seed], DISTINCT] = Field([0], min_length=1)
+    method: Annotated[Method, ADDED] = "lora"
     lora: LoraSettings = Field(default_factory=LoraSettings)
     sft: SftSettings | None = None
     dpo: DpoSettings | None = None
@@ -79,6 +88,8 @@ class Training(Settings):
     """The benchmarks that intermediate checkpoints are given. By default all."""
     allow_overlap: Annotated[dict[str, list[str]], ADDED] = Field(default_factory=dict)
     """By arm, the benchmarks and other arms whose stories it may hold."""
+
+    _rates = model_validator(mode="before")(with_default_rates)
 
     @model_validator(mode="after")
     def _every_arm_can_start(self) -> Self:
@@ -185,6 +196,11 @@ class Study(Settings):
         for (name, subject), (arm, stage, settings) in product(self.models.items(), stages):
             if not subject.trained:
                 continue
+            if subject.training.quantization and training.recipe(arm).method == "full":
+                raise ValueError(
+                    f"models.{name}.training has `quantization`, and the arm {arm} has `method: full`. Weights in 4 "
+                    "bits cannot be trained. Leave it out, or use `method: lora`."
+                )
             if stage == "grpo" and subject.training.strategy == "fsdp":
                 raise ValueError(
                     f"models.{name}.training has `strategy: fsdp`, and GRPO cannot sample from it. Use ddp."

@@ -25,6 +25,18 @@ def unmatched_notes(study: Study) -> list[str]:
     ]
 
 
+def rounding_notes(study: Study) -> list[str]:
+    """An adapter is added after the base is quantized, but a fully trained model is quantized with what it learned."""
+    training = study.training
+    full = [arm for arm in training.arms if training.recipe(arm).method == "full"] if training else []
+    return [
+        f"{name} answers in {model.inference.quantization}, whose rounding may hide what full fine-tuning changed in "
+        f"the arm{'s' * (len(full) > 1)} {', '.join(full)}."
+        for name, model in study.models.items()
+        if full and model.trained and model.inference.quantization
+    ]
+
+
 def differences(training: Training, arm: str, other: str) -> list[str]:
     """In words. A stage that only one of them gets counts only if a stage that both get continues it."""
     ours, theirs = _as_sized(training, arm), _as_sized(training, other)

@@ -11,6 +11,7 @@ from tomflow.runtime.loading import ENGINE_VERSION, EngineFacts, EngineSpec, Loa
 from tomflow.runtime.task import Task
 from tomflow.steps.data.adapters import outside_adapter, with_its_wording
 from tomflow.steps.steering.vectors import pushed
+from tomflow.steps.train.plan import is_full, weights_folder
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.records import Reply
@@ -27,15 +28,15 @@ def checkpoint_of(graph: Graph, job: Job) -> Checkpoint:
     """The checkpoint that a job loads."""
     spec, engine, adapter = job.spec(Loading), job.engine, outside_adapter(graph.input(job, "model"))
     if trained := graph.jobs.get(job.inputs.get("adapter", "")):
-        folder, content = trained.directory.absolute(), read_manifest(trained.directory).content
-        step = engine and engine.step
-        adapter = (
-            Weights(folder / f"step{step}", digest([content, step])) if step else Weights(folder / "adapter", content)
-        )
+        content, step = read_manifest(trained.directory).content, engine.step if engine else None
+        adapter = Weights(weights_folder(trained, step).absolute(), digest([content, step]) if step else content)
     # In training, each process holds a model of its own.
     gpus = 1 if job.stage == "train" else spec.gpus
     steering = pushed(graph.input(job, "strength"), engine.steering) if engine and engine.steering else None
-    base = base_weights(graph.input(job, "model"))
+    if trained and adapter and is_full(trained):  # Its result is a whole model, which takes the base's place.
+        base, adapter = adapter, None
+    else:
+        base = base_weights(graph.input(job, "model"))
     return Checkpoint(base, adapter, spec.format, spec.dtype, spec.quantization, gpus, steering, spec.instructions)
 
 

@@ -11,6 +11,7 @@ from tomflow.runtime import layout
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import Loading, ModelSpec, Role
 from tomflow.steps.data.adapters import adapter_problems
+from tomflow.steps.train.plan import is_full
 from tomflow.steps.train.requirements import training_problems
 from tomflow_core.errors import TomflowError
 from tomflow_models import architectures, devices, inspection
@@ -132,9 +133,8 @@ def _wide_adapters(plan: Plan, jobs: list[Job]) -> Iterator[str]:
 
 
 def _has_adapter(plan: Plan, job: Job) -> bool:
-    return any(role.startswith("adapter") for role in job.inputs) or bool(
-        plan.input(job, "model").spec(ModelSpec).adapter
-    )
+    trained = any(not is_full(each) for each in plan.inputs(job, "adapter").values())
+    return trained or bool(plan.input(job, "model").spec(ModelSpec).adapter)
 
 
 def _key(plan: Plan, model: Job) -> str:

@@ -17,7 +17,7 @@ from tomflow.runtime.publication import tracking_state, tracking_uri
 from tomflow.steps.infer.plan import replies_of
 from tomflow.steps.stats.plan import labels_of
 from tomflow.steps.steering.vectors import described
-from tomflow.steps.train.plan import TrainingFacts
+from tomflow.steps.train.plan import TrainingFacts, weights_folder
 from tomflow.steps.train.trainer_state import TRAINING_ID, state_of
 from tomflow.study.arms import Data
 from tomflow_core.errors import TomflowError
@@ -128,7 +128,7 @@ def _run(plan: Plan, label: Label) -> CheckpointRun:
     if not finished:
         return replace(run, status="RUNNING", curves=live_curves(state_of(plan, adapter)))
     curves = read_table(adapter.directory / "curves.parquet")
-    return replace(run, curves=curves, adapter=(adapter.directory / "adapter").resolve())
+    return replace(run, curves=curves, adapter=weights_folder(adapter).resolve())
 
 
 def _identity(plan: Plan, label: Label) -> str:

@@ -13,7 +13,7 @@ from tomflow.runtime.outdated import is_corrected
 from tomflow.runtime.task import Task
 from tomflow.steps.infer.engines import checkpoint_of
 from tomflow.steps.train.examples import examples_of
-from tomflow.steps.train.plan import DpoSpec, GrpoSpec, SftSpec, TrainingFacts, TrainingSpec
+from tomflow.steps.train.plan import DpoSpec, GrpoSpec, SftSpec, TrainingFacts, TrainingSpec, weights_folder
 from tomflow.steps.train.trainer_state import TRAINING_ID, state_of
 from tomflow_core.files import write_atomically
 from tomflow_core.records import Example
@@ -80,8 +80,9 @@ def _train(task: Task, trainer: Callable[[Setup], Any], encode: EncodeRows, coun
     if not (state / TRAINING_ID).exists():
         write_atomically(state / TRAINING_ID, uuid.uuid4().hex[:16])
     task.leftovers.append(state)
-    setup = Setup(start, encoder, rows, spec.seed, state, hardware=spec.hardware, held_out=held_out)
-    curves, sharing, kept, vllm = train_on(spec.gpus, partial(trainer, setup), task.out / "adapter", task.progress)
+    setup = Setup(start, encoder, rows, spec.seed, state, hardware=spec.hardware, held_out=held_out, method=spec.method)
+    weights = task.out / weights_folder(task.job).name
+    curves, sharing, kept, vllm = train_on(spec.gpus, partial(trainer, setup), weights, task.progress)
     write_table(task.out / "curves.parquet", curves)
     tokens, answer_tokens = count(rows, curves)
     facts = TrainingFacts(

@@ -16,10 +16,18 @@ from tomflow.runtime.planner import PlannedCheckpoint, Planner
 from tomflow.steps.data.plan import plan_model
 from tomflow.steps.train.plan_examples import EXAMPLES, plan_examples, reading_warnings
 from tomflow.study.schema import Training
-from tomflow.study.unmatched import unmatched_notes
+from tomflow.study.unmatched import rounding_notes, unmatched_notes
 from tomflow_core.settings import ADDED, NOT_HASHED
 from tomflow_core.store import Facts
-from tomflow_train.settings import DpoSettings, GrpoSettings, LoraSettings, ModelTraining, SftSettings, StageSettings
+from tomflow_train.settings import (
+    DpoSettings,
+    GrpoSettings,
+    LoraSettings,
+    Method,
+    ModelTraining,
+    SftSettings,
+    StageSettings,
+)
 
 
 class TrainingSpec(Loading):
@@ -27,8 +35,9 @@ class TrainingSpec(Loading):
     gpus: Annotated[int, ADDED] = 1
     """It changes an epoch's last batch."""
     strategy: Annotated[Literal["ddp", "fsdp"], NOT_HASHED] = "ddp"
+    method: Annotated[Method, ADDED] = "lora"
     lora: Annotated[LoraSettings | None, ADDED] = Field(None, exclude_if=lambda lora: lora is None)
-    """DPO has it only if it starts an adapter of its own."""
+    """Full fine-tuning has none, and DPO only if it starts an adapter of its own."""
 
     @property
     def hardware(self) -> ModelTraining:
@@ -108,11 +117,11 @@ GRPO = Step(
 STEPS = (EXAMPLES, SFT, DPO, GRPO)
 
 
-def _unmatched_warnings(plan: Plan) -> list[str]:
-    return unmatched_notes(plan.study)
+def _design_warnings(plan: Plan) -> list[str]:
+    return [*unmatched_notes(plan.study), *rounding_notes(plan.study)]
 
 
-WARNINGS = (reading_warnings, _unmatched_warnings)
+WARNINGS = (reading_warnings, _design_warnings)
 
 
 def plan(planner: Planner) -> None:
@@ -131,7 +140,12 @@ def trainings(graph: Graph, labels: Iterable[Label]) -> dict[str, Job]:
 
 def weights_folder(job: Job, step: int | None = None) -> Path:
     """Where a training job keeps its final weights, or those of an intermediate checkpoint."""
-    return job.directory / (f"step{step}" if step else "adapter")
+    return job.directory / (f"step{step}" if step else "model" if is_full(job) else "adapter")
+
+
+def is_full(job: Job) -> bool:
+    """Whether it is a job of full fine-tuning, whose result is a whole model."""
+    return job.stage == "train" and job.loads_model and job.spec(TrainingSpec).method == "full"
 
 
 def lora_of(graph: Graph, job: Job) -> LoraSettings | None:
@@ -144,6 +158,7 @@ def lora_of(graph: Graph, job: Job) -> LoraSettings | None:
 def _plan_arm(planner: Planner, training: Training, base: PlannedCheckpoint, name: str, seed: int) -> None:
     arm, recipe, model, tuned = training.arms[name], training.recipe(name), base.model, None
     common: dict[str, Any] = loading(base.subject) | base.subject.training.model_dump() | {"seed": seed}
+    common["method"] = recipe.method
     for stage, settings in recipe.stages.items():
         examples = plan_examples(planner, name, arm, stage, settings, (model, base.subject.format))
         spec: TrainingSpec

@@ -2,13 +2,13 @@
 
 from tomflow.runtime.task import Task
 from tomflow.study.schema import Study
-from tomflow.study.unmatched import unmatched_notes
+from tomflow.study.unmatched import rounding_notes, unmatched_notes
 from tomflow_report.content import Content, Notes, Section, Tables
 from tomflow_train.settings import MOST_WEIGHT
 
 
 def notes(tables: Tables, study: Study) -> Notes:
-    cautions, training = unmatched_notes(study), study.training
+    cautions, training = [*unmatched_notes(study), *rounding_notes(study)], study.training
     grpo = [each for arm in training.arms if (each := training.recipe(arm).grpo)] if training else []
     templates = [text for entry in study.benchmarks.values() for text in entry.templates.values()]
     if any(each.format == "reasoning" for each in grpo) and not any("<think>" in text for text in templates):
