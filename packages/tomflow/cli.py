@@ -131,6 +131,19 @@ def prune(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fals
 
 
 @app.command()
+def export(
+    checkpoint: Annotated[str, typer.Argument(metavar="CHECKPOINT", help="Its name, such as smol.tom.sft.seed0.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    merge: Annotated[bool, typer.Option("--merge", help="Write a whole model, which needs no peft.")] = False,
+) -> None:
+    """Write a trained checkpoint with its tokenizer, prompt format and model card, for use without tomflow."""
+    from tomflow.commands.export import export
+    from tomflow.runtime.planning import load_plan
+
+    export(load_plan(), checkpoint, folder, merge=merge)
+
+
+@app.command()
 def sync() -> None:
     """Bring MLflow up to date with the finished study, also after `dvc pull`."""
     from tomflow.runtime.planning import load_plan
@@ -177,8 +190,10 @@ def items(
 
 @app.command()
 def answer(
+    context: typer.Context,
     source: Source,
-    model: Annotated[str, typer.Option(metavar="M", help="A Hub id, a folder, or tiny-random.")],
+    model: Annotated[str | None, typer.Option(metavar="M", help="A Hub id, a folder, or tiny-random.")] = None,
+    checkpoint: Annotated[str | None, typer.Option(metavar="NAME", help="Or one of the study's checkpoints.")] = None,
     mode: Annotated[Literal["choice", "generate"] | None, typer.Option(help="By default the benchmark's.")] = None,
     engine: Engine = "transformers",
     prompt_format: Annotated[
@@ -206,12 +221,20 @@ def answer(
 ) -> None:
     """Put a benchmark to a model, and print its replies as JSON Lines."""
     from tomflow.commands.answer import print_answers
+    from tomflow.commands.checkpoint_choice import CheckpointChoice, choose_checkpoint
     from tomflow.commands.engines import EngineChoice
     from tomflow.commands.items import open_items, selection_of
 
     selection = selection_of(source, file, protocol, _names(column), tag, labels_from, skip_faulty)
-    choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget, api or [])
-    subject, opened = choice.model(model, prompt_format, revision), open_items(selection, only)
+    choice: EngineChoice | CheckpointChoice
+    if checkpoint:
+        subject = (choice := choose_checkpoint(checkpoint, context)).model
+    elif model:
+        choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget, api or [])
+        subject = choice.model(model, prompt_format, revision)
+    else:
+        raise TomflowError("Give --model or, in a study's folder, --checkpoint.")
+    opened = open_items(selection, only)
     if choice.hosted:
         mode, options = mode or "generate", options or ("letters" if opened.benchmark.options else None)
     asking = opened.asking(

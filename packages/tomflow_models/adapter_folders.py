@@ -14,6 +14,8 @@ from tomflow_core.hashing import digest
 from tomflow_models.folders import ADAPTER, remembered_digest
 
 CONFIG = "adapter_config.json"
+EXPORTED = "tomflow.json"
+"""What tomflow says of a checkpoint that it exported."""
 WEIGHTS = (ADAPTER, "adapter_model.bin")
 """In peft's order of preference."""
 _VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt")

@@ -10,7 +10,7 @@ from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from tomflow_core.errors import TomflowError
 from tomflow_models import hub
-from tomflow_models.adapter_folders import CONFIG, WEIGHTS, WORDING, adapter_files, require_adapter
+from tomflow_models.adapter_folders import CONFIG, EXPORTED, WEIGHTS, WORDING, adapter_files, require_adapter
 
 
 def download(source: str, revision: str, cache: Path | None = None) -> Path:
@@ -38,7 +38,7 @@ def locate(source: str, revision: str) -> Path:
 def _snapshot(source: str, revision: str, **options: Any) -> Path:
     """The weights in the older format are fetched only if there are no others."""
     for weights in WEIGHTS:
-        patterns = [CONFIG, weights, *WORDING]
+        patterns = [CONFIG, EXPORTED, weights, *WORDING]
         folder = Path(snapshot_download(source, revision=revision, allow_patterns=patterns, **options))
         if (folder / weights).exists():
             break

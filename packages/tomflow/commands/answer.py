@@ -1,4 +1,4 @@
-"""`tomflow answer`: one model on one benchmark, outside a study."""
+"""`tomflow answer`: one model, or one of a study's checkpoints, on one benchmark."""
 
 import sys
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import track
 
+from tomflow.commands.checkpoint_choice import CheckpointChoice
 from tomflow.commands.engines import EngineChoice
 from tomflow.commands.items import OpenBenchmark, print_lines
 from tomflow.steps.infer.methods import answer_all
@@ -19,7 +20,9 @@ from tomflow_core.records import Request
 from tomflow_models.settings import ModelSettings
 
 
-def print_answers(opened: OpenBenchmark, asking: Asking, model: ModelSettings, choice: EngineChoice) -> None:
+def print_answers(
+    opened: OpenBenchmark, asking: Asking, model: ModelSettings, choice: EngineChoice | CheckpointChoice
+) -> None:
     choice.require_allowed(opened)
     if reason := asking_objection(opened.benchmark, asking):
         raise TomflowError(reason)

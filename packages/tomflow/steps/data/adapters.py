@@ -1,5 +1,6 @@
 """A model's adapter from elsewhere: where its files are, and what speaks against it."""
 
+import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -86,6 +87,21 @@ def adapter_notes(plan: Plan) -> Iterator[str]:
                 yield (
                     f"WARNING: The adapter of {name} names {stated} as its base, and its `source` is {spec.source}. "
                     "Make sure that they are the same weights: on others, its scores say little about the adapter."
+                )
+            yield from _asked_otherwise(plan, model)
+
+
+def _asked_otherwise(plan: Plan, model: Job) -> Iterator[str]:
+    """An adapter that tomflow exported says how it was prompted."""
+    from tomflow.steps.export.description import stored_frame
+
+    subject, folder = plan.study.models[model.name], adapter_folder(model)
+    if frame := folder and stored_frame(folder):
+        for key in ("format", "system_prompt", "template_options"):
+            if (theirs := getattr(frame, key)) != getattr(subject, key):
+                yield (
+                    f"WARNING: The adapter of {model.name} was trained with `{key}: {json.dumps(theirs)}`, and this "
+                    "study asks it in another way."
                 )
 
 
