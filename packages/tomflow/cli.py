@@ -103,11 +103,14 @@ def status() -> None:
 
 
 @app.command()
-def summary(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A study's folder.")] = Path()) -> None:
-    """Print the main effects of the last completed study."""
+def summary(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A study's folder.")] = Path(),
+    tables: Annotated[bool, typer.Option("--tables", help="Print the main effects or scores as tables.")] = False,
+) -> None:
+    """Print what the last completed study found, and how far to trust it."""
     from tomflow.commands.summary import print_summary
 
-    print_summary(folder)
+    print_summary(folder, tables=tables)
 
 
 @app.command()

@@ -63,6 +63,8 @@ class Notes:
 
     findings: Sequence[str] = ()
     cautions: Sequence[str] = ()
+    foremost: Sequence[str] = ()
+    """Cautions that come before all others."""
 
 
 @dataclass(frozen=True)

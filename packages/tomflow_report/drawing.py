@@ -1,12 +1,15 @@
 """What all figures share. Series differ in shape or dash as well as in colour, so that they can be read in grey."""
 
 import io
+import math
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
 from fontTools.subset import Options
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
@@ -23,8 +26,13 @@ PANELS_IN_A_ROW = 3
 WIDTH = 10.0
 _TITLE_LETTERS = 84
 """What the titles of one row may hold in a line, together."""
+_KEY_LETTERS = 120
+"""What a row of a key holds."""
+_LABEL_LETTERS = 34
+_FONT, _READABLE = 9, 9.5
+"""No text of a figure is smaller than the first, in points, nor on a screen than the second, in pixels."""
 _STYLE: dict[Any, object] = {
-    "font.size": 9,
+    "font.size": _FONT,
     "axes.titlesize": 10,
     "axes.titley": 1.0,  # Else every drawing measures all the labels again, to keep clear of any at the top.
     "axes.spines.top": False,
@@ -45,6 +53,8 @@ getattr(Options, "_drop_tables_default", []).extend(["GPOS", "GSUB", "MATH"])
 class Drawing:
     svg: bytes
     pdf: bytes
+    readable_width: int
+    """In pixels. At this width, its smallest text can still be read."""
 
 
 def panels(
@@ -66,7 +76,7 @@ def label_rows(panel: Axes, labels: list[str]) -> None:
     panel.axvline(0, color=GREY, linewidth=0.8)
     for place in range(0, len(labels), 2):
         panel.axhspan(place - 0.5, place + 0.5, color="#f3f4f6", zorder=0, linewidth=0)
-    panel.set_yticks(range(len(labels)), labels)
+    panel.set_yticks(range(len(labels)), list(map(on_two_lines, labels)), linespacing=1)
     panel.set_ylim(max(len(labels), 1) - 0.5, -0.5)
     panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
 
@@ -95,13 +105,35 @@ def drawn(figure: Figure) -> Drawing:
     svg, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
-    return Drawing(svg.getvalue(), pdf.getvalue())
+    return Drawing(svg.getvalue(), pdf.getvalue(), math.ceil(72 * figure.get_figwidth() * _READABLE / _FONT))
 
 
 def with_key(figure: Figure, axes: list[Axes]) -> Drawing:
     keys = {label: handle for panel in axes for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)}
-    figure.legend(keys.values(), keys.keys(), loc="outside lower center", ncols=min(len(keys), 6), handlelength=2.5)
+    add_key(figure, list(keys.values()), handle=2.5)
     return drawn(figure)
+
+
+def add_key(figure: Figure, keys: Sequence[Artist], handle: float = 2) -> None:
+    """Below the panels, in as many columns as its names leave room for. The figure grows by its further rows."""
+    if not keys:
+        return
+    widths = [len(str(key.get_label())) + 3 * handle + 2 for key in keys]
+    columns = len(keys) if sum(widths) <= _KEY_LETTERS else max(int(_KEY_LETTERS // max(widths)), 1)
+    figure.set_figheight(figure.get_figheight() + 0.19 * (math.ceil(len(keys) / columns) - 1))
+    labels = [str(key.get_label()) for key in keys]
+    figure.legend(keys, labels, loc="outside lower center", ncols=columns, handlelength=handle)
+
+
+def on_two_lines(label: str) -> str:
+    """A long one is broken before its last bracket, or else at the space nearest its middle."""
+    spaces = [place for place, letter in enumerate(label) if letter == " "]
+    if len(label) <= _LABEL_LETTERS or not spaces or "\n" in label:
+        return label
+    if " (" in label and max(map(len, label.rsplit(" (", 1))) < _LABEL_LETTERS:
+        return "\n(".join(label.rsplit(" (", 1))
+    place = min(spaces, key=lambda place: abs(2 * place - len(label)))
+    return f"{label[:place]}\n{label[place + 1 :]}"
 
 
 def _wrap_titles(figure: Figure) -> None:

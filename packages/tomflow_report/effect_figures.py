@@ -1,12 +1,14 @@
-"""The figures of what training changed."""
+"""The figures of effects. Their tables hold display names, and `stage` in words."""
 
+import textwrap
 from itertools import cycle, product
+from math import ceil
 from typing import Any
 
 import matplotlib as mpl
 import polars as pl
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from tomflow_core.metrics import Metric
@@ -16,30 +18,33 @@ from tomflow_report.drawing import (
     GREY,
     MARKERS,
     PANELS_IN_A_ROW,
-    WIDTH,
     Drawing,
+    add_key,
     draw_estimate,
     drawn,
     key_to,
     label_rows,
+    on_two_lines,
     panels,
     styled,
 )
 from tomflow_report.formatting import metric_name, number
 
-_STAGES = {"sft": "SFT", "dpo": "SFT, then DPO", "grpo": "Any SFT, then GRPO"}
-_OWN_SOURCE = "Hollow: tested on a source that was trained on"
+_HATCH: dict[str, Any] = {"hatch": "///", "hatchcolor": "#111827", "hatch_linewidth": 1.1}
+"""Darker by far than any cell."""
+_CELLS_ACROSS = 7
+_OWN_SOURCE = "Hollow: same source as the training data"
 
 
 @styled
-def forest(effects: pl.DataFrame, margin: float) -> Drawing:
-    """One model's effects against one kind of baseline: a panel for each arm, and a row for each test."""
+def forest(effects: pl.DataFrame, margin: float, label: str = "Change in score") -> Drawing:
+    """Effects against one kind of baseline: a panel for each `arm`, and a row for each test."""
     tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
     stages = effects["stage"].unique(maintain_order=True).to_list()
     arms = effects.partition_by("arm", as_dict=True)
-    figure, axes = panels(len(arms), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=_across(len(arms)))
+    figure, axes = panels(len(arms), 0.85 + 0.32 * len(tests), margin=0.25, in_a_row=_across(len(arms)))
     for panel, ((arm,), rows) in zip(axes, arms.items(), strict=True):
-        label_rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
+        label_rows(panel, [_test(*test) for test in tests])
         for side in (-margin, margin):
             panel.axvline(side, color=GREY, linewidth=0.7, linestyle=":")
         own = rows["stage"].unique(maintain_order=True).to_list()
@@ -49,12 +54,12 @@ def forest(effects: pl.DataFrame, margin: float) -> Drawing:
             draw_estimate(
                 panel, height, (row["effect"], row["ci_low"], row["ci_high"]), stage, hollow=row["same_source"]
             )
-        panel.set(title=f"{arm} arm", xlabel="Change in score")
-    keys = [key_to(style, _STAGES[stage]) for style, stage in enumerate(stages)]
-    keys.append(Line2D([], [], color=GREY, linewidth=0.9, linestyle=":", label=f"The margin, {margin:g}"))
+        panel.set(title=arm, xlabel=label)
+    keys = [key_to(style, stage) for style, stage in enumerate(stages) if stage]
+    keys.append(Line2D([], [], color=GREY, linewidth=0.9, linestyle=":", label=f"±{margin:g}, the least that matters"))
     if effects["same_source"].any():
         keys.append(Line2D([], [], color=GREY, marker="o", markerfacecolor="white", linestyle="", label=_OWN_SOURCE))
-    figure.legend(handles=keys, loc="outside lower center", ncols=4)
+    add_key(figure, keys)
     return drawn(figure)
 
 
@@ -64,57 +69,54 @@ def parts(effects: pl.DataFrame) -> Drawing:
     tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
     conditions = effects.partition_by("arm", "stage", as_dict=True)
     across = _across(len(conditions))
-    figure, axes = panels(len(conditions), 0.7 + 0.3 * len(tests), margin=0.25, in_a_row=across)
+    figure, axes = panels(len(conditions), 0.85 + 0.32 * len(tests), margin=0.25, in_a_row=across)
     for panel, ((arm, stage), rows) in zip(axes, conditions.items(), strict=True):
-        label_rows(panel, [f"{benchmark} ({metric_name(metric)})" for benchmark, metric in tests])
+        label_rows(panel, [_test(*test) for test in tests])
         for row, (style, part) in product(rows.iter_rows(named=True), enumerate(("ability", "habit"))):
             height = tests.index((row["benchmark"], row["metric"])) + 0.34 * (style - 0.5)
             estimate = (row[part], row[f"{part}_ci_low"], row[f"{part}_ci_high"])
             draw_estimate(panel, height, estimate, style, hollow=row["same_source"])
-        panel.set(title=f"{arm}, {stage.upper()}", xlabel="Change in score")
+        panel.set(title=f"{arm} ({stage})", xlabel="Change in score")
     keys = [key_to(0, "Ability"), key_to(1, "Habit")]
     if effects["same_source"].any():
         keys.append(Line2D([], [], color=GREY, marker="o", markerfacecolor="white", linestyle="", label=_OWN_SOURCE))
-    figure.legend(handles=keys, loc="outside lower center", ncols=3)
+    add_key(figure, keys)
     return drawn(figure)
 
 
 @styled
 def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
-    """One model's arms by its tests. Each cell gives its number, so the shade only leads the eye."""
+    """One model's tests by its conditions. Each cell gives its number, so the shade only leads the eye."""
     tests = effects.select("benchmark", "metric").unique(maintain_order=True).rows()
     conditions = effects.select("arm", "stage").unique(maintain_order=True).rows()
-    crowded = len(tests) > 7
-    longest = max(len(line) for name, metric in tests for line in (name, metric_name(metric)))
-    figure, (panel,) = panels(1, (0.3 + 0.07 * longest if crowded else 0.6) + 0.36 * len(conditions))
-    figure.set_figwidth(max(WIDTH, 2.2 + 0.62 * len(tests)))
+    across = ceil(len(conditions) / ceil(len(conditions) / _CELLS_ACROSS))
+    letters = min(84 // across, 28)
+    headings = [f"{textwrap.fill(arm, letters, break_long_words=True)}\n({stage})" for arm, stage in conditions]
+    height = 0.2 + 0.16 * (1 + max(heading.count("\n") for heading in headings)) + 0.34 * len(tests)
+    figure, axes = panels(ceil(len(conditions) / across), height, share=False, margin=0.25, in_a_row=1)
     largest = max(0.1, *effects["effect"].fill_null(0).abs())
     for row in effects.drop_nulls("effect").iter_rows(named=True):
-        x, y = tests.index((row["benchmark"], row["metric"])), conditions.index((row["arm"], row["stage"]))
+        place, x = divmod(conditions.index((row["arm"], row["stage"])), across)
+        y = tests.index((row["benchmark"], row["metric"]))
         gain = -row["effect"] if Metric.named(row["metric"]).lower_is_better else row["effect"]
         shade = mpl.colormaps["RdBu"](0.5 + 0.25 * gain / largest)
-        hatch: dict[str, Any] = {"hatch": "////", "hatchcolor": "#9ca3af"} if row["same_source"] else {}
-        panel.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=shade, edgecolor="white", linewidth=2, **hatch))
+        marks = _HATCH if row["same_source"] else {}
+        cell = Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=shade, edgecolor="white", linewidth=2, **marks)
+        axes[place].add_artist(cell).set_in_layout(False)
         clear, shifted = (row[p] is not None and row[p] < alpha for p in ("p_moved_adjusted", "p_adjusted"))
-        box = {"facecolor": shade, "linewidth": 0, "pad": 1.5}
         text = number(row["effect"], signed=True) + ("*" if clear else "\N{DEGREE SIGN}" if shifted else "")
-        panel.text(
-            x,
-            y,
-            text,
-            ha="center",
-            va="center",
-            weight="bold" if clear else "normal",
-            bbox=box,
-            size=8 if crowded else 9,
-        )
-    panel.set_xticks(
-        range(len(tests)), [f"{name}\n{metric_name(metric)}" for name, metric in tests], rotation=90 * crowded
-    )
-    panel.set_yticks(range(len(conditions)), [f"{arm}, {stage.upper()}" for arm, stage in conditions])
-    panel.set(xlim=(-0.5, len(tests) - 0.5), ylim=(len(conditions) - 0.5, -0.5))
-    panel.tick_params(length=0, labeltop=True, labelbottom=False)
-    panel.spines[:].set_visible(False)
+        box = {"facecolor": shade, "linewidth": 0, "pad": 3.5} if marks else None
+        weight = "bold" if clear else "normal"
+        axes[place].text(x, y, text, ha="center", va="center", weight=weight, bbox=box, in_layout=False)
+    for place, panel in enumerate(axes):
+        own = headings[place * across : (place + 1) * across]
+        panel.set_xticks(range(len(own)), own)
+        panel.set_yticks(range(len(tests)), [on_two_lines(_test(*test)) for test in tests], linespacing=1)
+        panel.set(xlim=(-0.5, across - 0.5), ylim=(len(tests) - 0.5, -0.5))
+        panel.tick_params(length=0, labeltop=True, labelbottom=False)
+        panel.spines[:].set_visible(False)
+    if effects["same_source"].any():
+        add_key(figure, [Patch(facecolor="white", label="Same source as the training data: not transfer", **_HATCH)])
     return drawn(figure)
 
 
@@ -151,10 +153,14 @@ def learning(curves: pl.DataFrame) -> Drawing:
         )
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     keys = [Line2D([], [], color=c, linestyle=d, marker=m, label=arm) for arm, (c, d, m) in styles.items()]
-    figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), handlelength=3.5)
+    add_key(figure, keys, handle=3.5)
     return drawn(figure)
 
 
 def _across(count: int) -> int:
     """How many panels a row takes. Four make a square."""
     return 2 if count == 4 else PANELS_IN_A_ROW
+
+
+def _test(benchmark: str, metric: str) -> str:
+    return f"{benchmark} ({metric_name(metric)})"

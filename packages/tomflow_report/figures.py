@@ -10,11 +10,22 @@ from matplotlib.ticker import MaxNLocator
 
 from tomflow_core.findings import BLIND, Who
 from tomflow_report.content import TrainingRun
-from tomflow_report.drawing import COLOURS, DASHES, GREY, PANELS_IN_A_ROW, Drawing, drawn, panels, styled
+from tomflow_report.drawing import (
+    COLOURS,
+    DASHES,
+    GREY,
+    PANELS_IN_A_ROW,
+    Drawing,
+    add_key,
+    drawn,
+    on_two_lines,
+    panels,
+    styled,
+)
 
 _MOST_RANKED = 20
-_LONGEST_NAME = 24
-"""Longer names leave no room for three panels in a row."""
+_LONGEST_NAME, _LONGEST_LINE = 24, 42
+"""Longer names leave no room for three panels in a row, and longer ones still take two lines."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +41,11 @@ class Board:
 def leaderboard(boards: list[Board]) -> Drawing:
     """A panel for each test, with the best checkpoint on top."""
     longest = min(_MOST_RANKED, max(len(board.scores) for board in boards))
-    crowded = any(len(name) > _LONGEST_NAME for board in boards for name in board.scores["checkpoint"])
-    across = 2 if crowded else PANELS_IN_A_ROW
-    figure, axes = panels(len(boards), 0.95 + 0.2 * longest, share=False, margin=0.3, in_a_row=across)
+    letters = max(len(name) for board in boards for name in board.scores["checkpoint"])
+    across, broken = 2 if letters > _LONGEST_NAME else PANELS_IN_A_ROW, letters > _LONGEST_LINE
+    figure, axes = panels(
+        len(boards), 0.95 + (0.3 if broken else 0.2) * longest, share=False, margin=0.3, in_a_row=across
+    )
     keys = {}
     for panel, board in zip(axes, boards, strict=True):
         ranked = board.scores.sort("value", descending=not board.lower_is_better, maintain_order=True).head(
@@ -51,19 +64,19 @@ def leaderboard(boards: list[Board]) -> Drawing:
         ):
             if value is not None:
                 keys[name] = panel.axvline(value, color=colour, linestyle=dash, linewidth=1.2, label=name, zorder=1)
-        panel.set_yticks(range(len(ranked)), ranked["checkpoint"].to_list())
+        labels = [on_two_lines(name) if broken else name for name in ranked["checkpoint"]]
+        panel.set_yticks(range(len(ranked)), labels, linespacing=1)
         panel.set(title=board.title, xlim=(-0.02, 1.02), ylim=(len(ranked) - 0.4, -0.6))
-    if keys:
-        figure.legend(handles=list(keys.values()), loc="outside lower center", ncols=4)
+    add_key(figure, list(keys.values()))
     return drawn(figure)
 
 
 @styled
-def losses(runs: list[TrainingRun]) -> Drawing:
+def losses(runs: list[TrainingRun], arms: dict[str, str]) -> Drawing:
+    """`arms` says what the key calls each checkpoint's line."""
     stages = list(dict.fromkeys(run.stage for run in runs))
-    arms = {run.checkpoint: run.checkpoint.rpartition(f".{run.stage}.")[0] for run in runs}
     styles = dict(zip(dict.fromkeys(arms.values()), zip(cycle(COLOURS), cycle(DASHES)), strict=False))
-    figure, axes = panels(len(stages), height=2.7, share=False, margin=0.2 * -(-len(styles) // 5))
+    figure, axes = panels(len(stages), height=2.7, share=False, margin=0.25)
     for panel, stage in zip(axes, stages, strict=True):
         # GRPO's loss is near zero by construction, whatever is learned.
         measure = "reward" if stage == "grpo" else "loss"
@@ -76,5 +89,5 @@ def losses(runs: list[TrainingRun]) -> Drawing:
         panel.set_ylim(bottom=0 if measure == "loss" else None)
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     keys = [Line2D([], [], color=colour, linestyle=dash, label=name) for name, (colour, dash) in styles.items()]
-    figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), handlelength=3.5)
+    add_key(figure, keys, handle=3.5)
     return drawn(figure)

@@ -1,27 +1,223 @@
-"""The findings beyond the claims in plain sentences, each built from a table's numbers."""
+"""What a study found beyond its claims, in order of weight. Each sentence is built from a table's numbers."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
 
 import polars as pl
 
-from tomflow_core.findings import ANY_STYLE, ONLY_STYLE, FormatChange
+from tomflow_core.findings import ANY_STYLE, ONLY_STYLE, FormatChange, Who
+from tomflow_core.metrics import Metric
 from tomflow_report.cells import Row
-from tomflow_report.content import how_many
-from tomflow_report.contrasts import contrast, habit_note, sentences, size_of, style_note
-from tomflow_report.formatting import number
+from tomflow_report.contrasts import MODELS, Teller, sentences, size_of
+from tomflow_report.formatting import capital, counted, listed, rough, rough_estimate
+from tomflow_report.names import Names
 from tomflow_report.people import without_superseded
 
-_MOST_LISTED = 6
-_EFFECT = ["condition", "baseline", "benchmark", "metric"]
-_BASELINES = {
-    "untrained": "the untrained model",
-    "control": "the control arm",
-    "permuted": "their own permuted arm",
-    "sft": "their own SFT",
-}
+_CONTROLS = ("permuted", "control")
+_MOST_SCORES = 3
 
 
-def style_findings(formats: pl.DataFrame) -> list[str]:
+@dataclass(frozen=True)
+class Told:
+    text: str
+    effect: Row | None = None
+    """The row whose items it links to."""
+    repeats: bool = False
+    """Another stage of its arm shows an effect on that test too."""
+
+
+class Explored:
+    """A study's effects by topic: one condition on one benchmark, on any metric and against any baseline.
+
+    An effect holds if its ability, or the score of free answers, differs from zero after Holm's correction. One from a
+    judge that is not trusted is no part of this.
+    """
+
+    def __init__(self, teller: Teller, headlines: dict[str, list[str]], alpha: float, margin: float) -> None:
+        self._teller, self._headlines, self._alpha, self._margin = teller, headlines, alpha, margin
+        self._topics = defaultdict[tuple[str | None, ...], list[Row]](list)
+        for row in without_superseded(teller.tables["effects"]).filter(withheld=False).drop_nulls("effect").to_dicts():
+            rival = row["baseline"] if row["against"] == MODELS else None
+            self._topics[row["condition"], row["benchmark"], rival].append(row)
+        self._claims = {
+            (row["condition"], row["benchmark"], row["baseline"] if row["against"] == MODELS else None)
+            for row in teller.tables["claims"].filter(pl.col("minus").is_null()).to_dicts()
+            if self._holds(row)
+        }
+
+    def holding(self) -> list[Told]:
+        """One effect for each topic that has any, unless a claim has told of it. Transfer comes before learning.
+
+        Where several stages of one arm show an effect, the weightiest stands for them.
+        """
+        best = [
+            min(held, key=self._weight)
+            for topic, rows in self._topics.items()
+            if (held := list(filter(self._holds, rows))) and topic not in self._claims
+        ]
+        told, seen = [], set()
+        for row in sorted(best, key=self._weight):
+            arm = (row["model"], row["arm"] or row["baseline"], row["benchmark"])
+            told.append(Told(self._told(row), row, repeats=arm in seen))
+            seen.add(arm)
+        return told
+
+    def habits(self) -> list[Told]:
+        """Where a score clearly moved, and no ability is shown to."""
+        best = [
+            min(moved, key=self._weight)
+            for rows in self._unclear()
+            if (moved := [row for row in rows if self._below(row["p_adjusted"]) and not row["declared"]])
+        ]
+        tell = self._teller
+        return [
+            Told(sentences(tell.contrast(row), tell.habit_note(row)), row) for row in sorted(best, key=self._weight)
+        ]
+
+    def transfer(self) -> str | None:
+        """Says so if training is not shown to transfer at all."""
+        trained = [rows for (_, _, rival), rows in self._topics.items() if not rival]
+        if not trained:
+            return None
+        if not (others := [rows for rows in trained if any(not row["same_source"] for row in rows)]):
+            return "No test could show transfer: each has the source of the training data, or an untrusted judge."
+        claims = [row for row in self._teller.tables["claims"].to_dicts() if row["against"] != MODELS]
+        shown = any(self._holds(row) and not row["same_source"] for rows in (*others, claims) for row in rows)
+        if shown or self._teller.tables["interactions"]["holds"].any():
+            return None
+        return "No transfer is shown: no training clearly changed ability on a test from another source."
+
+    def nulls(self) -> Iterator[str]:
+        """How many topics show nothing clear, and what their tests could have found."""
+        first = [
+            min(own, key=self._weight_of_metric)
+            for rows in self._unclear()
+            if (own := [row for row in rows if row["against"] in ("untrained", MODELS) and row["p_value"] is not None])
+        ]
+        for kind, where, what in (
+            ((False, False), "On tests from another source than the training data", "change"),
+            ((False, True), "On tests from the same source", "change"),
+            ((True, False), "Between the models", "difference"),
+        ):
+            if rows := [row for row in first if (row["against"] == MODELS, row["same_source"]) == kind]:
+                found = f"{counted(len(rows), 'comparison shows', 'comparisons show')} no clear {what} in ability"
+                yield sentences(f"{where}, {found}.", self._reach(rows, what))
+
+    def _reach(self, rows: list[Row], what: str) -> str:
+        """The sizes are before Holm's correction, so it takes at least that much."""
+        sizes = [row["detectable" if row["ability"] is None else "ability_detectable"] for row in rows]
+        small = sum(self._below(row["p_equivalence"]) for row in rows)
+        some = "it" if len(rows) == 1 else "all of them" if small == len(rows) else f"{small} of them"
+        bounded = f"In {some}, any {what} in the score is shown to be under {self._margin:g}." if small else ""
+        if small == len(rows):
+            return bounded
+        if not any(sizes):
+            return sentences(bounded, f"How large a {what} could have been missed is not known.")
+        if (typical := median(filter(None, sizes))) > 1:
+            return sentences(bounded, f"The study is too small to detect any {what} there reliably.")
+        test = "The test" if len(rows) == 1 else "A typical one"
+        return sentences(f"{test} could reliably detect only a {what} of {rough(typical)} or more.", bounded)
+
+    def _unclear(self) -> Iterator[list[Row]]:
+        return (
+            rows
+            for topic, rows in self._topics.items()
+            if topic not in self._claims and not any(map(self._holds, rows))
+        )
+
+    def _below(self, p_value: float | None) -> bool:
+        return p_value is not None and p_value < self._alpha
+
+    def _holds(self, row: Row) -> bool:
+        return self._below(row["p_moved_adjusted"])
+
+    def _leads(self, row: Row) -> bool:
+        return row["metric"] in self._headlines.get(row["benchmark"], [])
+
+    def _weight_of_metric(self, row: Row) -> int:
+        leading = self._headlines.get(row["benchmark"], [])
+        return leading.index(row["metric"]) if row["metric"] in leading else len(leading)
+
+    def _weight(self, row: Row) -> tuple[object, ...]:
+        """The least comes first."""
+        size = row["effect"] if row["ability"] is None else row["ability"]
+        return (
+            not self._leads(row),
+            row["same_source"],
+            bool(self._teller.style_note(row)),
+            row["against"] not in (*_CONTROLS, MODELS),
+            -abs(size),
+        )
+
+    def _told(self, row: Row) -> str:
+        tell, notes = self._teller, list[str | None]()
+        topic = self._topics[row["condition"], row["benchmark"], row["baseline"] if row["against"] == MODELS else None]
+        if not self._leads(row):
+            notes.append("The test's main score shows no clear difference.")
+        for other in topic if row["against"] not in (*_CONTROLS, MODELS) else ():
+            if other["against"] in _CONTROLS and other["metric"] == row["metric"] and not self._holds(other):
+                notes.append(
+                    f"Its difference from {tell.rival(other)} is {size_of(other)}, which does not hold as one of "
+                    "ability once the number of tests is allowed for."
+                )
+        if row["same_source"]:
+            notes.append("This is not transfer, since the test has the same source as the training data.")
+        return sentences(tell.contrast(row), tell.habit_note(row), tell.style_note(row), *notes)
+
+
+def interaction_findings(interactions: pl.DataFrame, names: Names) -> list[Told]:
+    """Those that hold, the largest first."""
+    held = interactions.filter("holds", scale="raw").sort(pl.col("effect").abs(), descending=True, maintain_order=True)
+    return [
+        Told(
+            f"The lead of {names.subject(row['condition'])} over {names.within_model(row['baseline'])} depends on the "
+            f"domain: on the {row['domain']} tests minus on the {row['other_domain']} tests, it is {size_of(row)}."
+        )
+        for row in held.to_dicts()
+    ]
+
+
+def other_counts(teller: Teller, alpha: float) -> Iterator[str]:
+    interactions = teller.tables["interactions"].filter(scale="raw")
+    if len(interactions) and not interactions["holds"].any():
+        tests = counted(len(interactions), "comparison")
+        yield f"No arm is shown to help its own domain more than another arm does, in {tests}."
+    if len(rows := teller.tables["rewrites"].drop_nulls("p_value")):
+        count = len(rows.filter(pl.col("p_adjusted") < alpha))
+        yield f"Rewriting a test's items clearly changed the score in {count} of {counted(len(rows), 'comparison')}."
+
+
+def score_findings(teller: Teller, leading: pl.DataFrame) -> Iterator[Told]:
+    """For a study that trains nothing: how the models do on each test's first metric, beside guessing and people."""
+    names, references = teller.names, teller.tables["references"].filter(pl.col("items").is_null())
+    scores = leading.filter(pl.col("steering").is_null(), withheld=False).drop_nulls("value")
+    for (benchmark, metric), rows in scores.group_by("benchmark", "metric", maintain_order=True):
+        ranked = rows.sort("value", descending=not Metric.named(metric).lower_is_better, maintain_order=True).to_dicts()
+        each = [
+            f"{rough_estimate(row['value'], row['ci_low'], row['ci_high'], signed=False)} for "
+            f"{names.subject(row['checkpoint'])}"
+            for row in ranked
+        ]
+        levels = f"is {', '.join(each[:-1])}{' and ' * (len(each) > 1)}{each[-1]}"
+        if len(each) > _MOST_SCORES:
+            levels = f"ranges over {len(each)} models from {each[0]} to {each[-1]}"
+        known = dict(references.filter(benchmark=benchmark, metric=metric).select("who", "value").rows())
+        beside = [
+            f"{words} {rough(known[who])}"
+            for who, words in (
+                (Who.CHANCE, "guessing would score"),
+                (Who.BLIND_RULE, "the best rule that ignores the question would score"),
+                (Who.PEOPLE, "people's published score is"),
+            )
+            if known.get(who) is not None and (who != Who.BLIND_RULE or known[who] > known.get(Who.CHANCE, 0) + 0.005)
+        ]
+        against = f"{capital(listed(beside))}." if beside else None
+        yield Told(sentences(f"{capital(teller.measure(benchmark, metric))} {levels}.", against))
+
+
+def style_findings(formats: pl.DataFrame, names: Names) -> list[str]:
     """Where a change from the untrained model by generation should not be read as one of ability."""
     apart = (pl.col("gap_ci_low") > 0) | (pl.col("gap_ci_high") < 0)
     moved = (pl.col("generation_ci_low") > 0) | (pl.col("generation_ci_high") < 0)
@@ -30,61 +226,25 @@ def style_findings(formats: pl.DataFrame) -> list[str]:
         reading.is_in(ONLY_STYLE) | (reading.is_in(ANY_STYLE) & apart.fill_null(moved) & ~pl.col("withheld")),
         against="untrained",
     )
-    return list(map(_style, rows.to_dicts()))
+    return [_style(row, names) for row in rows.to_dicts()]
 
 
-def exploratory_findings(
-    tables: Mapping[str, pl.DataFrame], alpha: float, margin: float
-) -> list[tuple[str, list[str]]]:
-    """A count for each kind of comparison, with the largest of those that are clear."""
-    transfer, found = without_superseded(tables["effects"]).filter(same_source=False, withheld=False), []
-    clear = pl.col("p_adjusted") < alpha
-    for against, name in _BASELINES.items():
-        if len(rows := transfer.filter(against=against)):
-            able = rows.filter(pl.col("p_moved_adjusted") < alpha, pl.col("ability").is_not_null())
-            others = rows.filter(clear).join(able, on=_EFFECT, how="anti", maintain_order="left")
-            small = len(rows.filter(pl.col("p_equivalence") < alpha))
-            sentence = (
-                f"Of {len(rows)} transfer effects against {name}, ability moved in {len(able)} after Holm's "
-                f"correction. In {len(others)} more the score moved, and ability is not shown to. "
-                f"Shown to lie within ±{margin:g}, without correction: {small}."
-            )
-            largest = [*_largest(able, "ability"), *_largest(others, "effect")][:_MOST_LISTED]
-            notes = [sentences(contrast(row), habit_note(row), style_note(row, tables["formats"])) for row in largest]
-            found.append((sentence, notes))
-    if len(rows := tables["interactions"].filter(scale="raw")):
-        count, held = how_many(rows, clear), rows.filter("holds")
-        sentence = (
-            f"Arm-by-domain interactions that differ from zero in the raw scores: {count}. "
-            f"Those that hold in log-odds, and in ability where it can be told from habit: {len(held)}."
+def _style(row: Row, names: Names) -> str:
+    forms = []
+    if round(words := row["words"] or 0, 1):
+        forms.append(f"{abs(words):.1f} words {'longer' if words > 0 else 'shorter'}")
+    if round(unread := row["unread"] or 0, 2):
+        forms.append(f"unreadable {100 * abs(unread):.0f} percentage points {'more' if unread > 0 else 'less'} often")
+    test = names.benchmark(row["benchmark"])
+    opening = f"On {test}, the answers of {names.subject(row['condition'])} became {listed(forms or ['different'])}."
+    written = None if row["withheld"] or row["generation"] is None else size_of(row, "generation", "generation_")
+    if row["reading"] in ONLY_STYLE:
+        few = ", though the stories are too few to be sure" * (row["reading"] == FormatChange.STYLE_ONLY_HERE)
+        score = written and f"Their score changed by {written}."
+        return sentences(
+            opening, score, f"Only its style changed: it prefers the right option as often as before{few}."
         )
-        found.append((sentence, list(map(_interaction, _largest(held, "effect")))))
-    if len(rows := tables["rewrites"].drop_nulls("p_value")):
-        found.append(
-            (f"Scores on rewritten items that differ from those on the originals: {how_many(rows, clear)}.", [])
-        )
-    return found
-
-
-def _largest(rows: pl.DataFrame, size: str) -> list[Row]:
-    return rows.sort(pl.col(size).abs(), descending=True, maintain_order=True).head(_MOST_LISTED).to_dicts()
-
-
-def _interaction(row: Row) -> str:
-    domains = f"{row['domain']} minus that on {row['other_domain']}"
-    return f"The lead of {row['condition']} over {row['baseline']} on {domains} is {size_of(row)}."
-
-
-def _style(row: Row) -> str:
-    name, test = row["condition"], row["benchmark"]
-    opening = {
-        FormatChange.STYLE_ONLY: f"{name} changed only its answer style on {test}, not its ability",
-        FormatChange.STYLE_ONLY_HERE: f"{name} changed only its answer style on {test}, though the stories are too "
-        "few to rule out a change in ability",
-        FormatChange.STYLE_ABILITY_UNMEASURED: f"{name} changed its answer style on {test}, which has no scores by "
-        "likelihood to tell that from ability",
-    }.get(row["reading"], f"{name}'s change on {test} is at least partly one of answer style")
-    moves = [f"unread replies {number(row['unread'], signed=True)}", f"words in a reply {row['words']:+z.1f}"]
-    for mode in ("likelihood",) if row["withheld"] else ("generation", "likelihood"):
-        moves += [] if row[mode] is None else [f"score by {mode} {size_of(row, mode, f'{mode}_')}"]
-    return f"{opening}: {', '.join(moves)}."
+    if row["likelihood"] is None:
+        return f"{opening} The change in their score, {written}, may come from that alone."
+    preferred = size_of(row, "likelihood", "likelihood_")
+    return f"{opening} Their score changed by {written}, but that of its likeliest option by {preferred}."

@@ -1,5 +1,7 @@
 """Numbers and metrics as the page and the terminal show them."""
 
+from collections.abc import Iterable
+
 from tomflow_core.metrics import ACCURACY, CORRECTED, SCORE, Metric, Scorer
 
 _SCORERS: dict[Scorer | None, str] = {
@@ -39,3 +41,30 @@ def estimate(value: float | None, low: float | None, high: float | None, *, sign
 
 def p_value(value: float | None) -> str:
     return "<0.001" if value is not None and value < 0.001 else number(value)
+
+
+def rough(value: float, *, signed: bool = False) -> str:
+    """For a sentence: two decimals, or three where two would show a zero or a one that is not there."""
+    digits = 3 if round(abs(value), 2) in (0, 1) and round(abs(value), 3) not in (0, 1) else 2
+    return f"{value:{'+' * signed}z.{digits}f}"
+
+
+def rough_estimate(value: float, low: float | None, high: float | None, *, signed: bool = True) -> str:
+    bounds = "" if low is None or high is None else f" [{rough(low, signed=signed)}, {rough(high, signed=signed)}]"
+    return rough(value, signed=signed) + bounds
+
+
+def listed(words: Iterable[str]) -> str:
+    """Each once, in order. Semicolons part them if they hold commas of their own."""
+    *first, last = dict.fromkeys(words)
+    if any("," in each for each in (*first, last)):
+        return "; ".join([*first, f"and {last}"]) if first else last
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or f'{one}s'}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -33,6 +33,9 @@ class Names:
     checkpoints: Mapping[str, str] = field(default_factory=dict)
     standings: Mapping[str, Standing] = field(default_factory=dict)
     """By condition and by checkpoint."""
+    subjects: Mapping[str, str] = field(default_factory=dict)
+    """Likewise. Each names its model, and can stand anywhere in a sentence."""
+    training_data: Mapping[str, str] = field(default_factory=dict)
 
     def model(self, id_: str) -> str:
         return self.models.get(id_, id_)
@@ -48,6 +51,12 @@ class Names:
 
     def checkpoint(self, id_: str) -> str:
         return self.checkpoints.get(id_, id_)
+
+    def subject(self, id_: str) -> str:
+        return self.subjects.get(id_, id_)
+
+    def data(self, id_: str) -> str:
+        return self.training_data.get(id_, id_)
 
     def within_model(self, condition: str) -> str:
         """For a table or a figure that names the model elsewhere."""
@@ -69,3 +78,7 @@ class Names:
             for column, names in by_column.items()
             if names and table.schema.get(column) == pl.String
         )
+
+
+IDS = Names()
+"""Calls everything by its id."""

@@ -2,38 +2,46 @@
 
 import base64
 import io
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from ruamel.yaml import YAML
 
 from tomflow_core.metric_columns import metric_as
 from tomflow_core.metrics import Metric
-from tomflow_report import findings
-from tomflow_report.cautions import judge_notes, unread_notes
-from tomflow_report.content import Content, Notes, Section, split
+from tomflow_report.cautions import judge_notes
+from tomflow_report.content import Content, Section, split
 from tomflow_report.drawing import Drawing
+from tomflow_report.families import family_note, with_family
 from tomflow_report.formatting import interval, metric_name, number
+from tomflow_report.links import links_of
 from tomflow_report.people import correction_notes, without_superseded
-from tomflow_report.seeds import seed_notes
 from tomflow_report.side_by_side import AGENTS, side_by_side
+from tomflow_report.summary import Overview
 from tomflow_report.tables import VIEWS, shown
 from tomflow_report.templating import new_environment
 from tomflow_report.verdicts import claim_findings
 
+_LONG_WORD = re.compile(r"[^\s-]{14}")
+"""A cell with one may be broken anywhere, so that its table fits."""
+
 
 def render_page(
-    content: Content, drawings: Mapping[str, Drawing], sections: Sequence[Section], notes: Sequence[Notes]
+    content: Content, drawings: Mapping[str, Drawing], sections: Sequence[Section], overview: Overview
 ) -> str:
-    environment, layouts = new_environment(), {**content.layouts, **VIEWS}
-    environment.globals |= {"number": number, "interval": interval}
-    environment.globals["shown"] = lambda name, rows: shown(layouts[name], rows)
+    environment, layouts, names = new_environment(), {**content.layouts, **VIEWS}, content.names
+    layouts["effects"] = with_family(layouts["effects"])
+    environment.globals |= {"number": number, "interval": interval, "names": names, "family_note": family_note}
+    environment.globals["shown"] = lambda name, rows: shown(layouts[name], rows, names)
     environment.filters |= {"metric": metric_name, "rows": pl.DataFrame.to_dicts, "image": _data_address}
     environment.filters |= {"number": number, "by_metric": _by_metric, "short": _short}
+    environment.filters |= {"unbroken": _unbroken, "links": lambda row: links_of(row, content)}
+    environment.tests["long"] = lambda cell: _LONG_WORD.search(str(cell))
     environment.filters["metrics"] = lambda table: list(map(Metric.named, table["metric"]))
     environment.filters["column"] = lambda name, row: row[name]
     tables, scores = content.tables, content.final("scores")
@@ -49,11 +57,8 @@ def render_page(
     return environment.get_template("report.html.jinja").render(
         sections=sections,
         placed=placed,
-        found=[finding for each in notes for finding in each.findings],
-        cautions=[caution for each in notes for caution in each.cautions],
-        claims=claim_findings(tables),
-        styles=findings.style_findings(tables["formats"]),
-        explored=findings.exploratory_findings(tables, content.alpha, content.settings["stats"]["margin"]),
+        overview=overview,
+        claims=claim_findings(tables, names),
         counted=counted,
         clear=counted.filter(pl.min_horizontal("p_adjusted", "p_moved_adjusted") < content.alpha),
         pairs=tables["beliefs"].filter(pl.col("note").is_null()),
@@ -65,14 +70,11 @@ def render_page(
         references=references,
         guesses={name: _guesses(rows) for name, rows in references.items()},
         official={
-            name: rows.pivot("checkpoint", index="key", values="value")
+            name: names.applied(rows).pivot("checkpoint", index="key", values="value")
             for name, rows in split(content.final("official"), "benchmark").items()
         },
-        seed_notes=seed_notes(tables["effects"]),
-        judge_notes=judge_notes(scores),
-        corrections=correction_notes(scores),
-        unread=unread_notes(scores),
-        constant=_constant_answers(content),
+        judge_notes=judge_notes(scores, names),
+        corrections=correction_notes(scores, names),
         settings=_yaml(content.settings),
     )
 
@@ -90,20 +92,10 @@ def _guesses(references: pl.DataFrame) -> pl.DataFrame:
     return references.filter(pl.col("source").is_null()).pivot("who", index="metric", values="value")
 
 
-def _constant_answers(content: Content) -> list[str]:
-    """Where a score says nothing about the items, because every one got the same answer or the same mark."""
-    notes = []
-    for checkpoint, verdicts in content.verdicts:
-        replies = verdicts.lazy().filter(pl.col("request_id") != "", status="scored")
-        tests = replies.group_by("benchmark", "metric", maintain_order=True).agg(
-            pl.col("grader", "score", "response").first(),
-            pl.col("item_id", "score", "response").n_unique().name.prefix("n_"),
-        )
-        for benchmark, metric, judged, score, response, items, scores, responses in tests.collect().rows():
-            if items >= 10 and (scores if judged else responses) == 1:
-                same = f"was judged {2 * score:g}" if judged else f'is "{response[:200]}"'
-                notes.append(f"{checkpoint} on {benchmark} ({metric_name(metric)}): every answer {same}.")
-    return notes
+def _unbroken(cell: object) -> object:
+    """The style sheet keeps an interval together."""
+    value, bracket, bounds = cell.partition("[") if isinstance(cell, str) else ("", "", "")
+    return Markup(f"{escape(value)}<span>[{escape(bounds)}</span>") if bracket else cell
 
 
 def _short(value: float | None) -> str:

@@ -6,6 +6,7 @@ from tomflow_core.metric_columns import IS_CORRECTED, WHOEVER_SCORED
 from tomflow_core.metrics import PEOPLE
 from tomflow_report.cautions import some
 from tomflow_report.cells import Row
+from tomflow_report.names import IDS, Names
 
 
 def without_superseded(effects: pl.DataFrame) -> pl.DataFrame:
@@ -19,14 +20,15 @@ def without_superseded(effects: pl.DataFrame) -> pl.DataFrame:
     return effects.filter(pl.when(rated).then(IS_CORRECTED).otherwise(~by_people))
 
 
-def correction_notes(scores: pl.DataFrame) -> list[str]:
+def correction_notes(scores: pl.DataFrame, names: Names = IDS) -> list[str]:
     """What the corrected scores are and what they rest on, and which checkpoints have none."""
     samples, notes = [], []
     for (benchmark,), corrected in scores.filter(IS_CORRECTED).group_by("benchmark", maintain_order=True):
+        test = names.benchmark(benchmark)
         lacking = corrected.filter(pl.col("value").is_null())
         if len(lacking) == len(corrected):
             notes.append(
-                f"On {benchmark} there is no corrected score, and people's score may not be typical of the test: what "
+                f"On {test} there is no corrected score, and people's score may not be typical of the test: what "
                 "they scored is not a whole random sample of its stories. Have them finish their sheet, or score a new "
                 "one and list only that under grading.ratings."
             )
@@ -35,10 +37,10 @@ def correction_notes(scores: pl.DataFrame) -> list[str]:
             scores.filter(~IS_CORRECTED, scorer, benchmark=benchmark).select(pl.col("n_clusters").max()).item()
             for scorer in (pl.col("grader") == PEOPLE, pl.col("grader") != PEOPLE)
         )
-        samples.append(f"{sampled} of the {stories} stories of {benchmark}")
-        if names := lacking["checkpoint"].unique(maintain_order=True).to_list():
+        samples.append(f"{sampled} of the {stories} stories of {test}")
+        if missing := list(map(names.subject, lacking["checkpoint"])):
             notes.append(
-                f"On {benchmark} a corrected score is missing for {some(names)}, since people did not score enough "
+                f"On {test} a corrected score is missing for {some(missing)}, since people did not score enough "
                 "of those answers. Have them finish their sheet, or score a new one."
             )
     about = (
@@ -49,11 +51,12 @@ def correction_notes(scores: pl.DataFrame) -> list[str]:
     return [about, *notes] if samples else notes
 
 
-def uncorrected_cautions(contrast: Row, scores: pl.DataFrame) -> list[str]:
+def uncorrected_cautions(contrast: Row, scores: pl.DataFrame, names: Names) -> list[str]:
     """Where a claim rests on a judge's own score, although people have scored that test."""
     own = scores.filter(benchmark=contrast["benchmark"])
     if contrast["withheld"] or own.filter(IS_CORRECTED).is_empty():
         return []
     judged = own.filter(pl.col("grader") != PEOPLE, metric=contrast["metric"])
-    said = f"On {contrast['benchmark']} this rests on the judge alone, uncorrected, and a judge may favour one style."
+    test = names.benchmark(contrast["benchmark"])
+    said = f"On {test} this rests on the judge alone, without people's correction, and a judge may favour one style."
     return [said] if len(judged) else []

@@ -29,7 +29,7 @@ def side_by_side(content: Content, headings: dict[Metric, str]) -> dict[str, Sho
     """A table for each benchmark that has the last of these metrics, in any mode."""
     players = content.tables["references"].filter(pl.col("who").is_in(_PLAYERS))
     tables = {
-        name: _table(rows, headings, players.filter(benchmark=name))
+        name: _table(content.names.applied(rows), headings, players.filter(benchmark=name))
         for name, rows in split(content.final("scores"), "benchmark").items()
     }
     return {name: table for name, table in tables.items() if table}

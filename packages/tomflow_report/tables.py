@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from tomflow_report.cells import CHECKPOINT, PAIR, Layout, named_test, plain, rounded, with_interval
+from tomflow_report.names import IDS, Names
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Shown:
 
 VIEWS: dict[str, Layout] = {
     "belief_changes": (
-        {"Condition": plain("condition"), "Test": named_test},
+        {"Condition": plain("condition"), "Against": lambda row: row.get("baseline"), "Test": named_test},
         {
             "Change in d-prime": with_interval("d_prime_change", "d_prime_change_"),
             "Change in criterion": with_interval("criterion_change", "criterion_change_"),
@@ -42,14 +43,15 @@ VIEWS: dict[str, Layout] = {
 }
 """Further ways in which the page shows a table."""
 _NOTES = {
-    "†": "Tested on a source that one side was trained on. This shows that training worked, not that it transfers.",
+    "†": "The test has the same source as one side's training data. A gain shows that training worked, not that it "
+    "transfers.",
     "‡": "The judge is not trusted: it fails its control, or may agree too little with people.",
 }
 
 
-def shown(layout: Layout, table: pl.DataFrame) -> Shown:
+def shown(layout: Layout, table: pl.DataFrame, names: Names = IDS) -> Shown:
     """A column that is empty throughout is left out."""
-    rows, kinds = table.to_dicts(), []
+    rows, kinds = names.applied(table).to_dicts(), []
     for columns in layout:
         cells = {heading: [cell(row) for row in rows] for heading, cell in columns.items()}
         kinds.append({heading: values for heading, values in cells.items() if any(each is not None for each in values)})

@@ -56,7 +56,9 @@ def finding(**changes):
 )
 def test_a_change_that_no_score_can_make_is_not_called_detectable(detectable, scale, minus, possible):
     [reason] = finding(detectable=detectable, scale=scale, minus=minus).reasons
-    assert reason.endswith(f"detect {detectable:.3f}." if possible else "no possible change would be found reliably.")
+    assert reason.endswith(
+        f"of {detectable:.2f} or more." if possible else "no possible change would be found reliably."
+    )
 
 
 @pytest.mark.parametrize(("n_seeds", "qualified"), [(1, " (from one seed)"), (2, " (from two seeds)"), (3, "")])
@@ -65,12 +67,13 @@ def test_a_verdict_says_when_the_seeds_are_too_few(n_seeds, qualified):
 
 
 @pytest.mark.parametrize(
-    ("n_seeds", "notes"),
+    ("n_seeds", "said"),
     [
-        (1, ["With one seed, the intervals leave out the variation between seeds, so a difference may be luck."]),
-        (2, ["With two seeds, the variation between seeds is hardly known, so the intervals may be too narrow."]),
-        (3, []),
+        (1, "run only once (one seed). Another run may give other results"),
+        (2, "run only twice (two seeds). That hardly shows how much runs differ"),
+        (3, "run 3 times (3 seeds), and the intervals allow for"),
     ],
 )
-def test_the_notes_say_when_the_seeds_are_too_few(n_seeds, notes):
-    assert seed_notes(pl.DataFrame({"n_seeds": [0, n_seeds]})) == notes
+def test_the_notes_say_what_the_seeds_allow_for(n_seeds, said):
+    (note,) = seed_notes(pl.DataFrame({"n_seeds": [0, None, n_seeds]}))
+    assert said in note

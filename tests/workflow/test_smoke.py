@@ -11,6 +11,7 @@ from mlflow import MlflowClient
 
 import tomflow
 from browsing import item_scores, unpacked
+from pages import Page
 from studies import CHECKOUT, edit, manifests, new_study, one, rules_run, run
 from tomflow_core.tables import read_table
 
@@ -82,7 +83,10 @@ def test_each_checkpoint_answers_with_its_own_weights(finished):
 
 def test_the_summary_ends_with_the_report(finished):
     lines = run(finished, "tomflow", "summary").stdout.splitlines()
-    assert any("tiny.tom.dpo against the untrained model" in line for line in lines)
+    page = Page((finished / "results/report/index.html").read_text()).text
+    assert lines[1].startswith("tiny-random was trained in one way: tom, on ")
+    assert [line for line in lines[:-1] if line.strip("- ").removesuffix(": see the report.") not in page] == []
+    assert "tiny.tom.dpo against the untrained model" in run(finished, "tomflow", "summary", "--tables").stdout
     assert lines[-1] == f"Report: {finished}/results/report/index.html"
 
 

@@ -25,7 +25,9 @@ def test_a_study_without_training_only_evaluates_and_outlives_its_tracking_serve
     ]
     assert results.effects.is_empty()
     assert "p_adjusted" in results.effects.columns
-    assert re.search(r"tiny.base +deduction +likelihood +[01].000 +undefined", run(study, "tomflow", "summary").stdout)
+    tables = run(study, "tomflow", "summary", "--tables").stdout
+    assert re.search(r"tiny.base +deduction +likelihood +[01].000 +undefined", tables)
+    assert "Nothing was trained in this study." in run(study, "tomflow", "summary").stdout
 
 
 def test_examples_that_are_too_long_are_counted(tmp_path):

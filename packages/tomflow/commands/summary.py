@@ -1,74 +1,111 @@
-"""A finished study, in the terminal."""
+"""A finished study, in the terminal: the words of the report's first screen, or its main numbers as tables."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import chdir, suppress
 from pathlib import Path
+from textwrap import fill
 
 import polars as pl
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from tomflow.results import Results, load_results
-from tomflow.runtime.features import all_tables
-from tomflow.runtime.graph import Plan
+from tomflow.runtime import layout
 from tomflow.runtime.planning import load_plan
 from tomflow.runtime.publication import is_published
-from tomflow.steps.report.parts import notes_of
-from tomflow.study.design import stand_in_notes
 from tomflow_core.errors import TomflowError
 from tomflow_core.metric_columns import metric_is
 from tomflow_report.cautions import judge_notes, unread_notes
-from tomflow_report.findings import style_findings
 from tomflow_report.formatting import interval, metric_name, number, p_value
 from tomflow_report.people import correction_notes, without_superseded
 from tomflow_report.seeds import seed_notes
-from tomflow_report.verdicts import claim_findings
+from tomflow_report.summary import Fold, Overview, Verdict, read_overview
+
+_WIDEST = 120
+_COLOURS = {"supported": "bold blue", "contradicted": "bold red"}
 
 
-def print_summary(folder: Path) -> None:
-    results = load_results(folder)
-    console = Console(markup=False, highlight=False)
+def print_summary(folder: Path, *, tables: bool = False) -> None:
+    """A study that an earlier tomflow completed has no stored words, and gets the tables."""
+    console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
-        console.width = 120
+        console.width = _WIDEST
+    if tables or not all((folder / path).is_file() for path in (layout.SUMMARY, layout.REPORT)):
+        _print_tables(console, load_results(folder))
+    else:
+        width = min(console.width, _WIDEST) if console.is_terminal else None
+        for text in _paragraphs(read_overview(folder / layout.SUMMARY), width):
+            console.print(text, soft_wrap=True)
+    if not _is_current(folder):
+        console.print("These numbers are from an earlier run, not of the study that params.yaml now describes.")
+    console.print(f"Report: {(folder / layout.REPORT).absolute()}", soft_wrap=True)
+
+
+def _is_current(folder: Path) -> bool:
+    with chdir(folder), suppress(TomflowError):
+        return is_published(load_plan())
+    return False
+
+
+def _paragraphs(overview: Overview, width: int | None) -> Iterator[Text]:
+    """Without a width, as in a file or a pipe, each paragraph is one line."""
+
+    def each(texts: Iterable[str], first: str = "") -> Iterator[Text]:
+        for text in texts:
+            wrapped = fill(text, width or 1, initial_indent=first, subsequent_indent=" " * len(first)) if width else ""
+            yield Text(wrapped or first + text)
+
+    def verdicts(claims: Iterable[Verdict]) -> Iterator[Text]:
+        for claim in claims:
+            (heading,) = each([f"{claim.verdict.capitalize()}{claim.qualified}: {claim.says}"], "- ")
+            heading.stylize(_COLOURS.get(claim.verdict, "bold"), 2, 2 + len(claim.verdict))
+            yield heading
+            yield from each([*(line.text for line in claim.reasons), *claim.cautions], "    ")
+
+    def folded(folds: Iterable[Fold]) -> Iterator[Text]:
+        for fold in folds:
+            texts = [line.text for line in fold.lines] if fold.is_printed else [f"{fold.heading}: see the report."]
+            yield from each(texts, "- ")
+
+    yield Text(overview.name, "bold")
+    yield from each([" ".join(overview.done)])
+    yield Text("\nWhat was found", "bold")
+    yield from each([overview.headline])
+    yield from verdicts(claim for claim in overview.claims if claim.is_decided)
+    yield from each((f"Holds (exploratory): {line.text}" for line in overview.effects), "- ")
+    yield from verdicts(claim for claim in overview.claims if not claim.is_decided)
+    yield from each((line.text for line in overview.others), "- ")
+    yield from folded(overview.more)
+    yield Text("\nHow far to trust it", "bold")
+    yield from each(overview.cautions, "- ")
+    yield from folded(overview.more_cautions)
+    yield Text()
+    yield from each([overview.key])
+
+
+def _print_tables(console: Console, results: Results) -> None:
+    notes = []
     if results.effects.is_empty():
         console.print(_scores(results.scores))
     else:
         coarse = without_superseded(results.effects).filter(~metric_is(lambda metric: metric.share))
-        untrained = coarse.filter(pl.col("baseline") == pl.col("model") + ".base")
-        for (condition,), effects in untrained.group_by("condition", maintain_order=True):
-            console.print(_effects(condition, effects))
-        if "ability" in untrained.columns and untrained["ability"].is_not_null().any():
-            console.print("Ability is the part of an effect that no habit of answering explains. Its p decides claims.")
-        if untrained["same_source"].any():
-            console.print("* Tested on the arm's own source: this shows that training worked, not that it transfers.")
-        for note in seed_notes(untrained):
-            console.print(note)
-    plan = _published_plan(folder)
-    for note in _notes(results, plan):
-        console.print(note, soft_wrap=True)
-    if not plan:
-        console.print("These numbers are from an earlier run, not of the study that params.yaml now describes.")
-    console.print(f"Report: {results.report}", soft_wrap=True)
-
-
-def _published_plan(folder: Path) -> Plan | None:
-    with chdir(folder), suppress(TomflowError):
-        return plan if is_published(plan := load_plan()) else None
-    return None
-
-
-def _notes(results: Results, plan: Plan | None) -> list[str]:
+        main = coarse.filter((pl.col("baseline") == pl.col("model") + ".base") | pl.col("arm").is_null())
+        for (condition, baseline, arm), effects in main.group_by("condition", "baseline", "arm", maintain_order=True):
+            console.print(_effects(f"{condition} against {'the untrained model' if arm else baseline}", effects))
+        if "ability" in main.columns and main["ability"].is_not_null().any():
+            notes.append("Ability is the part of an effect that no habit of answering explains. Its p decides claims.")
+        if main["same_source"].any():
+            notes.append("* Tested on the arm's own source: this shows that training worked, not that it transfers.")
+        notes += ["Holm p is corrected among the claims if one declares the effect, and else among all other effects."]
+        notes += seed_notes(main)
     scores = results.scores.filter(pl.col("step").is_null()) if "step" in results.scores.columns else results.scores
-    notes = [*unread_notes(scores), *judge_notes(scores), *correction_notes(scores)]
-    notes += stand_in_notes(plan.study, plan.stand_ins) if plan else []
-    if len(results.formats):
-        notes += style_findings(results.formats)
-    tables = {name: getattr(results, name) for name in all_tables()}
-    for each in notes_of(tables, plan.study) if plan else ():
-        notes += [*each.findings, *each.cautions]
-    if len(results.claims):
-        notes += [claim.statement for claim in claim_findings(tables)]
-    return notes
+    notes += [*unread_notes(scores), *judge_notes(scores), *correction_notes(scores)]
+    if "statement" in results.claims.columns:
+        notes += results.claims["statement"].unique(maintain_order=True)
+    for note in notes:
+        console.print(note, soft_wrap=True)
 
 
 def _table(title: str, text: list[str], numbers: list[str]) -> Table:
@@ -80,8 +117,7 @@ def _table(title: str, text: list[str], numbers: list[str]) -> Table:
     return table
 
 
-def _effects(condition: str, effects: pl.DataFrame) -> Table:
-    title = f"{condition} against the untrained model"
+def _effects(title: str, effects: pl.DataFrame) -> Table:
     table = _table(
         title, ["Benchmark", "Scored by"], ["Effect", "Interval", "Holm p", "Ability", "Its Holm p", "Items"]
     )

@@ -17,6 +17,7 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 REPORT = RESULTS / "report" / "index.html"
 BROWSER = REPORT.with_name("items.html")
 PRIVATE_BROWSER = PRIVATE / "report" / BROWSER.name
+SUMMARY = REPORT.with_name("summary.json")
 TABLES = RESULTS / "tables"
 ITEM_SCORES = TABLES / "items.parquet"
 PRIVATE_ITEM_SCORES = PRIVATE / TABLES.name / ITEM_SCORES.name

@@ -26,7 +26,7 @@ def published(plan: Plan) -> dict[Path, tuple[Job, str]]:
 def _fixed_name(file: str) -> Path:
     if Path(file).parent.name == layout.FIGURES.name:
         return layout.FIGURES / Path(file).name
-    return {path.name: path for path in (layout.REPORT, layout.METRICS)}.get(file, layout.TABLES / file)
+    return {path.name: path for path in (layout.REPORT, layout.SUMMARY, layout.METRICS)}.get(file, layout.TABLES / file)
 
 
 def is_published(plan: Plan) -> bool:

@@ -19,6 +19,8 @@ class TrainingSet:
     """Takes the folder that holds the source's files, and how many stories a generator is to write."""
     generated: bool = False
     numbered: Numbered | None = None
+    title: str = ""
+    """What a report calls it, if no benchmark has its name."""
 
 
 def _generated(
@@ -30,11 +32,19 @@ def _generated(
 TRAINING_SETS = {
     "exploretom": TrainingSet(sources.EXPLORETOM, 1, lambda folder, _: exploretom.load(folder, "train")),
     "figqa": TrainingSet(sources.FIGQA, 1, lambda folder, _: figqa.load_train(folder)),
-    "proofwriter": TrainingSet(sources.PROOFWRITER, 1, lambda folder, _: proofwriter.load_train(folder)),
-    "imppres": TrainingSet(sources.IMPPRES, 1, lambda folder, _: imppres.load_train(folder, "prag")),
-    "imppres_literal": TrainingSet(sources.IMPPRES, 1, lambda folder, _: imppres.load_train(folder, "log")),
-    "babi_tracking": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.TRACKING)),
-    "babi_logic": TrainingSet(sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.LOGIC)),
+    "proofwriter": TrainingSet(
+        sources.PROOFWRITER, 1, lambda folder, _: proofwriter.load_train(folder), title="ProofWriter"
+    ),
+    "imppres": TrainingSet(sources.IMPPRES, 1, lambda folder, _: imppres.load_train(folder, "prag"), title="IMPPRES"),
+    "imppres_literal": TrainingSet(
+        sources.IMPPRES, 1, lambda folder, _: imppres.load_train(folder, "log"), title="IMPPRES with literal labels"
+    ),
+    "babi_tracking": TrainingSet(
+        sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.TRACKING), title="bAbI's tracking tasks"
+    ),
+    "babi_logic": TrainingSet(
+        sources.BABI, 1, lambda folder, _: babi.load_train(folder, babi.LOGIC), title="bAbI's logic tasks"
+    ),
     "who_saw": _generated("who_saw", 1, who_saw.generate),
     "belief_basics": _generated("belief_basics", 1, belief_basics.generate),
     "belief_stories": _generated("belief_stories", 2, belief_stories.generate, belief_stories.NUMBERED),

@@ -81,10 +81,10 @@ def test_a_name_that_cannot_be_used_is_refused(names, said):
         Study(name="s", models={"smol": SMOL}, benchmarks={"bigtom": {}, "tomi": {}}, names=names)
 
 
-def test_a_name_changes_no_fingerprint_but_the_pages(tmp_path, monkeypatch):
+def test_a_name_changes_no_fingerprint_but_those_of_the_report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plain = study({"m": {"source": "tiny-random"}}, benchmarks={"who_saw": {}})
     own = type(plain.names)(models={"m": "M"}, arms={"tom": "ToM"}, benchmarks={"who_saw": "W"})
     before, after = (make_plan(each) for each in (plain, plain.model_copy(update={"names": own})))
     changed = [job.kind for key, job in after.jobs.items() if job.fingerprint != before.jobs[key].fingerprint]
-    assert changed == ["page"]
+    assert changed == ["browser", "page"]

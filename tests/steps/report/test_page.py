@@ -17,6 +17,7 @@ from tomflow_core.records import Item, Verdict
 from tomflow_core.tables import as_table
 from tomflow_report.content import Computing, Content, DataUse, HostedUse, TrainingRun
 from tomflow_report.gallery import draw_all
+from tomflow_report.overview import overview_of
 from tomflow_report.page import render_page
 
 MARKUP = '<script>alert(1)</script><img src="http://example.org/x"> {{ 7 * 7 }}'
@@ -121,7 +122,7 @@ def page():
         layouts={name: (table.text, table.numbers) for name, table in all_tables().items()},
         verdicts=given.items(),
     )
-    return Page(render_page(content, draw_all(content), [], []))
+    return Page(render_page(content, draw_all(content), [], overview_of(content, [])))
 
 
 def test_the_page_loads_no_other_file_and_text_stays_text(page):
@@ -135,22 +136,22 @@ def test_the_page_loads_no_other_file_and_text_stays_text(page):
     "sentence",
     [
         "+0.269 [+0.106, +0.432]0.012",
-        "after Holm's correction: 1 of 1",
-        "With one seed, the intervals leave out the variation between seeds",
-        "On metaphors, the rubric judge has not been calibrated",
-        "On metaphors, the reference judge may agree too little with people (weighted kappa 0.250 [0.125, 0.500])",
+        "In 1 of the 1 comparisons, the score or the ability clearly differs",
+        "Each training was run only once (one seed).",
+        "The rubric judge, a model that marks the answers on metaphors, has not been checked against people",
+        "on metaphors, may agree too little with people (weighted kappa 0.250 [0.125, 0.500])",
         "0.250, too low",
         "Another 1 rest on a judge that is not trusted",
         "[+0.106, +0.432]‡withheldwithheld",
         f"Inconclusive (from one seed): {MARKUP}",
-        "m.tom.sft on metaphors cannot be tested: its judge is not trusted",
+        "m.tom.sft cannot be tested on metaphors, because the judge is not trusted",
         "for m with several models: old, new",
         "served as old, new on 2026-01-01 to 2026-01-03",
         "set:ALL*12.5",
-        "full marks to 75% of the reference answers, and to 50% of them when",
-        "metaphors (judge; judge, by reference): over 20% of the replies of m.base, m.tom.sft.seed0 hold no readable",
+        "full marks to 75% of them, and to 50% when",
+        "On metaphors, over 20% of the written replies hold no readable answer, for m.base and m.tom.sft.seed0.",
         "m.tom.sft.seed0 trained on 7 of its 9 examples",
-        "m.base on metaphors (judge): every answer was judged 1.",
+        "m.base, on metaphors (judge): every answer was judged 1.",
     ],
 )
 def test_the_page_gives_the_numbers_and_what_limits_them(page, sentence):

@@ -23,7 +23,9 @@ from tomflow_benchmarks.marking import all_verdicts, mark, people_verdicts
 from tomflow_core.records import Item, Judgment, Verdict
 from tomflow_core.tables import as_table
 from tomflow_data.item_scores import StudyNotes, write_item_scores
-from tomflow_report.findings import exploratory_findings
+from tomflow_report.contrasts import Teller
+from tomflow_report.findings import Explored
+from tomflow_report.names import IDS
 from tomflow_report.people import correction_notes
 from tomflow_report.verdicts import claim_findings
 
@@ -118,6 +120,10 @@ def test_the_items_table_gives_the_corrected_effects_and_never_passes_the_judges
     assert set(judged.filter(pl.col("score").is_null())["item_id"]) == {"7/0"}
 
 
+def unclaimed_findings(tables):
+    return Explored(Teller(tables | {"claims": tables["claims"].clear()}, IDS), {}, 0.05, 0.05).holding()
+
+
 def test_conditions_that_are_read_in_turn_give_the_same_tables(found):
     def by_condition(verdicts):
         return [verdicts[0].clear(), verdicts[0], *(pl.concat(verdicts[first : first + 2]) for first in (1, 3, 5))]
@@ -189,8 +195,7 @@ def test_a_sample_that_was_picked_by_hand_decides_no_claim_and_does_not_leave_it
     picked = study(stories=[str(story) for story in range(SAMPLED)])
     assert picked["claims"].select("metric", "verdict").rows()[:2] == [("corrected_score", "inconclusive")] * 2
     assert "until people score a whole random sample" in claim_findings(picked)[0].reasons[0]
-    ((_, listed),) = exploratory_findings(picked, 0.05, 0.05)
-    assert {sentence.split()[4] for sentence in listed} == {"m.late.sft"}
+    assert {told.effect["condition"] for told in unclaimed_findings(picked)} == {"m.late.sft"}
 
 
 @pytest.mark.parametrize(
@@ -230,14 +235,12 @@ def test_the_judges_own_score_leads_only_where_a_checkpoint_has_no_corrected_one
     assert headline(EXAM.benchmark, table.filter(pl.col("arm").ne_missing("late"))) == ["corrected_score"]
     about, lacking = correction_notes(table)
     assert about.startswith(f"People scored the answers on {SAMPLED} of the {STORIES} stories of b.")
-    assert "missing for m.late.sft.seed0, m.late.sft.seed1," in lacking
+    assert "missing for m.late.sft.seed0 and m.late.sft.seed1," in lacking
 
 
 def test_the_findings_do_not_repeat_the_judges_version_of_a_corrected_effect(found):
-    ((count, listed),) = exploratory_findings(found, 0.05, 0.05)
-    assert count.startswith("Of 6 transfer effects")
-    assert {sentence.split()[4] for sentence in listed} == {"m.able.sft", "m.late.sft"}
-    assert all(("corrected" in sentence) == ("m.able.sft" in sentence) for sentence in listed)
+    listed = {told.effect["condition"]: told.text for told in unclaimed_findings(found)}
+    assert {name: "corrected" in text for name, text in listed.items()} == {"m.able.sft": True, "m.late.sft": False}
 
 
 def test_a_breakdown_is_corrected_on_its_own_part_of_the_sample(found):

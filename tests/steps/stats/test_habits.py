@@ -127,7 +127,7 @@ def test_a_large_gain_by_habit_supports_no_claim_and_the_verdict_names_the_habit
         assert (row["verdict"], row["moved"], row["effect"] > 0.15) == ("inconclusive", "habit", True)
         assert row["habit_name"] == "the option that the story names first"
         assert row["habit"] + row["ability"] == pytest.approx(row["effect"])
-        assert f"Inconclusive (a habit moved, and ability is not shown to; from one seed): {row['says']}" in page
+        assert f"Inconclusive (only a habit of answering clearly differs; from one seed): {row['says']}" in page
         assert "gives the option that the story names first 100% of the time" in row["statement"]
     assert "tiny.habit.sft is not clearly above the blind rule on minds" in claim(results, "content")["statement"]
     assert "tiny.habit.sft is at the ceiling of false_only" in claim(results, "old_place")["statement"]
@@ -141,7 +141,8 @@ def test_a_real_gain_is_supported_and_the_verdict_says_that_it_is_from_one_seed(
     for name in ("real", "both"):
         assert claim(results, name)["statement"].startswith("Supported (from one seed): ")
     summary = run(results.report.parents[2], "tomflow", "summary").stdout
-    assert all(statement in summary for statement in results.claims["statement"])
+    assert "- Supported (from one seed): It is real.\n    With able (SFT), accuracy on minds" in summary
+    assert "tiny-random with habit (SFT) is at the floor of paired (0.00)." in summary
 
 
 def test_the_other_tables_do_not_call_a_habit_ability_either(results):
@@ -171,7 +172,7 @@ def test_matched_pairs_tell_sensitivity_from_a_leaning_and_their_absence_is_said
     assert habit["criterion_ci_high"] < -1
     assert (able["d_prime_change_ci_low"] > 1, able["criterion_ci_low"] < 0 < able["criterion_ci_high"]) == (True, True)
     assert set(results.scores.filter(benchmark="paired")["n_clusters"]) == {able["n_pairs"]} == {40}
-    assert "false_only has no true-belief items" in Page(results.report.read_text()).text
+    assert "false only has no true-belief items" in Page(results.report.read_text()).text
 
 
 def test_the_habits_on_a_private_test_quote_nothing_of_it(results):

@@ -144,7 +144,11 @@ def test_the_report_opens_with_the_verdict_on_each_claim(results, page):
         text in opening for text in ("Supported: It <i>helps</i>.", "Contradicted: It hurts.", "Inconclusive: It is")
     )
     effect = results.effects.filter(arm="tom", against="control", benchmark="minds", metric="accuracy_likelihood")
-    assert f"tiny.tom.sft changes the score on minds (likelihood) by {effect['effect'].item():+.3f}" in opening
+    after, control, lead = effect.select("score", "baseline_score", "effect").row(0)
+    assert (
+        f"With tom (SFT), accuracy on minds (likeliest option) went from 0.40 to {after:.2f}. With the control, wordy "
+        f"(SFT), it is {control:.2f}: a difference of {lead:+.2f}"
+    ) in opening
     assert effect.select("declared", "p_adjusted").row(0) == (True, results.claims["p_adjusted"][0])
     assert not {"b", "i"} & page.tags
 
@@ -154,8 +158,8 @@ def test_a_model_that_only_changes_its_style_is_reported_as_that(results, page):
     assert [row["reading"] for row in rows.values()] == ["ability", None, "style only"]
     wordy = rows["tiny.wordy.sft"]
     assert [wordy[name] for name in ("likelihood", "generation", "unread", "words")] == pytest.approx([0, -0.4, 1, 8])
-    assert re.findall(r"\S+ changed only its answer style on \w+", page.text) == [
-        "tiny.wordy.sft changed only its answer style on minds"
+    assert re.findall(r"On minds, the answers of (.*?) became (.*?)\. .* Only its style changed", page.text) == [
+        ("tiny-random with wordy (SFT)", "8.0 words longer and unreadable 100 percentage points more often")
     ]
 
 
@@ -259,5 +263,5 @@ def test_a_later_benchmark_that_an_arm_holds_stops_the_study_and_retrains_nothin
     run_planted(copy)
     after = tomflow.load_results(copy)
     assert after.effects.filter(benchmark="leak", same_source=True)["arm"].unique().to_list() == ["logic"]
-    assert "The arm logic holds 1 of the 1 stories of the benchmark leak" in after.report.read_text()
+    assert "The training data of logic holds 1 of the 1 stories of the benchmark leak" in after.report.read_text()
     assert len(list(copy.glob("results/train/*/*"))) == 9

@@ -95,7 +95,7 @@ def test_the_search_stops_where_the_text_changes_and_doses_move_the_scenes(folde
     assert scenes.filter(dose=2000000)["text"].n_unique() > 3
     assert not set(scenes.filter(dose=2000000)["text"]) & set(scenes.filter(dose=0)["text"])
     text = Page(results.report.read_text()).text
-    assert "Sample texts of tiny.tom.sft.seed0" in text
+    assert "Sample texts of tiny-random with tom (SFT)" in text
     assert "The coherence search says nothing there" not in text
     drawn = {path.stem for path in folder.glob("results/report/figures/*.pdf")}
     assert {"probes.answer", "map.answer", "coherence", "doses.tiny.base", "doses.tiny.tom.sft"} <= drawn
@@ -241,5 +241,5 @@ def test_the_cpu_study_runs_under_snakemake_with_a_tiny_model(tmp_path):
     edit(folder, changes)
     run(folder, "snakemake", "all")
     assert manifest(folder, "m.base.strength")["facts"]["coefficient"] == 0.2
-    assert "Effects of steering on scores" in run(folder, "tomflow", "summary").stdout
+    assert "A steered model's score clearly differs" in run(folder, "tomflow", "summary").stdout
     assert "Nothing to be done" in run(folder, "snakemake", "all").stdout

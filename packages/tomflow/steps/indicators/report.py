@@ -13,15 +13,19 @@ from tomflow_data.sources import SUBTEXT, TOMSTORIES_PHRASES
 from tomflow_report.content import Content, DataUse, Notes, Section, Tables, split
 from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, Drawing, panels, styled, with_key
 from tomflow_report.formatting import estimate
+from tomflow_report.names import Names
 
 
-def notes(tables: Tables, study: Study) -> Notes:
+def notes(tables: Tables, study: Study, names: Names) -> Notes:
     found = []
-    for row in tables["regression"].filter(pl.col("threshold").is_null()).to_dicts():
+    for row in names.applied(tables["regression"]).filter(pl.col("threshold").is_null()).to_dicts():
         found.append(f"There is no regression on shared phrases for {row['benchmark']}. {row['note']}")
-    for row in _main_fits(tables["regression"]).filter(predictor="overlap").to_dicts():
+    for row in _main_fits(names.applied(tables["regression"])).filter(predictor="overlap").to_dicts():
         beta = estimate(row["beta"], row["ci_low"], row["ci_high"])
-        found.append(f"Across {row['n_models']} models, shared phrases have the beta {beta} on {row['benchmark']}.")
+        found.append(
+            f"Across {row['n_models']} models, one standard deviation more of shared phrases goes with {beta} "
+            f"standard deviations in the score on {row['benchmark']}."
+        )
     return Notes(list(dict.fromkeys(found)))
 
 
@@ -29,7 +33,7 @@ def section(task: Task, content: Content) -> Section | None:
     if not len(table := content.tables["indicators"]):
         return None
     drawings, data = {}, []
-    if len(shares := table.drop_nulls("overlap")):
+    if len(shares := content.names.applied(table).drop_nulls("overlap")):
         drawings["indicators"] = _figure(shares, content.settings["probing"]["indicators"]["threshold"])
     for job in task.sources(CUES.kind).values():
         if name := job.spec(CuesSpec).source:
@@ -49,9 +53,7 @@ def _main_fits(regression: pl.DataFrame) -> pl.DataFrame:
 @styled
 def _figure(table: pl.DataFrame, threshold: float) -> Drawing:
     main = table.filter(threshold=threshold).sort("overlap", descending=True, maintain_order=True)
-    figure, (ranked, varied) = panels(
-        2, height=max(2.7, 0.9 + 0.22 * len(main)), share=False, margin=0.3 + len(main) // 5 / 6
-    )
+    figure, (ranked, varied) = panels(2, height=max(2.7, 0.9 + 0.22 * len(main)), share=False, margin=0.3)
     places = pl.Series(range(len(main)))
     ranked.hlines(places, main["ci_low"], main["ci_high"], color="black", linewidth=1.2)
     ranked.plot(main["overlap"], places, "ko", markersize=4.5, clip_on=False, label="With the same state")

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from tomflow_report.drawing import Drawing, draw_estimate, drawn, key_to, label_rows, panels, styled
+from tomflow_report.drawing import Drawing, add_key, draw_estimate, drawn, key_to, label_rows, panels, styled
 
 
 @styled
@@ -16,11 +16,11 @@ def beside_people(people: pl.DataFrame) -> Drawing:
     labels = {
         group: sorted(
             {key for test in own.values() for key in test},
-            key=lambda key: (key[0], key[1].replace("DPO", "T").replace("dpo", "t")),
+            key=lambda key: (key[0], key[1].replace("DPO", "T")),
         )
         for group, own in entries.items()
     }
-    height = 0.75 + 0.23 * max(map(len, labels.values()))
+    height = 0.75 + 0.3 * max(map(len, labels.values()))
     figure, axes = panels(len(groups) * len(tests), height, share=False, margin=0.25, in_a_row=len(tests))
     for place, panel in enumerate(axes):
         group, test = groups[place // len(tests)], tests[place % len(tests)]
@@ -33,7 +33,7 @@ def beside_people(people: pl.DataFrame) -> Drawing:
             panel.sharex(axes[0])
     kinds = sorted({kind for own in labels.values() for kind, _ in own})
     names = ("People", "The published model", "This study")
-    figure.legend(handles=[key_to(2 - kind, names[kind]) for kind in kinds], loc="outside lower center", ncols=3)
+    add_key(figure, [key_to(2 - kind, names[kind]) for kind in kinds])
     return drawn(figure)
 
 

@@ -8,14 +8,15 @@ from tomflow.steps.people.plan import PEOPLE, PeopleFacts, PeopleSpec
 from tomflow.study.schema import Study
 from tomflow_core.store import read_manifest
 from tomflow_report.content import Content, DataUse, Notes, Section, Tables, how_many
+from tomflow_report.names import Names
 
 
-def notes(tables: Tables, study: Study) -> Notes:
+def notes(tables: Tables, study: Study, names: Names) -> Notes:
     if not len(rows := tables["people"].drop_nulls("p_value")):
         return Notes()
     count = how_many(rows, pl.col("p_adjusted") < study.stats.alpha)
-    caveat = "" if rows["same_items"].all() else " The tests differ."
-    return Notes([f"Changes in a model that differ from the participants' gain: {count}.{caveat}"])
+    caveat = "" if rows["same_items"].all() else " The people and the models did not take the same tests."
+    return Notes([f"In {count} comparisons, a model's change clearly differs from the participants' gain.{caveat}"])
 
 
 def section(task: Task, content: Content) -> Section | None:
@@ -28,5 +29,5 @@ def section(task: Task, content: Content) -> Section | None:
         data.append(DataUse(job.name, "comparison", whose, "yours", facts.rows, None, dropped))
     tests = (content.settings["stats"]["published"] or {}).get("tests", {})
     values = {"source": published.SOURCE, "beside": {ours: published.TESTS[theirs] for theirs, ours in tests.items()}}
-    drawings = {"people": figures.beside_people(table)}
+    drawings = {"people": figures.beside_people(content.names.applied(table))}
     return Section(__file__, "People and models", "people", "effects", values, drawings, data)

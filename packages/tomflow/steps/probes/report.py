@@ -1,27 +1,46 @@
 """What the report says and shows of the probes."""
 
+import polars as pl
+
 from tomflow.runtime.task import Task
 from tomflow.steps.probes import figures
 from tomflow.steps.probes.plan import PROBES
+from tomflow.steps.probes.tables import PROBE_CHANGED
 from tomflow.study.schema import Study
+from tomflow_report.cautions import some
 from tomflow_report.content import Content, Notes, Section, Tables, how_many, split
+from tomflow_report.formatting import counted
+from tomflow_report.names import Names
 
 
-def notes(tables: Tables, study: Study) -> Notes:
+def notes(tables: Tables, study: Study, names: Names) -> Notes:
     found = []
     if len(rows := tables["layers"]):
-        count = how_many(rows, "found")
-        found.append(f"Probes that beat their shuffled-label control after Holm's correction: {count}.")
+        works = rows.filter("found")["checkpoint"].to_list()
+        said = f"A probe tries to read a label from a model's inner states. Of {counted(len(rows), 'probe')}, "
+        said += f"{len(works)} clearly" if works else "none"
+        found.append(
+            said
+            + f" {'beats' if len(works) < 2 else 'beat'} shuffled labels"
+            + (f": in {some(map(names.subject, works))}." if works else ".")
+        )
     if len(rows := tables["representations"]):
-        readings = rows.group_by("reading", maintain_order=True).len().rows()
-        found.append(f"What training changed, by probe: {', '.join(f'{name} ({n})' for name, n in readings)}.")
-    return Notes(found)
+        clear = pl.col("reading").is_in(PROBE_CHANGED)
+        found.append(
+            f"Training clearly changed what a probe can read in {how_many(rows, clear)} comparisons."
+            if len(rows.filter(clear))
+            else "No trained model's probe differs clearly from the untrained model's."
+        )
+    return Notes([" ".join(found)] if found else [])
 
 
 def section(task: Task, content: Content) -> Section | None:
-    maps, drawings = task.tables(PROBES.kind, "map"), {}
-    for probed, rows in split(content.tables["probes"], "task").items():
-        drawings[f"probes.{probed}"] = figures.layers(rows, content.tables["layers"].filter(task=probed))
-        if points := {name: own for name, table in maps.items() if len(own := table.filter(task=probed))}:
+    maps, drawings, names = task.tables(PROBES.kind, "map"), {}, content.names
+    layers = names.applied(content.tables["layers"])
+    for probed, rows in split(names.applied(content.tables["probes"]), "task").items():
+        drawings[f"probes.{probed}"] = figures.layers(rows, layers.filter(task=probed))
+        if points := {
+            names.checkpoint(name): own for name, table in maps.items() if len(own := table.filter(task=probed))
+        }:
             drawings[f"map.{probed}"] = figures.embedding_map(points)
     return Section(__file__, "Probes", "probes", drawings=drawings) if drawings else None

@@ -40,6 +40,7 @@ _READINGS = {
     ("unclear", "changed"): "what it says; the probe is unclear",
     ("changed", "unclear"): "what it represents; the score is unclear",
 }
+PROBE_CHANGED = [reading for (probe, _), reading in _READINGS.items() if probe == "changed"]
 
 _TASK = {"Task": plain("task"), "Only": plain("level")}
 _PROBE = {

@@ -25,8 +25,10 @@ from tomflow_core.tables import read_table
 from tomflow_report.content import Content
 from tomflow_report.gallery import draw_all
 from tomflow_report.latex import as_latex
+from tomflow_report.overview import overview_of
 from tomflow_report.page import render_page
 from tomflow_report.runs import without_withheld
+from tomflow_report.summary import write_overview
 from tomflow_report.tables import shown
 
 
@@ -47,7 +49,9 @@ def page(task: Task) -> None:
     for name, drawing in drawings.items():
         (folder / f"{name}.svg").write_bytes(drawing.svg)
         (folder / f"{name}.pdf").write_bytes(drawing.pdf)
-    html = render_page(content, drawings, sections, notes_of(content.tables, spec.study))
+    overview = overview_of(content, notes_of(content, spec.study))
+    write_overview(task.out / layout.SUMMARY.name, overview)
+    html = render_page(content, drawings, sections, overview)
     (task.out / "index.html").write_text(html, encoding="utf-8")
 
 

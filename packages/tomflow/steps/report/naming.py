@@ -6,10 +6,12 @@ from collections.abc import Iterable, Mapping
 from tomflow.runtime.labels import Label
 from tomflow.study.probing import PUSHES
 from tomflow.study.schema import Study, Subject
+from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import TITLES
 from tomflow_report.names import Names, Standing
 
 _UNTRAINED = "untrained"
+_DATA = {name: each.title or TITLES.get(name, name) for name, each in TRAINING_SETS.items()}
 
 
 def names_of(study: Study, labels: Iterable[Label]) -> Names:
@@ -26,13 +28,18 @@ def names_of(study: Study, labels: Iterable[Label]) -> Names:
         return f"{models[label.model]}, " * (len(models) > 1) + _within_model(label, arms)
 
     conditions = _distinct({label.condition: with_model(label) for label in labels})
-    checkpoints, standings = {}, {}
+    checkpoints, standings, subjects = {}, {}, {}
     for label in labels:
-        seed = f", seed {label.seed}" if several_seeds and label.seed is not None else ""
-        checkpoints[label.name] = conditions[label.condition] + seed
+        seed = [f"seed {label.seed}"] if several_seeds and label.seed is not None else []
+        checkpoints[label.name] = ", ".join([conditions[label.condition], *seed])
         standing = Standing(label.model, label.arm, _stages(label), _within_model(label, arms), label.is_final)
         standings |= dict.fromkeys([label.condition, label.name], standing)
-    return Names(models, arms, _distinct(benchmarks, given.benchmarks), conditions, _distinct(checkpoints), standings)
+        subject = models[label.model] + (f" with {arms[label.arm]} ({_stages(label)})" if label.arm else "")
+        subject += " before training" * (not label.arm and label.model in trained)
+        for id_, notes in ((label.condition, _variations(label)), (label.name, [*_variations(label), *seed])):
+            subjects[id_] = subject + f" [{', '.join(notes)}]" * bool(notes)
+    benchmarks = _distinct(benchmarks, given.benchmarks)
+    return Names(models, arms, benchmarks, conditions, _distinct(checkpoints), standings, subjects, _DATA)
 
 
 def _words(id_: str) -> str:

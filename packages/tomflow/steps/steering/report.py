@@ -13,6 +13,7 @@ from tomflow.study.schema import Study
 from tomflow_data.sources import SUBTEXT
 from tomflow_report.cautions import some
 from tomflow_report.content import Content, DataUse, Notes, Section, Tables, how_many, split
+from tomflow_report.names import Names
 
 _SAMPLES = 2
 _CAUTIONS = {
@@ -23,20 +24,20 @@ _CAUTIONS = {
 }
 
 
-def notes(tables: Tables, study: Study) -> Notes:
+def notes(tables: Tables, study: Study, names: Names) -> Notes:
     if not (steering := study.probing and study.probing.steering):
         return Notes()
     found, clear = [], pl.col("p_adjusted") < study.stats.alpha
     for measure in ("emotion_words", "valence", "arousal", "names_state"):
         if counts := _differences(tables["doses"].filter(pl.col("direction") != "random", measure=measure), clear):
-            found.append(f"{MEASURES[measure]}, in steered scenes, after Holm's correction in that measure: {counts}.")
+            found.append(f"In the scenes that steered models wrote, “{MEASURES[measure]}” clearly differs {counts}.")
     controls = [name for name, push in PUSHES.items() if push.direction == "random"]
     labels = tables["scores"].filter(pl.col("steering").is_in(controls)).select("model", "arm", "stage", "steering")
     random = [Label(**row).condition for row in labels.unique().to_dicts()]
     steered = tables["steered"].filter(~pl.col("condition").is_in(random), withheld=False)
     if counts := _differences(steered, clear):
-        found.append(f"Effects of steering on scores, after Holm's correction: {counts}.")
-    return Notes(found, _cautions(tables, study.stats.alpha) + _unfounded_layers(tables, steering.layer))
+        found.append(f"A steered model's score clearly differs {counts}.")
+    return Notes(found, _cautions(tables, study.stats.alpha, names) + _unfounded_layers(tables, steering.layer, names))
 
 
 def section(task: Task, content: Content) -> Section | None:
@@ -44,7 +45,9 @@ def section(task: Task, content: Content) -> Section | None:
     if not len(tables["directions"]):
         return None
     if len(tables["coherence"]):
-        drawings["coherence"] = figures.coherence(tables["coherence"], tables["directions"])
+        drawings["coherence"] = figures.coherence(
+            *(content.names.applied(tables[name]) for name in ("coherence", "directions"))
+        )
     for condition, rows in split(tables["doses"].filter(against="unsteered").drop_nulls("effect"), "condition").items():
         drawings[f"doses.{condition}"] = figures.dose_response(rows)
     samples = {name: _samples(scenes) for name, scenes in task.tables(SCENES.kind, "scenes").items()}
@@ -55,37 +58,38 @@ def section(task: Task, content: Content) -> Section | None:
     return Section(__file__, "Steering", "steering", values={"samples": samples}, drawings=drawings, data=[words])
 
 
-def _cautions(tables: Tables, alpha: float) -> list[str]:
+def _cautions(tables: Tables, alpha: float, names: Names) -> list[str]:
     rows = tables["directions"].filter(direction="contrast")
     said = [
-        f"Steering {some(names)}: {caution}"
+        f"Steering {some(map(names.subject, ids))}: {caution}"
         for basis, caution in _CAUTIONS.items()
-        if (names := rows.filter(basis=basis)["checkpoint"].to_list())
+        if (ids := rows.filter(basis=basis)["checkpoint"].to_list())
     ]
     degraded = tables["doses"].filter(
         pl.col("measure").is_in(["repetition", "words"]), pl.col("p_adjusted") < alpha, against="unsteered"
     )
-    if names := degraded["condition"].unique(maintain_order=True).to_list():
-        said.append(f"Steering {some(names)} changes the scenes' length or repetition, which moves other measures too.")
+    if ids := degraded["condition"].unique(maintain_order=True).to_list():
+        said.append(
+            f"Steering {some(map(names.subject, ids))} changes the scenes' length or repetition, which moves "
+            "other measures too."
+        )
     if len(rows) and (masked := rows["n_masked"][0]) < (pairs := rows["n_pairs"][0]):
         said.append(f"The state's name was found, and masked, in {masked} of the {pairs} explicit vignettes.")
     return said
 
 
-def _unfounded_layers(tables: Tables, layer: int | str) -> list[str]:
+def _unfounded_layers(tables: Tables, layer: int | str, names: Names) -> list[str]:
     """`layer` is the study's setting."""
     lost = tables["layers"].filter(pl.col("level").is_null(), ~pl.col("found"), task=str(layer))
-    names = [
-        name for name in lost["checkpoint"] if isinstance(layer, str) and name in tables["directions"]["checkpoint"]
-    ]
+    ids = [name for name in lost["checkpoint"] if isinstance(layer, str) and name in tables["directions"]["checkpoint"]]
     note = "the probe that chose the layer is not shown to beat its control, so that choice may be chance."
-    return [f"Steering {some(names)}: {note}"] if names else []
+    return [f"Steering {some(map(names.subject, ids))}: {note}"] if ids else []
 
 
 def _differences(effects: pl.DataFrame, clear: pl.Expr) -> str:
     return ", and ".join(
-        f"{how_many(rows, clear)} differ from {name}"
-        for against, name in (("unsteered", "the unsteered model"), ("random", "a random direction"))
+        f"from {name} in {how_many(rows, clear)} comparisons"
+        for against, name in (("unsteered", "that without steering"), ("random", "that with a random direction"))
         if len(rows := effects.filter(against=against).drop_nulls("p_value"))
     )
 

@@ -9,6 +9,7 @@ from tomflow.study.schema import Study
 from tomflow_core.metric_columns import metric_is
 from tomflow_core.metrics import ACCURACY, Metric
 from tomflow_report.content import Content, Notes, Section, Tables
+from tomflow_report.names import Names
 from tomflow_report.side_by_side import side_by_side
 from tomflow_synth.stories.retelling import UNTOLD
 
@@ -20,12 +21,12 @@ _HEADINGS = {
 }
 
 
-def notes(tables: Tables, study: Study) -> Notes:
+def notes(tables: Tables, study: Study, names: Names) -> Notes:
     final = tables["scores"].filter(pl.col("step").is_null())
     untold = final.filter(metric_is(lambda metric: metric.measure == UNTOLD)).unique("benchmark", maintain_order=True)
     cautions = [
-        f"On {name}, {count} stories were not retold, since no draft passed the checks. They are scored apart, as "
-        "template accuracy, and no effect is tested on them."
+        f"On {names.benchmark(name)}, {count} stories were not retold, since no draft passed the checks. They keep "
+        "their first wording and are scored apart, as “template accuracy”. No effect is tested on them."
         for name, count in untold.select("benchmark", "n_clusters").rows()
     ]
     return Notes(cautions=cautions)

@@ -4,10 +4,11 @@ from tomflow.runtime.task import Task
 from tomflow.study.schema import Study
 from tomflow.study.unmatched import rounding_notes, unmatched_notes
 from tomflow_report.content import Content, Notes, Section, Tables
+from tomflow_report.names import Names
 from tomflow_train.settings import MOST_WEIGHT
 
 
-def notes(tables: Tables, study: Study) -> Notes:
+def notes(tables: Tables, study: Study, names: Names) -> Notes:
     cautions, training = [*unmatched_notes(study), *rounding_notes(study)], study.training
     grpo = [each for arm in training.arms if (each := training.recipe(arm).grpo)] if training else []
     templates = [text for entry in study.benchmarks.values() for text in entry.templates.values()]
