@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from tomflow_core.findings import ANY_STYLE, Moved
-from tomflow_core.metrics import ACCURACY, CORRECTED, PEOPLE, SCORE, Metric
+from tomflow_core.metrics import ACCURACY, CORRECTED, PEOPLE, SCORE, Metric, Scorer
 from tomflow_report.cells import Row
 from tomflow_report.formatting import capital, metric_name, rough, rough_estimate
 from tomflow_report.names import Names
@@ -155,7 +155,7 @@ class Teller:
         return {name: {each.mode for each in own if each.mode} for name, own in self._metrics.items()}
 
     @cached_property
-    def _judges(self) -> dict[str, set[str | None]]:
+    def _judges(self) -> dict[str, set[Scorer | None]]:
         return {name: {each.scorer for each in own} - {None, PEOPLE, CORRECTED} for name, own in self._metrics.items()}
 
     @cached_property

@@ -9,6 +9,7 @@ import polars as pl
 
 from tomflow_core.findings import ANY_STYLE, ONLY_STYLE, FormatChange, Who
 from tomflow_core.metrics import Metric
+from tomflow_report.cautions import some
 from tomflow_report.cells import Row
 from tomflow_report.contrasts import MODELS, Teller, sentences, size_of
 from tomflow_report.formatting import capital, counted, listed, rough, rough_estimate
@@ -103,14 +104,15 @@ class Explored:
         ):
             if rows := [row for row in first if (row["against"] == MODELS, row["same_source"]) == kind]:
                 found = f"{counted(len(rows), 'comparison shows', 'comparisons show')} no clear {what} in ability"
-                yield sentences(f"{where}, {found}.", self._reach(rows, what))
+                tests = some((self._teller.names.benchmark(row["benchmark"]) for row in rows), "tests")
+                yield sentences(f"{where} ({tests}), {found}.", self._reach(rows, what))
 
     def _reach(self, rows: list[Row], what: str) -> str:
         """The sizes are before Holm's correction, so it takes at least that much."""
         sizes = [row["detectable" if row["ability"] is None else "ability_detectable"] for row in rows]
         small = sum(self._below(row["p_equivalence"]) for row in rows)
-        some = "it" if len(rows) == 1 else "all of them" if small == len(rows) else f"{small} of them"
-        bounded = f"In {some}, any {what} in the score is shown to be under {self._margin:g}." if small else ""
+        which = "it" if len(rows) == 1 else "all of them" if small == len(rows) else f"{small} of them"
+        bounded = f"In {which}, any {what} in the score is shown to be under {self._margin:g}." if small else ""
         if small == len(rows):
             return bounded
         if not any(sizes):
@@ -155,7 +157,7 @@ class Explored:
         tell, notes = self._teller, list[str | None]()
         topic = self._topics[row["condition"], row["benchmark"], row["baseline"] if row["against"] == MODELS else None]
         if not self._leads(row):
-            notes.append("The test's main score shows no clear difference.")
+            notes.append("The test's main score shows no clear difference in ability.")
         for other in topic if row["against"] not in (*_CONTROLS, MODELS) else ():
             if other["against"] in _CONTROLS and other["metric"] == row["metric"] and not self._holds(other):
                 notes.append(

@@ -33,11 +33,12 @@ def overview_of(content: Content, notes: Sequence[Notes]) -> Overview:
     if tables["scores"]["arm"].is_null().all():
         scores = _lines(list(findings.score_findings(teller, content.leading(content.final("scores")))), content)
     habits = _lines(explored.habits(), content)
-    others = [*explored.nulls(), *findings.other_counts(teller, content.alpha)]
-    others += [finding for each in notes for finding in each.findings]
+    nulls = map(Line, [*explored.nulls(), *findings.other_counts(teller, content.alpha)])
+    features = [Line(finding) for each in notes for finding in each.findings]
+    most = _MOST_SCORES // 2 if len(tables["effects"]) else _MOST_SCORES
     folds = [
         Fold(counted(len(held[room:]), "more effect holds", "more effects hold"), held[room:]),
-        Fold(counted(len(scores[_MOST_SCORES:]), "more score"), scores[_MOST_SCORES:]),
+        Fold(counted(len(scores[most:]), "more score"), scores[most:]),
         Fold(f"{counted(len(habits), 'score')} clearly moved, but a habit of answering may explain it", habits),
     ]
     warnings, asides = _cautions(content, notes)
@@ -47,7 +48,7 @@ def overview_of(content: Content, notes: Sequence[Notes]) -> Overview:
         headline=_headline(content, claims, len(held), explored),
         claims=_verdicts(claims, content),
         effects=held[:room],
-        others=[*scores[:_MOST_SCORES], *map(Line, others)],
+        others=[*nulls, *scores[:most], *features],
         more=[fold for fold in folds if fold.lines],
         cautions=warnings,
         more_cautions=[fold for fold in asides if fold.lines],
@@ -83,7 +84,7 @@ def _headline(content: Content, claims: list[Finding], held: int, explored: Expl
 
 def _verdicts(claims: list[Finding], content: Content) -> list[Verdict]:
     """The models for which a claim has the same verdict share an entry. The decided ones come first."""
-    alike, verdicts, shown = defaultdict[tuple[str, str], list[Finding]](list), [], 0
+    alike, verdicts, shown = defaultdict[tuple[str, str], list[Finding]](list), list[Verdict](), 0
     for claim in sorted(claims, key=lambda claim: _VERDICTS.index(claim.verdict)):
         alike[claim.contrasts[0]["claim"], claim.heading].append(claim)
     for own in alike.values():

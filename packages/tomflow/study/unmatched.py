@@ -1,7 +1,7 @@
 """Arms that a study compares although they are trained differently. Their contrast is then not of the data alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import Any
 
@@ -10,14 +10,17 @@ from tomflow.study.recipes import Recipe, changes
 from tomflow.study.schema import Study, Training
 
 
-def unmatched_notes(study: Study) -> list[str]:
-    """One for each arm that others are compared with, and each way in which they differ from it."""
+def unmatched_notes(study: Study, called: Callable[[str], str] = str) -> list[str]:
+    """One for each arm that others are compared with, and each way in which they differ from it.
+
+    `called` gives an arm's name for readers.
+    """
     if not (training := study.training):
         return []
     alike = defaultdict[tuple[str, str], list[str]](list)
     for arm, other in _compared(study, training):
-        if found := differences(training, arm, other):
-            alike[other, "; ".join(found)].append(arm)
+        if found := differences(training, arm, other, called):
+            alike[called(other), "; ".join(found)].append(called(arm))
     return [
         f"The arm{'s' * (len(arms) > 1)} {', '.join(arms)} {'are' if len(arms) > 1 else 'is'} compared with {other}, "
         f"which is trained differently: {found}. A difference between them may come from that, and not from their data."
@@ -37,9 +40,10 @@ def rounding_notes(study: Study) -> list[str]:
     ]
 
 
-def differences(training: Training, arm: str, other: str) -> list[str]:
+def differences(training: Training, arm: str, other: str, called: Callable[[str], str] = str) -> list[str]:
     """In words. A stage that only one of them gets counts only if a stage that both get continues it."""
     ours, theirs = _as_sized(training, arm), _as_sized(training, other)
+    arm, other = called(arm), called(other)
     found = [
         f"{key} is {_spelled(key, one)} where {other} has {_spelled(key, two)}"
         for key, one, two in changes(ours, theirs)

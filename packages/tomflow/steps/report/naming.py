@@ -28,7 +28,7 @@ def names_of(study: Study, labels: Iterable[Label]) -> Names:
         return f"{models[label.model]}, " * (len(models) > 1) + _within_model(label, arms)
 
     conditions = _distinct({label.condition: with_model(label) for label in labels})
-    checkpoints, standings, subjects = {}, {}, {}
+    checkpoints, standings, subjects = dict[str, str](), dict[str, Standing](), dict[str, str]()
     for label in labels:
         seed = [f"seed {label.seed}"] if several_seeds and label.seed is not None else []
         checkpoints[label.name] = ", ".join([conditions[label.condition], *seed])

@@ -9,7 +9,7 @@ from tomflow_train.settings import MOST_WEIGHT
 
 
 def notes(tables: Tables, study: Study, names: Names) -> Notes:
-    cautions, training = [*unmatched_notes(study), *rounding_notes(study)], study.training
+    cautions, training = [*unmatched_notes(study, names.arm), *rounding_notes(study)], study.training
     grpo = [each for arm in training.arms if (each := training.recipe(arm).grpo)] if training else []
     templates = [text for entry in study.benchmarks.values() for text in entry.templates.values()]
     if any(each.format == "reasoning" for each in grpo) and not any("<think>" in text for text in templates):
