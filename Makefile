@@ -108,6 +108,7 @@ graphviz:
 
 chromium:
 	command -v chromium || command -v google-chrome || $(APT) chromium
+	command -v pdftotext || $(APT) poppler-utils
 
 test-install: $(INSTALLED)
 	if ! command -v conda && command -v micromamba && ! test -d .venv-conda; then \

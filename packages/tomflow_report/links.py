@@ -16,9 +16,9 @@ def links_of(row: Row, content: Content) -> list[Link]:
         leading = content.headlines[second]
         tests[second] = row["metric"] if row["metric"] in leading or not leading else leading[0]
     links = []
-    for benchmark, metric in tests.items():
+    for which, (benchmark, metric) in zip(("first", "second"), tests.items(), strict=False):
         private = content.settings["benchmarks"][benchmark]["private"]
-        text = "private " * private + "items" + f" of {content.names.benchmark(benchmark)}" * (len(tests) > 1)
+        text = f"{which} test's " * (len(tests) > 1) + "private " * private + "items"
         links.append(
             Link(text, _PRIVATE * private + items_address(benchmark, metric, row["condition"], row["baseline"]))
         )

@@ -98,8 +98,8 @@ def test_a_family_is_as_large_as_the_factor_by_which_holm_raised_its_least_p(tra
     tables = trained[0].tables
     sizes = []
     for rows in (tables["claims"], tables["effects"].filter(~pl.col("declared"))):
-        for p in ("p_value", "p_moved"):
-            sizes.append(round(rows[f"{p}_adjusted"].min() / rows[p].min()))
+        for p, adjusted in (("p_value", "p_adjusted"), ("p_moved", "p_moved_adjusted")):
+            sizes.append(round(rows[adjusted].min() / rows[p].min()))
     assert sizes[0] == 2  # Two claims share a contrast, and one cannot be tested.
     said = re.findall(r"(\d+) tests of the score, and (\d+) of ability", family_note("effects", tables))
     assert [int(size) for family in said for size in family] == sizes
