@@ -57,5 +57,5 @@ def generate(model: Any, lead: list[int], prompts: Sequence[Prompt], budget: int
 
 
 def _decode(model: Any, states: torch.Tensor, mask: torch.Tensor, ids: torch.Tensor, **options: Any) -> Any:
-    read = BaseModelOutput(last_hidden_state=states)  # type: ignore[arg-type]
+    read = BaseModelOutput(last_hidden_state=states)
     return model(encoder_outputs=read, attention_mask=mask, decoder_input_ids=ids, **options)

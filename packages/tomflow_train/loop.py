@@ -16,6 +16,10 @@ from tomflow_train.snapshots import Snapshots
 _COMPLETE = "complete"
 
 
+class DivergedError(TomflowError):
+    pass
+
+
 class Trained(NamedTuple):
     curves: pl.DataFrame
     """One row for each optimiser step."""
@@ -45,7 +49,7 @@ class _Watch(TrainerCallback):
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: object) -> None:
         if not math.isfinite(loss := logs.get("loss", logs.get("eval_loss", 0.0))):
-            raise TomflowError(
+            raise DivergedError(
                 f"The loss is {loss} at step {state.global_step}. "
                 "Lower `learning_rate`, or use `dtype: bfloat16` or `float32`."
             )

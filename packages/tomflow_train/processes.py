@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -16,7 +17,7 @@ import torch
 
 from tomflow_core.protocols import Progress
 from tomflow_models.loading import require_gpus
-from tomflow_train.loop import Trained, train
+from tomflow_train.loop import DivergedError, Trained, train
 
 
 def train_on(gpus: int, make_trainer: Callable[[], Any], adapter: Path, progress: Progress) -> Trained:
@@ -36,7 +37,11 @@ def train_on(gpus: int, make_trainer: Callable[[], Any], adapter: Path, progress
         process.start()
         threading.Thread(target=_end_if_it_fails, args=(process,), daemon=True).start()
     _join(0, gpus, port)
-    trained = train(make_trainer(), adapter, progress)
+    try:
+        trained = train(make_trainer(), adapter, progress)
+    except DivergedError:
+        torch.distributed.destroy_process_group()
+        raise
     torch.distributed.destroy_process_group()
     return trained
 
@@ -44,7 +49,8 @@ def train_on(gpus: int, make_trainer: Callable[[], Any], adapter: Path, progress
 def _follow(rank: int, count: int, port: int, make_trainer: Callable[[], Any], adapter: Path) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _join(rank, count, port)
-    train(make_trainer(), adapter, lambda done, total, note="": None)
+    with suppress(DivergedError):  # All see the same loss, and the first decides whether that ends the job.
+        train(make_trainer(), adapter, lambda done, total, note="": None)
     torch.distributed.destroy_process_group()
 
 

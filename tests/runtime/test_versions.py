@@ -76,6 +76,7 @@ OUTPUTS = {
     "sweep": "ef04d3b4ba18",
     "vignettes": "69773d1b4ff4",
 }
+SWEPT = {"trial": "a9413aa252ad", "trial_start": "e53d8c04279f", "choice": "c91f5376b581"}
 PLANNED = "50d992cd9b87"
 
 
@@ -121,7 +122,13 @@ def test_the_fingerprint_of_every_costly_step_is_pinned(tmp_path):
     for job in _costly(_plan(tmp_path, {})):
         found[job.kind][job.name] = job.fingerprint
     assert {kind: digest(jobs)[:12] for kind, jobs in found.items()} == FINGERPRINTS
-    assert {kind for kind, step in all_steps().items() if step.version} == {*FINGERPRINTS, "download"}
+    assert {kind for kind, step in all_steps().items() if step.version} == {*FINGERPRINTS, *SWEPT, "download"}
+
+
+def test_the_fingerprints_of_a_sweep_are_pinned(tmp_path):
+    """Its outputs are compared with plain transformers in test_planted_best.py."""
+    plan = _plan(tmp_path, {"training.sweep": {"sft": {"epochs": [1, 2]}, "dpo": {"beta": [0.1, 0.3]}}})
+    assert {kind: digest([job.fingerprint for job in plan.of_kind(kind)])[:12] for kind in SWEPT} == SWEPT
 
 
 def test_no_output_changes_under_its_version(tmp_path):

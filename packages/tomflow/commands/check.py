@@ -24,6 +24,7 @@ from tomflow.steps.data.adapters import adapter_notes
 from tomflow.steps.data.plan import DownloadSpec
 from tomflow.steps.infer.requirements import model_problems
 from tomflow.steps.stats.plan import labels_of
+from tomflow.steps.sweep.plan import forecast_notes
 from tomflow.steps.train.plan_examples import ExamplesSpec
 from tomflow.study.design import stand_in_notes
 from tomflow.study.schema import Study
@@ -157,7 +158,7 @@ def _print_forecast(plan: Plan, forecast: Forecast, to_download: int) -> None:
     print(f"Disk, roughly: {needed or 'nothing that can be counted'}. {spell_bytes(free)} is free for results.")
     if disk.while_training:
         print(f"Each training job also keeps up to {spell_bytes(disk.while_training)} under work/ until it ends.")
-    for line in (*memory_lines(plan, forecast), *hours_lines(plan, forecast)):
+    for line in (*forecast_notes(plan), *memory_lines(plan, forecast), *hours_lines(plan, forecast)):
         print(as_text(line))
     for name in forecast.unshaped:
         print(f"The sizes of {name} could not be read from its config.json, so its disk and GPU memory are left out.")

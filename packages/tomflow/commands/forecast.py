@@ -19,6 +19,7 @@ from tomflow.steps.grade.specs import JudgmentsSpec, SampleSpec
 from tomflow.steps.infer.methods import foreseen
 from tomflow.steps.infer.plan import RequestsSpec
 from tomflow.steps.probes.plan import StatesSpec
+from tomflow.steps.sweep.plan import TRIAL, TRIAL_START, TrialSpec
 from tomflow.steps.train.choosing import Order, choose, load_examples, load_items
 from tomflow.steps.train.examples import read_examples
 from tomflow.steps.train.plan import TrainingSpec, lora_of
@@ -40,6 +41,7 @@ _SAVED_STATES = 3
 _USUAL_LENGTH = 2048
 """Of prompts that are not known before the run."""
 _FIRST_ROWS = 200
+_TRAININGS = ("sft", "dpo", "grpo", TRIAL.kind, TRIAL_START.kind)
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Forecast:
         return next(iter(self._examples[job.id]), None)
 
     def training_tokens(self) -> float:
-        return sum(self.load(self._plan, job).tokens for job in self._pending("sft", "dpo", "grpo"))
+        return sum(self.load(self._plan, job).tokens for job in self._pending(*_TRAININGS))
 
     def answering_tokens(self) -> float:
         """Without those of judges, writers, searches and the probe stage."""
@@ -103,20 +105,20 @@ class Forecast:
 
     def disk(self) -> Disk:
         adapters = models = states = training = 0
-        for job in self._pending("sft", "dpo", "grpo"):
-            spec = job.spec(TrainingSpec)
+        for job in self._pending(*_TRAININGS):
+            spec, stays = job.spec(TrainingSpec), job.step != TRIAL
             if spec.method == "full":
                 weights = shape.weights if (shape := self.shape(job)) else 0
                 model = weights * (_BYTES_PER_NUMBER if spec.dtype == "float32" else 2)
                 kept = model * (1 + len(spec.stage.checkpoints))
                 saved = 3 * _SAVED_STATES * weights * _BYTES_PER_NUMBER + _earlier_bests(spec.stage) * model
-                models, training = models + kept, max(training, kept + saved)
+                models, training = models + stays * kept, max(training, kept + saved)
                 continue
             # trl rounds the adapter of a quantised model to its type, which GRPO undoes.
             halved = spec.quantization and spec.dtype == "bfloat16" and job.kind != "grpo"
             adapter = self.adapter_weights(job) * _BYTES_PER_NUMBER // (2 if halved else 1)
             kept = adapter * (1 + len(spec.stage.checkpoints))
-            adapters, training = adapters + kept, max(training, kept + 3 * _SAVED_STATES * adapter)
+            adapters, training = adapters + stays * kept, max(training, kept + 3 * _SAVED_STATES * adapter)
         for job in self._pending("states"):
             if shape := self.shape(job):
                 shown = self.load(self._plan, job).calls * (job.spec(StatesSpec).shuffles or 1)
@@ -158,7 +160,10 @@ class Forecast:
             stage, once = job.spec(TrainingSpec).stage, self._sum(graph, job, "examples")
             once = once.after(job.spec(Loading).system_prompt)
             samples, reply = (stage.samples, stage.max_tokens) if isinstance(stage, GrpoSettings) else (1, 0)
-            calls, passes = once.calls, stage.epochs * samples
+            calls, passes = (
+                once.calls,
+                stage.epochs * samples * (1 - job.spec(TrialSpec).held_out if job.step == TRIAL else 1),
+            )
             return Load(calls, passes * once.read, passes * calls * reply, once.longest and once.longest + reply)
         if job.kind == "judgments" and job.engine:
             load = self._judging(graph, job)

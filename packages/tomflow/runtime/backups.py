@@ -44,12 +44,12 @@ def release(plan: Plan) -> None:
 
 def link_folder(source: Path, target: Path) -> None:
     with staging(target) as staged:
-        shutil.copytree(source, staged, copy_function=_link, dirs_exist_ok=True)
+        shutil.copytree(source, staged, copy_function=link, dirs_exist_ok=True)
         shutil.rmtree(target, ignore_errors=True)
         staged.rename(target)
 
 
-def _link(source: str, target: str) -> None:
+def link(source: str, target: str) -> None:
     try:
         os.link(source, target)
     except OSError:

@@ -12,6 +12,7 @@ from tomflow.runtime.graph import Job
 from tomflow.runtime.labels import Label
 from tomflow.runtime.layout import Stage
 from tomflow.runtime.privacy import Origin
+from tomflow.study.recipes import Recipe
 from tomflow.study.schema import Study, Subject
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_core.errors import TomflowError
@@ -45,6 +46,8 @@ class Planner:
     items: dict[str, Job] = field(default_factory=dict)
     """By benchmark, the job that its items come from. A later feature may put another in its place."""
     checkpoints: list[PlannedCheckpoint] = field(default_factory=list)
+    awaited: dict[tuple[str, str], tuple[Recipe, dict[str, Job]]] = field(default_factory=dict)
+    """By model and arm, a recipe with stand-ins for the settings that are yet to be chosen, and the job for each."""
 
     def add(
         self,

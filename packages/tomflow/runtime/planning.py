@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tomflow.runtime import layout
+from tomflow.runtime.choices import settled
 from tomflow.runtime.features import modules
 from tomflow.runtime.graph import Plan
 from tomflow.runtime.planner import Planner
@@ -44,7 +45,7 @@ def make_plan(given: Study) -> Plan:
         feature.plan(planner)
     plan = Plan(study=study, jobs=planner.jobs, stand_ins=stand_ins)
     _require_nothing_exposed(plan, planner.benchmarks)
-    return plan
+    return settled(plan)
 
 
 def warnings_of(plan: Plan) -> list[str]:

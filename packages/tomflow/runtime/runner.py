@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from tomflow.runtime import backups, layout, locks, serving
+from tomflow.runtime import backups, choices, layout, locks, serving
 from tomflow.runtime.features import function_named
 from tomflow.runtime.graph import FORMAT, Job, Plan
 from tomflow.runtime.loading import Loading
@@ -49,6 +49,8 @@ def run_job(plan: Plan, job: Job, progress: Progress) -> None:
         # Snakemake removes the manifest before a job, so one that is there now is from a twin that held the lock.
         if job.manifest.exists():
             return
+        plan = choices.settled(plan)
+        job = plan.jobs[job.id]
         if job.id in plan.served:
             serving.collect(plan, job)
         else:
@@ -65,7 +67,7 @@ def run_in_group(plan: Plan, job: Job, progress: Progress, resident: "Resident")
 
 
 def _prepare_machine(plan: Plan, job: Job) -> None:
-    if job.stage == "train" and job.spec(Loading).gpus == 1:
+    if job.stage == "train" and job.loads_model and job.spec(Loading).gpus == 1:
         # trl refuses to start if one process sees several GPUs, and CUDA reads this once.
         os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
     if job.step.needs == "model":
@@ -77,14 +79,14 @@ def _run(plan: Plan, job: Job, progress: Progress, directory: Path, resident: "R
     inputs = {role: store.read_intact(plan.jobs[source].directory).content for role, source in job.inputs.items()}
     for needed in job.needs:
         store.read_intact(plan.jobs[needed].directory)
-    # Imported only now: most jobs need neither torch nor scikit-learn.
-    function = function_named(job.step.run)
     whole = next((other for other in plan.jobs.values() if job.id in other.needs), job)
     with store.staging(directory) as staged:
         task = Task(job, plan.up_to(job), staged, progress, whole.directory.parent, resident)
         if job.stage == "train" and any(layout.TRAINER_STATE.glob(f"{job.key}.*/checkpoint-*")):
             task.note(RunFacts(resumed=True))
-        function(task)
+        if not choices.take_over(task, inputs):
+            # Imported only now: most jobs need neither torch nor scikit-learn.
+            function_named(job.step.run)(task)
         manifest = store.Manifest(
             kind=job.kind,
             name=job.name,

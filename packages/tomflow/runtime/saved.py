@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tomflow.runtime import layout
+from tomflow.runtime.choices import settled
 from tomflow.runtime.features import all_steps
 from tomflow.runtime.graph import FORMAT, Plan
 from tomflow.runtime.planner import stage_of
@@ -30,7 +31,7 @@ def saved_plan() -> Plan:
     path = os.environ.get(_VARIABLE)
     if not path or not Path(path).is_file():
         raise TomflowError(f"{_VARIABLE} names no saved plan. Jobs are started by `snakemake`, in a study's folder.")
-    return _read(path, Path(path).read_bytes())
+    return settled(_read(path, Path(path).read_bytes()))
 
 
 @lru_cache(1)

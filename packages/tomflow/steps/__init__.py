@@ -3,6 +3,7 @@
 FEATURES = (
     "vignettes",
     "data",
+    "sweep",
     "train",
     "stories",
     "overlap",

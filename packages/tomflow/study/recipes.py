@@ -42,8 +42,8 @@ class Change(NamedTuple):
     theirs: Any
 
 
-def recipe_of(shared: Recipe, name: str, arm: Arm) -> Recipe:
-    """`shared` holds the study's settings."""
+def recipe_of(shared: Recipe, name: str, arm: Arm, swept_rates: Sequence[str] = ()) -> Recipe:
+    """`shared` holds the study's settings. `swept_rates` are the stages whose learning rate a sweep chooses."""
     key, own = f"training.arms.{name}.settings", arm.settings.model_dump(exclude_defaults=True)
     recipe = shared.model_copy(update={stage: None for stage in shared.stages if not arm.takes(stage)})
     for stage in (stage for stage in get_args(TrainingStage) if stage in own):
@@ -55,7 +55,7 @@ def recipe_of(shared: Recipe, name: str, arm: Arm) -> Recipe:
     if own:
         recipe = validated("params.yaml", Recipe, merged(recipe.model_dump(), own), within=key)
     if recipe.method != shared.method:
-        _require_own_rates(key, recipe, own)
+        _require_own_rates(key, recipe, own, swept_rates)
     if recipe.method == "full":
         if "lora" in own:
             raise _refusal(f"{key}.lora does not apply, since this arm has `method: full`. Remove it.")
@@ -104,10 +104,10 @@ def changes(ours: Recipe, theirs: Recipe) -> list[Change]:
     return [each for part in one if one[part] and other[part] for each in _changes(part, one[part], other[part])]
 
 
-def _require_own_rates(key: str, recipe: Recipe, own: Mapping[str, Any]) -> None:
+def _require_own_rates(key: str, recipe: Recipe, own: Mapping[str, Any], swept: Sequence[str]) -> None:
     """The rates that suit the two methods are over ten times apart, and the wrong one fails without an error."""
     for stage, settings in recipe.stages.items():
-        if "learning_rate" not in own.get(stage, {}):
+        if "learning_rate" not in own.get(stage, {}) and stage not in swept:
             usual = type(settings).model_fields["learning_rate"].default
             usual = FULL_RATES.get(stage, usual) if recipe.method == "full" else usual
             raise _refusal(

@@ -13,6 +13,7 @@ from tomflow.study.grading import EMBEDDER, ENTAILER, JUDGE, LEARNED, Grading
 from tomflow.study.names import DisplayNames
 from tomflow.study.probing import Probing
 from tomflow.study.recipes import Recipe, recipe_of, require_used, with_default_rates
+from tomflow.study.sweeps import Sweep
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.python_file import PythonFile, is_python
@@ -84,6 +85,7 @@ class Training(Settings):
     sft: SftSettings | None = None
     dpo: DpoSettings | None = None
     grpo: Annotated[GrpoSettings | None, ADDED] = None
+    sweep: Annotated[Sweep | None, ADDED] = None
     curves: Annotated[list[str] | None, ADDED] = Field(None, min_length=1)
     """The benchmarks that intermediate checkpoints are given. By default all."""
     allow_overlap: Annotated[dict[str, list[str]], ADDED] = Field(default_factory=dict)
@@ -100,6 +102,8 @@ class Training(Settings):
                 alone = " For DPO without SFT, give the arm `dpo: from_base`." if self.dpo else ""
                 raise ValueError(f"lacks `sft`, with which the arm {name} begins.{alone}")
         require_used(self._shared, [self.recipe(arm) for arm in self.arms])
+        if self.sweep:
+            self.sweep.require_sound(self.arms, {arm: self.recipe(arm) for arm in self.arms})
         return self
 
     @property
@@ -108,7 +112,11 @@ class Training(Settings):
 
     def recipe(self, arm: str) -> Recipe:
         """The settings that an arm is trained with. Those above are only what its own are laid over."""
-        return recipe_of(self._shared, arm, self.arms[arm])
+        return recipe_of(self._shared, arm, self.arms[arm], self.sweep.rates if self.sweep else ())
+
+    def swept(self, arm: str) -> list[str]:
+        """The settings that a sweep chooses for an arm. Its recipe does not hold the chosen values."""
+        return self.sweep.keys(self.arms[arm], self.recipe(arm)) if self.sweep else []
 
     def stages(self, arm: str) -> dict[TrainingStage, StageSettings]:
         """DPO and GRPO each continue SFT."""

@@ -48,6 +48,7 @@ def differences(training: Training, arm: str, other: str, called: Callable[[str]
         f"{key} is {_spelled(key, one)} where {other} has {_spelled(key, two)}"
         for key, one, two in changes(ours, theirs)
         if key not in {f"{stage}.checkpoints" for stage in ours.stages}  # They change no weight.
+        and key not in {*training.swept(arm), *training.swept(other)}  # The sweep's own report compares these.
     ]
     if bool(ours.sft) != bool(theirs.sft):
         found.append(f"only {arm if ours.sft else other} begins with SFT")

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from tomflow.runtime import layout, locks
+from tomflow.runtime.choices import settled
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.loading import Loading, ModelFacts
@@ -57,7 +58,7 @@ def watch(plan: Plan) -> None:
     ending, pause = False, _SECONDS_BETWEEN_LOOKS
     while not ending:
         ending = bool(select.select([sys.stdin], [], [], pause)[0])
-        runs = []
+        plan, runs = settled(plan), []
         for label in waiting:
             with suppress(TomflowError, OSError):  # It has not begun, or is just ending.
                 run = _run(plan, label)

@@ -31,21 +31,23 @@ _ENCODED = f"encoding{ENCODING}"
 """A file in a trainer's state, so that training never resumes on other tokens than it began with."""
 
 
+Given = tuple[list[Example], list[Example]]
+"""In the place of all the arm's examples: those to train on, and those for early stopping."""
 EncodeRows = Callable[[list[Example], Encoder], list[Row]]
 CountTokens = Callable[[list[Row], pl.DataFrame], tuple[int, int]]
 """From the rows and the curves, the tokens of one epoch, and those of its answers."""
 
 
-def sft(task: Task) -> None:
+def sft(task: Task, given: Given | None = None) -> None:
     spec = task.spec(SftSpec)
     encode = partial(encode_rows, max_length=spec.sft.max_length, pairs=False)
-    _train(task, partial(sft_trainer, settings=spec.sft, lora=spec.lora), encode, _given_tokens)
+    _train(task, partial(sft_trainer, settings=spec.sft, lora=spec.lora), encode, _given_tokens, given)
 
 
-def dpo(task: Task) -> None:
+def dpo(task: Task, given: Given | None = None) -> None:
     spec = task.spec(DpoSpec)
     encode = partial(encode_rows, max_length=spec.dpo.max_length, pairs=True)
-    _train(task, partial(dpo_trainer, settings=spec.dpo, lora=spec.lora), encode, _given_tokens)
+    _train(task, partial(dpo_trainer, settings=spec.dpo, lora=spec.lora), encode, _given_tokens, given)
 
 
 def grpo(task: Task) -> None:
@@ -65,11 +67,13 @@ def _sampled_tokens(settings: GrpoSettings, rows: list[Row], curves: pl.DataFram
     return answers + settings.samples * sum(len(row.prompt) for row in rows), answers
 
 
-def _train(task: Task, trainer: Callable[[Setup], Any], encode: EncodeRows, count: CountTokens) -> None:
+def _train(
+    task: Task, trainer: Callable[[Setup], Any], encode: EncodeRows, count: CountTokens, given: Given | None = None
+) -> None:
     spec = task.spec(TrainingSpec)
     start = checkpoint_of(task.graph, task.job)
     encoder = Encoder.of(start)
-    examples, unseen = examples_of(task.graph, task.job)
+    examples, unseen = given or examples_of(task.graph, task.job)
     rows, held_out = (encode(each, encoder) for each in (examples, unseen))
     task.dropped["longer than max_length or the model's context"] = len(examples) - len(rows)
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from tomflow.runtime.choices import choices_for
 from tomflow.runtime.features import Step
 from tomflow.runtime.graph import Graph, Job, Plan
 from tomflow.runtime.labels import Label
@@ -15,7 +16,9 @@ from tomflow.runtime.loading import Loading, loading
 from tomflow.runtime.planner import PlannedCheckpoint, Planner
 from tomflow.steps.data.plan import plan_model
 from tomflow.steps.train.plan_examples import EXAMPLES, plan_examples, reading_warnings
-from tomflow.study.schema import Training
+from tomflow.study.arms import TrainingStage
+from tomflow.study.recipes import Recipe
+from tomflow.study.schema import Subject, Training
 from tomflow.study.unmatched import rounding_notes, unmatched_notes
 from tomflow_core.settings import ADDED, NOT_HASHED
 from tomflow_core.store import Facts
@@ -155,24 +158,30 @@ def lora_of(graph: Graph, job: Job) -> LoraSettings | None:
     return job.spec(TrainingSpec).lora if job.stage == "train" else None
 
 
+def training_spec(
+    subject: Subject, recipe: Recipe, stage: TrainingStage, seed: int, *, continues: bool
+) -> tuple[Step, TrainingSpec]:
+    common: dict[str, Any] = loading(subject) | subject.training.model_dump() | {"seed": seed, "method": recipe.method}
+    settings = recipe.stages[stage]
+    if isinstance(settings, DpoSettings):
+        return DPO, DpoSpec(**common, lora=None if continues else recipe.lora, dpo=settings)
+    if isinstance(settings, GrpoSettings):
+        return GRPO, GrpoSpec(**common, lora=recipe.lora, grpo=settings)
+    assert isinstance(settings, SftSettings)
+    return SFT, SftSpec(**common, lora=recipe.lora, sft=settings)
+
+
 def _plan_arm(planner: Planner, training: Training, base: PlannedCheckpoint, name: str, seed: int) -> None:
-    arm, recipe, model, tuned = training.arms[name], training.recipe(name), base.model, None
-    common: dict[str, Any] = loading(base.subject) | base.subject.training.model_dump() | {"seed": seed}
-    common["method"] = recipe.method
+    arm, model, tuned = training.arms[name], base.model, None
+    recipe, choices = planner.awaited.get((base.label.model, name), (training.recipe(name), {}))
     for stage, settings in recipe.stages.items():
         examples = plan_examples(planner, name, arm, stage, settings, (model, base.subject.format))
-        spec: TrainingSpec
-        if isinstance(settings, DpoSettings):
-            step, spec = DPO, DpoSpec(**common, lora=None if tuned else recipe.lora, dpo=settings)
-        elif isinstance(settings, GrpoSettings):
-            step, spec = GRPO, GrpoSpec(**common, lora=recipe.lora, grpo=settings)
-        else:
-            assert isinstance(settings, SftSettings)
-            step, spec = SFT, SftSpec(**common, lora=recipe.lora, sft=settings)
+        step, spec = training_spec(base.subject, recipe, stage, seed, continues=bool(tuned))
+        chosen = choices_for(spec, choices)
         continues: Literal["sft"] | None = "sft" if tuned and stage == "grpo" else None
         starts: Literal["base"] | None = "base" if not tuned and stage == "dpo" else None
         label = Label(model=base.label.model, stage=stage, arm=name, seed=seed, continues=continues, starts_from=starts)
-        adapter = planner.add(step, label.training, spec, model=model, adapter=tuned, examples=examples)
+        adapter = planner.add(step, label.training, spec, model=model, adapter=tuned, examples=examples, chosen=chosen)
         for number in sorted(settings.checkpoints):
             early = label.model_copy(update={"step": number})
             planner.checkpoints.append(replace(base, label=early, adapter=adapter, benchmarks=training.curves))
