@@ -23,7 +23,7 @@ APT := DEBIAN_FRONTEND=noninteractive flock /var/lock/tomflow-apt \
   sh -c 'apt-get update && apt-get install --yes --no-install-recommends "$$@"' apt
 FOLDER := $(if $(STUDY),runs/$(STUDY),.)
 
-.PHONY: run install vllm lint dag graphviz test test-quick test-slow test-pretrained test-vllm test-cluster test-browser test-install perf slurm chromium
+.PHONY: run install vllm lint dag graphviz test test-quick test-slow test-pretrained test-vllm test-cluster test-browser test-install perf slurm chromium latex
 
 ## Run params.yaml, or with STUDY=NAME one of studies/ under runs/.
 run: $(INSTALLED)
@@ -77,7 +77,7 @@ test: $(INSTALLED)
 test-quick: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -k 'not lengthy'
 
-test-slow: $(INSTALLED)
+test-slow: $(INSTALLED) latex
 	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
 
 test-pretrained: $(INSTALLED)
@@ -109,6 +109,9 @@ graphviz:
 chromium:
 	command -v chromium || command -v google-chrome || $(APT) chromium
 	command -v pdftotext || $(APT) poppler-utils
+
+latex:
+	command -v pdftotext && kpsewhich booktabs.sty lmodern.sty || $(APT) texlive-latex-recommended lmodern poppler-utils
 
 test-install: $(INSTALLED)
 	if ! command -v conda && command -v micromamba && ! test -d .venv-conda; then \

@@ -169,5 +169,5 @@ def outcome(folder):
         path.parent.name: json.loads(text) for path, text in manifests(folder).items() if path.parts[1] == "train"
     }
     tables = {path.name: path.read_text() for path in folder.glob("results/tables/*.csv")}
-    assert len(tables) == len(all_tables())
+    assert tables.keys() == {f"{name}.csv" for name in (*all_tables(), "paper")}
     return {name: manifest["outputs"] for name, manifest in trained.items()} | tables

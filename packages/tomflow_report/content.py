@@ -9,6 +9,7 @@ import polars as pl
 
 from tomflow_report.cells import Layout
 from tomflow_report.names import Names
+from tomflow_report.paper.methods import Methods
 
 if TYPE_CHECKING:
     from tomflow_report.drawing import Drawing
@@ -25,6 +26,10 @@ class DataUse:
     rows: int
     stories: int | None
     dropped: dict[str, int]
+    source: str = ""
+    """As the study names it."""
+    remarks: Sequence[str] = ()
+    """Sentences on which version of the source it is, and what was done to it."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +116,7 @@ class Content:
     verdicts: Iterable[tuple[str, pl.DataFrame]]
     """Each checkpoint's, but for the private benchmarks. They are read once, in turn."""
     names: Names = field(default_factory=Names)
+    methods: Methods = field(default_factory=Methods)
 
     @property
     def alpha(self) -> float:

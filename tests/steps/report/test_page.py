@@ -9,12 +9,15 @@ from tomflow.runtime import bundle
 from tomflow.runtime.features import all_tables
 from tomflow.runtime.labels import Label
 from tomflow.steps.grade.calibrate import AGREEMENT_SCHEMA
+from tomflow.steps.report.describing import methods_of
 from tomflow.steps.stats.gathering import gather, without_texts
 from tomflow.steps.stats.plan import ArmDesign, BenchmarkDesign, EstimatesSpec
 from tomflow.steps.stats.tables import estimated
 from tomflow.steps.train.plan import TrainingFacts
+from tomflow.study.schema import Subject
 from tomflow_core.records import Item, Verdict
 from tomflow_core.tables import as_table
+from tomflow_data.sources import written
 from tomflow_report.content import Computing, Content, DataUse, HostedUse, TrainingRun
 from tomflow_report.gallery import draw_all
 from tomflow_report.overview import overview_of
@@ -101,8 +104,13 @@ def page():
         ),
         "training": pl.DataFrame([{"checkpoint": "m.tom.sft.seed0", "step": 2, **counts}]),
     }
+    hosted = Subject(source="m", api={"base_url": "https://example.org/v1"})
     settings = study.model_copy(
-        update={"stats": spec.stats, "benchmarks": {"metaphors": study.benchmarks["metaphors"]}}
+        update={
+            "stats": spec.stats,
+            "models": {"m": hosted},
+            "benchmarks": {"metaphors": study.benchmarks["metaphors"]},
+        }
     )
     content = Content(
         name="study",
@@ -121,6 +129,7 @@ def page():
         computing=Computing({"torch": ["2.13"]}, ["a GPU"], {"training": 1.5}, []),
         layouts={name: (table.text, table.numbers) for name, table in all_tables().items()},
         verdicts=given.items(),
+        methods=methods_of(settings, {"metaphors": written("metaphors")}, {"m": study.training}),
     )
     return Page(render_page(content, draw_all(content), [], overview_of(content, [])))
 

@@ -14,11 +14,13 @@ from tomflow.steps.grade.exams import verdicts_of
 from tomflow.steps.grade.plan import JUDGMENTS, VERDICTS
 from tomflow.steps.grade.specs import JudgingSpec, JudgmentsFacts
 from tomflow.steps.report import provenance
+from tomflow.steps.report.describing import methods_of
 from tomflow.steps.report.naming import names_of
 from tomflow.steps.report.parts import notes_of, sections_of
 from tomflow.steps.report.plan import PageSpec
 from tomflow.steps.stats.plan import ESTIMATES, EstimatesSpec
 from tomflow.steps.stats.references import headline
+from tomflow.study.schema import Study, Training
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_core.spreadsheets import write_csv
 from tomflow_core.tables import read_table
@@ -27,6 +29,7 @@ from tomflow_report.gallery import draw_all
 from tomflow_report.latex import as_latex
 from tomflow_report.overview import overview_of
 from tomflow_report.page import render_page
+from tomflow_report.paper.files import write_paper
 from tomflow_report.runs import without_withheld
 from tomflow_report.summary import write_overview
 from tomflow_report.tables import shown
@@ -53,6 +56,7 @@ def page(task: Task) -> None:
     write_overview(task.out / layout.SUMMARY.name, overview)
     html = render_page(content, drawings, sections, overview)
     (task.out / "index.html").write_text(html, encoding="utf-8")
+    write_paper(task.out, content, html, drawings, sections)
 
 
 def _content(task: Task, spec: PageSpec) -> Content:
@@ -85,7 +89,14 @@ def _content(task: Task, spec: PageSpec) -> Content:
         computing=provenance.computing(task),
         verdicts=map(verdicts_of, public),
         names=names_of(spec.study, estimates.spec(EstimatesSpec).checkpoints),
+        methods=methods_of(spec.study, spec.sources, _trained(spec.study)),
     )
+
+
+def _trained(study: Study) -> dict[str, Training]:
+    """By model, the settings with which it was trained."""
+    training = study.training
+    return {name: training for name, model in study.models.items() if training and model.trained and not model.api}
 
 
 def _metrics(scores: pl.DataFrame) -> dict[str, object]:

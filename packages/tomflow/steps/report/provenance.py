@@ -9,6 +9,7 @@ from tomflow.steps.data.plan import DataFacts
 from tomflow.steps.report.plan import PageSpec
 from tomflow.steps.stats.plan import labels_of
 from tomflow.steps.train.plan import TrainingFacts, trainings
+from tomflow.steps.train.rereading import ExamplesFacts
 from tomflow_benchmarks.lookup import is_pinned
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_table
@@ -33,20 +34,25 @@ def data_uses(task: Task, spec: PageSpec) -> list[DataUse]:
             facts, origin = job.facts(DataFacts), Origin.model_validate(job.settings)
             source = spec.sources.get(named := origin.data or origin.source or "")
             credit, terms = (source.credit, source.terms) if source else (f"your file {named}", "yours")
-            if facts.made:
-                credit += f"; {facts.made}"
-            elif role == "tests" and not is_pinned(spec.study.benchmarks[name], origin.checksums or {}):
-                credit += ", from a local file that is not the pinned one"
+            remarks = [f"These items were {facts.made}."] if facts.made else []
+            if (
+                not facts.made
+                and role == "tests"
+                and not is_pinned(spec.study.benchmarks[name], origin.checksums or {})
+            ):
+                remarks.append("They were read from a local file that is not the pinned one.")
+            if role == "examples" and (turns := job.facts(ExamplesFacts).conversations):
+                remarks.append(f"{turns} were conversations, which a chat model read as separate turns.")
             if "vignettes" in job.inputs:
                 writer = task.graph.input(task.graph.input(job, "vignettes"), "model").facts(ModelFacts).resolved
                 credit, terms = f"written in this study by {writer}; not validated on people", "yours"
             for path, sha256 in facts.sha256.items():
-                credit += f"; {path.rpartition('/')[2]} had the SHA-256 {sha256[:16]}"
+                remarks.append(f"{path.rpartition('/')[2]} had the SHA-256 {sha256[:16]}.")
             if facts.resolved:
-                credit += f", at {facts.resolved.rpartition('@')[2]}"
+                remarks.append(f"They were read at the commit {facts.resolved.rpartition('@')[2]}.")
             use = "teaching the judge" if (role, name) == ("sample", "learned") else purpose
             dropped = read_manifest(job.directory).dropped
-            uses.append(DataUse(name, use, credit, terms, facts.rows, facts.stories, dropped))
+            uses.append(DataUse(name, use, credit, terms, facts.rows, facts.stories, dropped, named, remarks))
     return uses
 
 
