@@ -48,7 +48,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     study: Annotated[
         str,
-        typer.Option(metavar="NAME", help="demo, fantom, pilot, smoke, transfer-replication or transfer-controlled."),
+        typer.Option(metavar="NAME", help="A shipped study, such as tutorial, demo, pilot, smoke or fantom."),
     ] = "demo",
 ) -> None:
     """Write a study's folder, with git and DVC set up."""

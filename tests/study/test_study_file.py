@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -11,7 +12,9 @@ SMOKE = bundle.studies()["smoke"].read_text()
 
 
 @pytest.mark.parametrize("name", bundle.studies())
-def test_every_shipped_study_plans(name):
+def test_every_shipped_study_plans(name, tmp_path, monkeypatch):
+    if (own_files := bundle.studies()[name].with_suffix("")).is_dir():
+        monkeypatch.chdir(shutil.copytree(own_files, tmp_path / name))
     plan = make_plan(load_study(bundle.studies()[name]))
     assert plan.study.name == name
     final = [job for job in plan.of_kind("replies") if not (job.settings["step"] or job.settings["steering"])]

@@ -48,6 +48,9 @@ def create_study(folder: Path, study: str) -> None:
         if (path := f"private/{template.name}") in studies[study].read_text(encoding="utf-8"):
             (folder / path).parent.mkdir(exist_ok=True)
             shutil.copyfile(template, folder / path)
+    if (own_files := studies[study].with_suffix("")).is_dir():
+        for file in own_files.iterdir():
+            shutil.copyfile(file, folder / file.name)
     (folder / "Snakefile").write_text(_SNAKEFILE)
     (folder / ".gitignore").write_text(_GITIGNORE)
     _run(folder, "git", "init", "--quiet")
