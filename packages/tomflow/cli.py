@@ -154,23 +154,16 @@ def sync() -> None:
 
     if (plan := load_plan()).pending():
         raise TomflowError("The study in params.yaml is not complete. Run `snakemake all`, or `dvc pull`.")
-    sync_study(plan)
+    sync_study(plan, lambda line: print(line, file=sys.stderr))
     print("MLflow is up to date.", file=sys.stderr)
 
 
 @app.command()
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     """Serve the study's MLflow UI on loopback."""
-    if os.environ.get("MLFLOW_TRACKING_URI"):
-        raise TomflowError("MLFLOW_TRACKING_URI is set, so the study is tracked there. Open that server, or unset it.")
-    if not layout.MLFLOW_STORE.exists():
-        sync()
-    print(f"MLflow: http://127.0.0.1:{port}", file=sys.stderr)
-    store = ["--backend-store-uri", f"sqlite:///{layout.MLFLOW_STORE}"]
-    address = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    # MLflow's runner for background jobs takes gigabytes, and browsing needs none.
-    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "server", *store, *address])
+    from tomflow.commands.ui import serve_ui
+
+    serve_ui(port)
 
 
 @app.command()

@@ -8,9 +8,19 @@ import polars as pl
 
 from tomflow_core.errors import TomflowError
 
+ITEMS_TAG = "items_fingerprint."
+"""Before a benchmark's name."""
+
 
 class TrackingError(TomflowError):
     """The store or the server could not be written to."""
+
+
+@dataclass(frozen=True)
+class Registered:
+    folder: Path
+    kind: Literal["adapter", "model"]
+    """The second is a whole model."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +36,10 @@ class CheckpointRun:
     curves: pl.DataFrame | None = None
     scores: pl.DataFrame | None = None
     """None leaves the stored scores as they are."""
-    adapter: Path | None = None
+    registered: Registered | None = None
     status: Literal["RUNNING", "FINISHED", "KILLED"] = "FINISHED"
 
 
-def without_withheld(scores: pl.DataFrame) -> pl.DataFrame:
+def without_withheld(table: pl.DataFrame) -> pl.DataFrame:
     """For MLflow and DVC, which rank by a number and show no caution beside it."""
-    return scores.with_columns(pl.when(~pl.col("withheld")).then(pl.col("value", "ci_low", "ci_high")))
+    return table.with_columns(pl.when(~pl.col("withheld").fill_null(value=False)).then(pl.col(pl.Float64)))

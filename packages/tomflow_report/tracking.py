@@ -1,28 +1,40 @@
-"""Syncing checkpoints to MLflow. A second sync adds nothing, and one that broke off is completed by the next."""
+"""Syncing a study to MLflow. A second sync adds nothing, and one that broke off is completed by the next."""
 
 import math
 import os
+import shutil
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
 from sqlalchemy import Engine, event
 
-from tomflow_report.runs import CheckpointRun, TrackingError
+from tomflow_core.spreadsheets import write_csv
+from tomflow_report.findings_run import NAME, FindingsRun
+from tomflow_report.registry import Repoint, register_a_copy, register_in_place
+from tomflow_report.runs import ITEMS_TAG, CheckpointRun, TrackingError
 
 _IDENTITY = "tomflow.checkpoint_id"
+_FINDINGS = "tomflow.findings_id"
+_CURRENT = "in_current_study"
 _SCORE_PARTS = {"value": "", "ci_low": "/ci_low", "ci_high": "/ci_high"}
 
 
-def sync(uri: str, study: str, runs: Sequence[CheckpointRun]) -> None:
-    """`runs` lists each parent before its children."""
+def sync(
+    uri: str,
+    study: str,
+    runs: Sequence[CheckpointRun],
+    findings: FindingsRun | None = None,
+    repoint: Repoint | None = None,
+) -> None:
+    """`runs` lists each parent before its children. With `findings`, they are all that the study has."""
     # By default, MLflow waits some minutes for a server that is down.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
@@ -33,8 +45,13 @@ def sync(uri: str, study: str, runs: Sequence[CheckpointRun]) -> None:
         for run in runs:
             stored = _sync_run(client, experiment, run, ids)
             ids[run.identity] = stored.info.run_id
-            if run.adapter:
-                _register(client, f"{study}.{run.name}", stored, run, upload=uri.startswith("http"))
+            if run.registered and uri.startswith("http"):
+                register_a_copy(client, f"{study}.{run.name}", stored, run.registered, run.settings["weights"])
+            elif run.registered:
+                register_in_place(client, f"{study}.{run.name}", stored, run.registered, run.settings["weights"], repoint)
+        if findings:
+            _mark_the_current(client, experiment, ids)
+            _sync_findings(client, experiment, findings)
     except Exception as error:  # Each kind of store fails in its own way, and none may fail the study.
         reason = str(error).partition("\n")[0][:300]
         raise TrackingError(f"MLflow was not updated ({type(error).__name__}: {reason}).") from error
@@ -94,27 +111,53 @@ def _sync_run(client: Any, experiment: str, run: CheckpointRun, ids: dict[str, s
     params = [Param(key, value) for key, value in _flatten(run.settings) if key not in stored.data.params]
     tags = [RunTag(key, value) for key, value in notes.items() if stored.data.tags.get(key) != value]
     client.log_batch(run_id, metrics=metrics, params=params, tags=tags)
+    if run.scores is not None:
+        for key in [key for key in stored.data.tags if key.startswith(ITEMS_TAG) and key not in notes]:
+            client.delete_tag(run_id, key)
     if stored.info.status not in (run.status, "FINISHED"):
         (client.update_run if run.status == "RUNNING" else client.set_terminated)(run_id, status=run.status)
     return stored
 
 
-def _register(client: Any, name: str, stored: Any, run: CheckpointRun, *, upload: bool) -> None:
-    """A local store points to the adapter where it lies. A server takes no path on its client, so it gets a copy."""
-    assert run.adapter
-    run_id = stored.info.run_id
-    if client.search_model_versions(f"run_id = '{run_id}'"):
+def _sync_findings(client: Any, experiment: str, findings: FindingsRun) -> None:
+    """The earlier ones go first, so that a sync that breaks off leaves no findings rather than old ones."""
+    kept = False
+    for stored in _all_with(client, experiment, _FINDINGS):
+        if not kept and (stored.data.tags[_FINDINGS], stored.info.status) == (findings.identity, "FINISHED"):
+            kept = True
+        else:
+            client.delete_run(stored.info.run_id)
+            if Path(stored.info.artifact_uri).is_relative_to(Path.cwd()):  # It can be made again from results/.
+                shutil.rmtree(stored.info.artifact_uri, ignore_errors=True)
+    if kept:
         return
-    source = run.adapter.as_uri()
-    if upload:
-        client.log_artifacts(run_id, str(run.adapter), "adapter")
-        source = f"{stored.info.artifact_uri}/adapter"
-    try:
-        client.create_registered_model(name, description="A LoRA adapter, in peft's format.")
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
-    client.create_model_version(name, source, run_id=run_id, tags={"base_model": run.settings["weights"]})
+    tags, now = {_FINDINGS: findings.identity} | findings.notes, int(time.time() * 1000)
+    run_id = client.create_run(experiment, run_name=NAME, tags=tags).info.run_id
+    client.log_batch(run_id, metrics=[Metric(key, value, now, 0) for key, value in findings.metrics.items()])
+    with TemporaryDirectory() as folder:
+        for name, source in findings.files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, Path(folder, name))
+        for name, table in findings.tables.items():
+            write_csv(Path(folder, f"{name}.csv"), table)
+        client.log_artifacts(run_id, folder)
+    client.set_terminated(run_id)
+
+
+def _mark_the_current(client: Any, experiment: str, identities: Container[str]) -> None:
+    """The run of a checkpoint that the study no longer has is kept, with the scores that it last had."""
+    for stored in _all_with(client, experiment, _IDENTITY):
+        if stored.data.tags.get(_CURRENT) != (current := str(stored.data.tags[_IDENTITY] in identities).lower()):
+            client.set_tag(stored.info.run_id, _CURRENT, current)
+
+
+def _all_with(client: Any, experiment: str, tag: str) -> list[Any]:
+    found, token = [], None
+    while True:
+        page = client.search_runs([experiment], f"tags.`{tag}` != ''", page_token=token)
+        found += page
+        if not (token := page.token):
+            return found
 
 
 def _changed_scores(scores: pl.DataFrame, stored: dict[str, float]) -> Iterator[tuple[str, float]]:

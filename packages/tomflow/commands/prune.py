@@ -31,10 +31,10 @@ def prune(plan: Plan, confirm: Callable[[str], bool]) -> None:
 
 
 def _unused(plan: Plan) -> list[Path]:
-    """Results, backups and trainer states under other fingerprints. The call cache is small, and stays."""
+    """Results, backups, trainer states and registered copies under other fingerprints. The small call cache stays."""
     used, keys = {job.directory for job in plan.jobs.values()}, {job.key for job in plan.jobs.values()}
     roots = [*(root / stage for root in (layout.RESULTS, layout.PRIVATE) for stage in layout.STAGES), layout.SHARDS]
     results = [path for root in roots for path in root.glob("*/*") if path.is_dir() and path not in used]
     backups = [path for root in (layout.BACKUPS, layout.SERVED) for path in root.glob("*") if path.name not in keys]
-    states = [path for path in layout.TRAINER_STATE.glob("*") if path.stem not in keys]
+    states = [path for root in (layout.TRAINER_STATE, layout.REGISTERED) for path in root.glob("*") if path.stem not in keys]
     return sorted([*results, *backups, *states])

@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from tomflow.runtime import backups, fork_server, layout, locks, notes, slurm, terminal, withdrawal
+from tomflow.runtime import backups, fork_server, layout, locks, mlflow_store, notes, slurm, terminal, withdrawal
 from tomflow.runtime.endings import dead_end
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.planning import warnings_of
@@ -48,6 +48,7 @@ class Lifecycle:
         if not dry:
             self._await_earlier_jobs()
             self._stamp()
+            mlflow_store.follow_the_folder()
             layout.TIME_LEFT.unlink(missing_ok=True)
             for step in notes.checks_and_groups():
                 notes.drop_note(step)

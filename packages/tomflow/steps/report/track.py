@@ -1,15 +1,17 @@
-"""The study's checkpoints as MLflow runs. Finished ones come from results/ alone, so the store can be rebuilt."""
+"""The study's checkpoints and findings as MLflow runs. Finished ones come from results/ alone, so the store can be rebuilt."""
 
+import os
 import select
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from tomflow.runtime import layout, locks
+from tomflow.runtime import layout, locks, mlflow_store
 from tomflow.runtime.choices import settled
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.labels import Label
@@ -18,7 +20,7 @@ from tomflow.runtime.publication import tracking_state, tracking_uri
 from tomflow.steps.infer.plan import replies_of
 from tomflow.steps.stats.plan import labels_of
 from tomflow.steps.steering.vectors import described
-from tomflow.steps.train.plan import TrainingFacts, weights_folder
+from tomflow.steps.train.plan import TrainingFacts
 from tomflow.steps.train.trainer_state import TRAINING_ID, state_of
 from tomflow.study.arms import Data
 from tomflow_core.errors import TomflowError
@@ -26,7 +28,9 @@ from tomflow_core.files import write_atomically
 from tomflow_core.hashing import digest
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_table
-from tomflow_report.runs import CheckpointRun, TrackingError, without_withheld
+from tomflow_models.settings import Instructed
+from tomflow_report.findings_run import TABLES, FindingsRun, findings_run
+from tomflow_report.runs import ITEMS_TAG, CheckpointRun, TrackingError, without_withheld
 from tomflow_train.curves import live_curves
 
 _SECONDS_BETWEEN_LOOKS = 3
@@ -35,19 +39,29 @@ _SECONDS_AFTER_FAILURE = 60
 
 def track(plan: Plan, say: Callable[[str], None]) -> None:
     try:
-        sync_study(plan)
+        sync_study(plan, say)
     except TrackingError as error:
         say(f"WARNING: {error} The results are safe, and `tomflow sync` or the next run catches up.")
 
 
-def sync_study(plan: Plan) -> None:
+def sync_study(plan: Plan, say: Callable[[str], None]) -> None:
     """Sync a finished study."""
-    scores = without_withheld(read_table(plan.of_kind("estimates")[0].directory / "scores.parquet"))
+    from tomflow.steps.report.registering import registered  # It imports transformers, which `watch` can do without.
+
+    mlflow_store.follow_the_folder()
+    estimates, page = plan.of_kind("estimates")[0], read_manifest(plan.page.directory)
+    tables = {name: read_table(estimates.directory / f"{name}.parquet") for name in TABLES}
+    scores = without_withheld(tables["scores"])
     notes = {"engine": plan.study.inference.engine, "confidence": str(plan.study.stats.confidence)}
-    tests = plan.inputs(plan.page, "tests").values()
-    notes |= {f"items_fingerprint.{job.name}": job.fingerprint for job in tests}
-    runs = [_run(plan, label) for label in labels_of(plan)]
-    _sync(plan, [replace(run, scores=scores.filter(checkpoint=run.name), notes=notes | run.notes) for run in runs])
+    notes |= {ITEMS_TAG + job.name: job.fingerprint for job in plan.inputs(plan.page, "tests").values()}
+    runs = []
+    for label in labels_of(plan):
+        run, model = _run(plan, label), registered(plan, label, say)
+        runs.append(replace(run, scores=scores.filter(checkpoint=run.name), notes=notes | run.notes, registered=model))
+    # The page holds only numbers. The item browser is another job's result, and stays out.
+    shown = (name for name in page.outputs if name == layout.REPORT.name or Path(name).parent.name == layout.FIGURES.name)
+    files = {f"report/{name}": plan.page.directory / name for name in shown}
+    _sync(plan, runs, findings_run(page.content[:16], tables, files))
     write_atomically(layout.TRACKED, tracking_state(plan))
 
 
@@ -77,12 +91,13 @@ def watch(plan: Plan) -> None:
                 shown, pause = states, _SECONDS_BETWEEN_LOOKS
 
 
-def _sync(plan: Plan, runs: list[CheckpointRun]) -> None:
+def _sync(plan: Plan, runs: list[CheckpointRun], findings: FindingsRun | None = None) -> None:
     from tomflow_report.tracking import flushed_once, sync  # MLflow takes seconds to import.
 
     # Parallel writers crash a new SQLite store.
     with FileLock(locks.TRACKING), flushed_once(layout.MLFLOW_STORE):
-        sync(tracking_uri(), plan.study.name, runs)
+        repoint = None if os.environ.get("MLFLOW_TRACKING_URI") else mlflow_store.repoint
+        sync(tracking_uri(), plan.study.name, runs, findings, repoint)
 
 
 def _run(plan: Plan, label: Label) -> CheckpointRun:
@@ -93,6 +108,7 @@ def _run(plan: Plan, label: Label) -> CheckpointRun:
         "weights": model.facts(ModelFacts).described,
         "format": loaded.format,
         "dtype": loaded.dtype,
+        **_instructions(loaded),
     }
     if replies.hosted:
         del settings["dtype"]
@@ -122,14 +138,11 @@ def _run(plan: Plan, label: Label) -> CheckpointRun:
         found = described(plan.input(replies, "strength"), label.steering)
         steered = {f"steering_{key}": found[key] for key in ("layer", "coefficient", "basis")}
         return replace(run, settings=settings | steered, notes=run.notes | {"engine": "transformers"})
-    if adapter is None:
+    if adapter is None or label.step:
         return run
-    if label.step:
-        return replace(run, adapter=(adapter.directory / f"step{label.step}").resolve())
     if not finished:
         return replace(run, status="RUNNING", curves=live_curves(state_of(plan, adapter)))
-    curves = read_table(adapter.directory / "curves.parquet")
-    return replace(run, curves=curves, adapter=weights_folder(adapter).resolve())
+    return replace(run, curves=read_table(adapter.directory / "curves.parquet"))
 
 
 def _identity(plan: Plan, label: Label) -> str:
@@ -139,10 +152,16 @@ def _identity(plan: Plan, label: Label) -> str:
         return digest([_identity(plan, label.parent), label.steering, described(strength, label.steering)])[:16]
     if adapter is None:
         loading = plan.study.models[label.model]
-        return digest([label.name, read_manifest(model.directory).content, loading.format, loading.dtype])[:16]
+        parts = [label.name, read_manifest(model.directory).content, loading.format, loading.dtype]
+        return digest([*parts, *_instructions(loading).items()])[:16]
     if adapter.manifest.exists():
         return adapter.facts(TrainingFacts).training_id + (f".{label.step}" if label.step else "")
     return (state_of(plan, adapter) / TRAINING_ID).read_text()
+
+
+def _instructions(model: Instructed) -> dict[str, Any]:
+    """Those that are set."""
+    return model.model_dump(include=set(Instructed.model_fields), exclude_defaults=True)
 
 
 def _weights(plan: Plan, label: Label) -> tuple[Job, Job | None]:
