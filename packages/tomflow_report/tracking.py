@@ -48,7 +48,9 @@ def sync(
             if run.registered and uri.startswith("http"):
                 register_a_copy(client, f"{study}.{run.name}", stored, run.registered, run.settings["weights"])
             elif run.registered:
-                register_in_place(client, f"{study}.{run.name}", stored, run.registered, run.settings["weights"], repoint)
+                register_in_place(
+                    client, f"{study}.{run.name}", stored, run.registered, run.settings["weights"], repoint
+                )
         if findings:
             _mark_the_current(client, experiment, ids)
             _sync_findings(client, experiment, findings)

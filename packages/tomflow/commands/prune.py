@@ -36,5 +36,7 @@ def _unused(plan: Plan) -> list[Path]:
     roots = [*(root / stage for root in (layout.RESULTS, layout.PRIVATE) for stage in layout.STAGES), layout.SHARDS]
     results = [path for root in roots for path in root.glob("*/*") if path.is_dir() and path not in used]
     backups = [path for root in (layout.BACKUPS, layout.SERVED) for path in root.glob("*") if path.name not in keys]
-    states = [path for root in (layout.TRAINER_STATE, layout.REGISTERED) for path in root.glob("*") if path.stem not in keys]
+    states = [
+        path for root in (layout.TRAINER_STATE, layout.REGISTERED) for path in root.glob("*") if path.stem not in keys
+    ]
     return sorted([*results, *backups, *states])

@@ -1,6 +1,6 @@
 """`tomflow status`: how far the study in params.yaml has come."""
 
-from tomflow.commands.progress.time_left import read_time_left, time_left_line
+from tomflow.commands.progress.time_left import current_time_left
 from tomflow.commands.progress.work import doing, stage_line, stages_of, tally
 from tomflow.runtime import layout, locks, slurm
 from tomflow.runtime.graph import Job, Plan
@@ -27,7 +27,7 @@ def print_status(plan: Plan) -> bool:
     for line in lines:
         print(line)
     if active and pending:
-        print(time_left_line(read_time_left()))
+        print(current_time_left(pending))
     if not pending and is_published(plan):
         print(f"The study is complete. Report: {layout.REPORT}")
         if not is_tracked(plan):

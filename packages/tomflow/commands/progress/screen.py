@@ -32,7 +32,7 @@ class Screen:
     def __init__(self, study: str, first: View, *, live: bool) -> None:
         self._study, self._live = study, live
         self._stages, self._told = first.stages, first.seconds
-        self._drawn = ""
+        self._drawn = False
         if left := [f"{stage} {total - done}" for stage, (done, total) in first.stages.items() if done < total]:
             self._opening = f"{study}: jobs left in each stage: {', '.join(left)}."
         else:
@@ -62,7 +62,7 @@ class Screen:
 
     def erase(self) -> None:
         if self._drawn:
-            self._drawn = ""
+            self._drawn = False
             _write(terminal.ERASE_BELOW)
 
     def _draw(self, view: View) -> None:
@@ -74,10 +74,13 @@ class Screen:
             filled = _BAR * done // total
             head.append(f"{stage_line(stage, done, total):<24} [{'#' * filled}{'.' * (_BAR - filled)}]")
         tail = [*view.asides, *textwrap.wrap(view.time_left, width)]
-        work = _some(view.work, max(min(_MOST_JOBS, height - len(head) - len(tail) - 1), 1))
-        lines = [*head, *(part for line in work for part in textwrap.wrap(line, width)), *tail][-height:]
-        self._drawn = "".join(f"\r\n{line[:width]}" for line in lines)
-        _write(f"{terminal.ERASE_BELOW}{self._drawn}\x1b[{len(lines)}A\r")
+        for most in range(_MOST_JOBS, 0, -1):
+            lines = [*head, *(part for line in _some(view.work, most) for part in textwrap.wrap(line, width)), *tail]
+            if len(lines) <= height:
+                break
+        lines, self._drawn = lines[-height:], True
+        text = "".join(f"\r\n{line[:width]}" for line in lines)
+        _write(f"{terminal.ERASE_BELOW}{text}\x1b[{len(lines)}A\r")
 
 
 def can_redraw() -> bool:

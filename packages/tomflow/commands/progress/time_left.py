@@ -1,16 +1,19 @@
 """The latest estimate of a run's time left, and its wording."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from pydantic import ValidationError
 
 from tomflow.runtime import layout
+from tomflow.runtime.graph import Job
 from tomflow.runtime.layout import Stage
 from tomflow_core.records import Record
 
 LONGEST_PAUSE = 60
 """Seconds between two estimates. One that is several times as old is not shown."""
+_ONLY_SHORT_JOBS = "Time left: not estimated, since no job that is left in this run uses a model."
 
 
 class Schedule(Record):
@@ -40,7 +43,16 @@ class TimeLeft(Record):
     written: float
 
 
-def read_time_left() -> TimeLeft | None:
+def current_time_left(unfinished: Iterable[Job]) -> str:
+    """Of the active run."""
+    return time_left_line(_latest()) if has_long_jobs(unfinished) else _ONLY_SHORT_JOBS
+
+
+def has_long_jobs(jobs: Iterable[Job]) -> bool:
+    return any(job.step.needs != "host" for job in jobs)
+
+
+def _latest() -> TimeLeft | None:
     with suppress(OSError, ValidationError):
         left = TimeLeft.model_validate_json(layout.TIME_LEFT.read_bytes())
         return left if time.time() < left.written + 3 * LONGEST_PAUSE else None
@@ -49,7 +61,7 @@ def read_time_left() -> TimeLeft | None:
 
 def time_left_line(left: TimeLeft | None) -> str:
     if left and not (left.seconds or left.untimed):
-        return "Time left: not estimated, since no job that is left runs a model."
+        return _ONLY_SHORT_JOBS
     if not (left and left.seconds):
         return "Time left: not known yet."
     line = f"Time left{f' to the end of {left.until}' if left.until else ''}: {_spell(*left.seconds)}"

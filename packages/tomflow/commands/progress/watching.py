@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tomflow.commands.progress.screen import Screen, View
-from tomflow.commands.progress.time_left import Schedule, read_time_left, time_left_line
+from tomflow.commands.progress.time_left import Schedule, current_time_left, has_long_jobs
 from tomflow.commands.progress.work import doing, stages_of, tally, under_way
 from tomflow.runtime import bundle, layout, notes, serving
 from tomflow.runtime.graph import Job
@@ -19,6 +19,7 @@ _SECONDS_BETWEEN_LOOKS = 1
 _LONG_JOB, _LONG_RUN = 10, 60
 """Seconds of either, after which the time left is worth the process that estimates it."""
 _LOG = Path("logs/time-left.log")
+_WAITING = "Waiting in the queue"
 
 
 class Watch:
@@ -80,38 +81,44 @@ class Watch:
                         self._screen.show(view, alone=not any(each.is_local and is_users(each) for each in running))
 
     def _look(self) -> View:
-        seconds, running, going = time.monotonic() - self._clock, self.running(), under_way(self._due)
-        unfinished = {job.id for each, job in self._makes.items() if not self._workflow.dag.finished(each)}
+        seconds, going = time.monotonic() - self._clock, under_way(self._due)
+        left = [job for each, job in self._makes.items() if not self._workflow.dag.finished(each)]
+        begun = {job.id for job, _ in going}
+        others = [self._doing(each, begun) for each in self.running()]
         work = [doing(job, self._stages[job.id], note) for job, note in going]
-        begun, waiting = {job.id for job, _ in going}, 0
-        for each in running:
-            if job := self._makes.get(each):
-                if job.id not in begun and each.is_local:
-                    work.append(doing(job, self._stages[job.id], None))
-                waiting += not (job.id in begun or each.is_local or job.manifest.exists())
-            elif is_users(each):
-                work.append(f"Running your rule {each.name}" if each.is_local else f"Submitted your rule {each.name}")
-            elif each.name in notes.CHECKS:
-                work.append(notes.CHECKS[each.name])
-            elif each.name == serving.RULE and not any(
-                self._plan.served.get(id_) == each.wildcards.group for id_ in begun
-            ):
-                if each.is_local or notes.read_note(each.wildcards.group + notes.OF_GROUP):
-                    work.append(f"Loading the model of the group {each.wildcards.group}")
-                else:
-                    waiting += 1
-        failed = len(self._workflow.scheduler.failed)
-        asides = [f"Waiting in the queue: {_jobs(waiting)}"] * bool(waiting)
-        asides += [f"Failed: {_jobs(failed)}, which `tomflow status` names"] * bool(failed)
-        if not (self._estimator or self._stopped.is_set()):
-            long_job = any(
-                job.step.needs != "host" and time.time() - (note.began or 0) > _LONG_JOB for job, note in going
-            )
-            models_left = any(self._plan.jobs[id_].step.needs != "host" for id_ in unfinished)
-            if long_job or (seconds > _LONG_RUN and models_left):
-                self._start_estimating()
-        stages = tally(self._plan.jobs.values(), unfinished | self._not_due)
-        return View(seconds, stages, work, asides, time_left_line(read_time_left()))
+        work += sorted(words for words in others if words and words != _WAITING)
+        counts = {
+            _WAITING: others.count(_WAITING),
+            "Failed (see `tomflow status`)": len(self._workflow.scheduler.failed),
+        }
+        asides = [f"{what}: {count} job{'s' * (count != 1)}" for what, count in counts.items() if count]
+        is_long = any(has_long_jobs([job]) and time.time() - (note.began or 0) > _LONG_JOB for job, note in going)
+        if not (self._estimator or self._stopped.is_set()) and (
+            is_long or (seconds > _LONG_RUN and has_long_jobs(left))
+        ):
+            self._start_estimating()
+        stages = tally(self._plan.jobs.values(), {job.id for job in left} | self._not_due)
+        return View(seconds, stages, work, asides, current_time_left(left))
+
+    def _doing(self, each: Any, begun: set[str]) -> str | None:
+        """Of one of Snakemake's jobs, unless the jobs that have begun already say it."""
+        if job := self._makes.get(each):
+            if job.id in begun or job.manifest.exists():
+                return None
+            return doing(job, self._stages[job.id], None) if each.is_local else self._submitted(job.key)
+        if is_users(each):
+            return f"Your rule {each.name} " + ("is running" if each.is_local else "has been submitted")
+        if each.name != serving.RULE:
+            return notes.CHECKS.get(each.name)
+        if any(self._plan.served.get(id_) == each.wildcards.group for id_ in begun):
+            return None
+        has_begun = each.is_local or notes.read_note(each.wildcards.group + notes.OF_GROUP)
+        return f"Running the group {each.wildcards.group}" if has_begun else _WAITING
+
+    def _submitted(self, key: str) -> str | None:
+        """Snakemake learns only a minute later that a cluster's job has failed."""
+        note = notes.read_note(key)
+        return None if note and note.failed and (note.written or 0) > self._began else _WAITING
 
     def _start_estimating(self) -> None:
         workflow, queues = self._workflow, bool(self._workflow.non_local_exec)
@@ -134,7 +141,3 @@ def is_users(job: Any) -> bool:
         not (snakefile == bundle.ROOT / "Snakefile" and job.name == "all")
         and bundle.ROOT / "workflow" not in snakefile.parents
     )
-
-
-def _jobs(count: int) -> str:
-    return f"{count} job{'s' * (count != 1)}"

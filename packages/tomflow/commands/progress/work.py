@@ -14,7 +14,7 @@ _VERBS: dict[Stage, str] = {
     "infer": "Asking",
     "grade": "Grading",
     "stats": "Analysing",
-    "report": "Reporting",
+    "report": "Reporting on",
 }
 
 

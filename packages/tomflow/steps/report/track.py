@@ -1,4 +1,4 @@
-"""The study's checkpoints and findings as MLflow runs. Finished ones come from results/ alone, so the store can be rebuilt."""
+"""The study as MLflow runs. Finished ones come from results/ alone, so the store can be rebuilt."""
 
 import os
 import select
@@ -59,7 +59,9 @@ def sync_study(plan: Plan, say: Callable[[str], None]) -> None:
         run, model = _run(plan, label), registered(plan, label, say)
         runs.append(replace(run, scores=scores.filter(checkpoint=run.name), notes=notes | run.notes, registered=model))
     # The page holds only numbers. The item browser is another job's result, and stays out.
-    shown = (name for name in page.outputs if name == layout.REPORT.name or Path(name).parent.name == layout.FIGURES.name)
+    shown = (
+        name for name in page.outputs if name == layout.REPORT.name or Path(name).parent.name == layout.FIGURES.name
+    )
     files = {f"report/{name}": plan.page.directory / name for name in shown}
     _sync(plan, runs, findings_run(page.content[:16], tables, files))
     write_atomically(layout.TRACKED, tracking_state(plan))
