@@ -60,7 +60,9 @@ def test_repro_follows_a_changed_model_folder_there_and_back_and_stops_at_a_stag
     run(study, "dvc", "repro", "train")
     assert made(study, before) == ["model", "sft"]
     assert (study / REPORT).read_bytes() == report
-    run(study, "dvc", "repro")
+    edit(study, {"stages.summary": None}, "dvc.yaml")  # As the first release wrote it.
+    said = run(study, "dvc", "repro").stdout
+    assert ("Running stage 'probe'" in said, "WARNING" in said, said.count("\nReport: ")) == (True, False, 1)
     assert made(study, before) == [
         "browser",
         "estimates",

@@ -70,7 +70,7 @@ def test_live_loss_then_an_outage_then_catching_up(tmp_path):
         synced = contents(client)
         run(study, "tomflow", "sync", **remote)
         assert contents(client) == synced
-        assert synced[::2] == (2, 1)
+        assert synced[::2] == (3, 1)
 
         sft = runs_of(client)[SFT]
         assert (sft.info.run_id, sft.info.status) == (live.info.run_id, "FINISHED")
@@ -86,9 +86,15 @@ def test_live_loss_then_an_outage_then_catching_up(tmp_path):
         assert (version.name, version.run_id) == (f"smoke.{SFT}", sft.info.run_id)
         (tmp_path / "got").mkdir()
         client.download_artifacts(sft.info.run_id, "adapter", str(tmp_path / "got"))
-        assert hash_files(tmp_path / "got/adapter") == hash_files(one(study, "results/train/*/*/adapter"))
+        got, trained = (
+            hash_files(each) for each in (tmp_path / "got/adapter", one(study, "results/train/*/*/adapter"))
+        )
+        assert got["adapter_model.safetensors"] == trained["adapter_model.safetensors"]
+        assert got == hash_files(one(study, "work/registered/*"))
+        findings = runs_of(client)["findings"].info.run_id
+        assert "report/index.html" in [each.path for each in client.list_artifacts(findings, "report")]
 
     with serving(study, free_port(), "tomflow", "ui") as client:
         (version,) = client.search_model_versions()
-        assert version.source == one(study, "results/train/*/*/adapter").as_uri()
+        assert version.source == one(study, "work/registered/*").as_uri()
         assert runs_of(client)[SFT].data.metrics == sft.data.metrics

@@ -3,16 +3,19 @@
 import json
 import re
 import shutil
+from pathlib import Path
 from statistics import fmean
 
 import polars as pl
 import pytest
 from mlflow import MlflowClient
+from mlflow.utils.file_utils import local_file_uri_to_path
 
 import tomflow
 from browsing import item_scores, unpacked
 from pages import Page
-from studies import CHECKOUT, edit, manifests, new_study, one, rules_run, run
+from studies import CHECKOUT, edit, manifests, new_study, one, rules_run, run, snakemake_logs
+from tomflow.runtime.layout import STAGES
 from tomflow_core.tables import read_table
 
 pytestmark = pytest.mark.lengthy
@@ -24,7 +27,7 @@ PUBLICATION = ["all", "publish", "record", "track"]
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = new_study(tmp_path_factory.mktemp("smoke") / "my study")
-    run(folder, "snakemake", "all")
+    folder.with_name("output").write_text(run(folder, "snakemake", "all").stdout)
     return folder
 
 
@@ -33,9 +36,9 @@ def study(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "copy")
 
 
-def mlflow_runs(folder):
-    client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
-    runs = client.search_runs([client.get_experiment_by_name("smoke").experiment_id])
+def mlflow_runs(folder, which="run_name != 'findings'"):
+    client = MlflowClient(*[f"sqlite:///{folder}/mlflow.db"] * 2)
+    runs = client.search_runs([client.get_experiment_by_name("smoke").experiment_id], which)
     return client, sorted(runs, key=lambda run: run.info.start_time)
 
 
@@ -106,6 +109,46 @@ def test_mlflow_shows_each_checkpoint(finished):
         assert (dpo.data.metrics.get(key), dpo.data.metrics.get(f"{key}/ci_low")) == expected
 
 
+def test_the_run_shows_its_stages_without_chatter_and_ends_with_the_summary_once(finished):
+    progress, summary, rest = (
+        finished.with_name("output").read_text().partition(run(finished, "tomflow", "summary").stdout)
+    )
+    assert (bool(summary), rest) == (True, "")
+    assert sorted(re.findall(r"The stage (\w+) is done", progress)) == sorted(STAGES)
+    others = [line for line in progress.splitlines() if line and not re.match(r"\[\d+:\d\d:\d\d\] |smoke: ", line)]
+    assert [line.split()[:2] for line in others] == [["Using", "workflow"]]  # Printed before the Snakefile is read.
+    assert "Finished jobid: 0 (Rule: all)" in min(snakemake_logs(finished)).read_text()
+
+
+def test_mlflow_has_the_effects_and_the_report_and_nothing_withheld(finished):
+    _, (findings,) = mlflow_runs(finished, "run_name = 'findings'")
+    effects = tomflow.load_results(finished).effects
+    for row in effects.iter_rows(named=True):
+        key = f"effect/{row['benchmark']}/{row['metric']}/{row['condition']} vs {row['baseline']}"
+        expected = (None, None) if row["withheld"] else (row["effect"], row["p_adjusted"])
+        assert (findings.data.metrics.get(key), findings.data.metrics.get(f"{key}/p_adjusted")) == expected
+    artifacts = Path(findings.info.artifact_uri)
+    assert (artifacts / "report/index.html").read_bytes() == (finished / "results/report/index.html").read_bytes()
+    assert [path.name for path in artifacts.rglob("*.html")] == ["index.html"]
+    assert pl.read_csv(artifacts / "effects.csv")["effect"].is_null().to_list() == effects["withheld"].to_list()
+    assert effects["withheld"].any()
+
+
+def test_a_registered_adapter_loads_with_peft_from_where_the_study_has_moved(finished, tmp_path):
+    from peft import AutoPeftModelForCausalLM
+
+    moved = shutil.copytree(finished, tmp_path / "50% étude")
+    assert "Nothing to be done" in run(moved, "snakemake", "data").stdout
+    client, runs = mlflow_runs(moved, "")
+    assert all(Path(each.info.artifact_uri).is_relative_to(moved) for each in runs)
+    folder = Path(local_file_uri_to_path(client.get_model_version_download_uri(f"smoke.{CHECKPOINTS[2]}", "1")))
+    model = AutoPeftModelForCausalLM.from_pretrained(folder)
+    assert Path(model.peft_config["default"].base_model_name_or_path).is_relative_to(moved)
+    weights = "adapter_model.safetensors"
+    assert (folder / weights).read_bytes() == one(moved, f"results/train/*.dpo/*/adapter/{weights}").read_bytes()
+    assert (folder.is_relative_to(moved), CHECKPOINTS[2] in (folder / "README.md").read_text()) == (True, True)
+
+
 def test_a_second_run_does_nothing_whatever_the_times_say(study):
     shutil.rmtree(study / ".snakemake")
     for path in study.glob("results/data/*/*/*"):
@@ -122,6 +165,8 @@ def test_another_confidence_reruns_only_statistics_and_going_back_only_publishes
     assert after["value"].equals(before["value"])
     assert (after["ci_high"] - after["ci_low"] < before["ci_high"] - before["ci_low"]).all()
     assert len(mlflow_runs(study)[1]) == 3
+    _, (findings,) = mlflow_runs(study, "run_name = 'findings'")
+    assert Path(findings.info.artifact_uri, "report/index.html").read_bytes() != page
 
     edit(study, {"stats.confidence": 0.95})
     assert rules_run(run(study, "snakemake", "all")) == PUBLICATION

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tomflow.runtime.backups import link as link_file
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.loading import ModelFacts, ModelSpec
@@ -23,8 +24,11 @@ TINY_BASE = "base"
 """The folder of an export that holds tiny-random, which is to be had nowhere else."""
 
 
-def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = False) -> None:
-    """Into a new or empty folder, which gets all of it or nothing. Only `merge` loads any weights."""
+def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = False, link: bool = False) -> None:
+    """Into a new or empty folder, which gets all of it or nothing. Only `merge` loads any weights.
+
+    `link` is for a folder that stays the study's own, whose weights then take no more space.
+    """
     _require_exportable(plan, label, merge=merge)
     folder = folder.expanduser().resolve()
     with _written_whole(folder) as staged:
@@ -37,9 +41,9 @@ def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = 
 
             save_merged(checkpoint, staged)
         elif packing == "whole":
-            _copy_model(checkpoint.base.path, staged)
+            _copy_model(checkpoint.base.path, staged, link=link)
         else:
-            _copy_adapter(checkpoint, model, staged, folder)
+            _copy_adapter(checkpoint, model, staged, folder, link=link)
         encoder = Encoder.of(checkpoint)
         encoder.tokenizer.save_pretrained(staged)
         _copy(checkpoint.base.path, staged, "generation_config.json")
@@ -55,6 +59,14 @@ def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = 
         description.require_reproduced(described, staged)
         (staged / EXPORTED).write_text(described.model_dump_json(indent=2) + "\n", encoding="utf-8")
         (staged / "README.md").write_text(model_card(plan, label, described, packing), encoding="utf-8")
+
+
+def renew_card(plan: Plan, label: Label, folder: Path) -> None:
+    """Of a checkpoint that was packaged without `merge`. It raises OSError or ValueError if that is damaged."""
+    described = description.Description.model_validate_json((folder / EXPORTED).read_bytes())
+    packing: Packing = "adapter" if (folder / CONFIG).exists() else "whole"
+    card = model_card(plan, label, described.model_copy(update={"study": plan.study.name}), packing)
+    (folder / "README.md").write_text(card, encoding="utf-8")
 
 
 def _require_exportable(plan: Plan, label: Label, *, merge: bool) -> None:
@@ -86,7 +98,7 @@ def _written_whole(folder: Path) -> Iterator[Path]:
         shutil.rmtree(staged, ignore_errors=True)
 
 
-def _copy_adapter(checkpoint: Checkpoint, model: Job, staged: Path, folder: Path) -> None:
+def _copy_adapter(checkpoint: Checkpoint, model: Job, staged: Path, folder: Path, *, link: bool) -> None:
     """peft finds a base that is not on the Hub only by its full path."""
     assert checkpoint.adapter
     spec, stored, revision = model.spec(ModelSpec), checkpoint.adapter.path, None
@@ -99,15 +111,16 @@ def _copy_adapter(checkpoint: Checkpoint, model: Job, staged: Path, folder: Path
         base = str(checkpoint.base.path.resolve())
     config = adapter_config(stored, str(stored)) | {"base_model_name_or_path": base, "revision": revision}
     (staged / CONFIG).write_text(json.dumps(config, indent=2) + "\n")
-    _copy(stored, staged, weights_file(stored).name)
+    _copy(stored, staged, weights_file(stored).name, link=link)
 
 
-def _copy_model(source: Path, staged: Path) -> None:
-    _copy(source, staged, "config.json", INDEX, *weight_names(source))
+def _copy_model(source: Path, staged: Path, *, link: bool) -> None:
+    _copy(source, staged, "config.json", INDEX)
+    _copy(source, staged, *weight_names(source), link=link)
 
 
-def _copy(source: Path, staged: Path, *names: str) -> None:
-    """Those that exist. They are never linked, so that no change to an export reaches the study."""
+def _copy(source: Path, staged: Path, *names: str, link: bool = False) -> None:
+    """Those that exist. An export's are not linked, so that no change to it reaches the study."""
     for name in names:
         if (source / name).is_file():
-            shutil.copyfile(source / name, staged / name)
+            (link_file if link else shutil.copyfile)(str((source / name).resolve()), str(staged / name))
