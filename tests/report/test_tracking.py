@@ -56,7 +56,7 @@ def findings(identity, effects, claims):
     return findings_run(identity, tables, {})
 
 
-@pytest.mark.lengthy
+@pytest.mark.slow
 def test_a_moved_store_keeps_its_versions_and_no_stale_finding(tmp_path, monkeypatch):
     def synced(*arguments):
         sync(uri := f"sqlite:///{Path.cwd()}/mlflow.db", "study", *arguments, mlflow_store.repoint)

@@ -134,6 +134,7 @@ def test_mlflow_has_the_effects_and_the_report_and_nothing_withheld(finished):
     assert effects["withheld"].any()
 
 
+@pytest.mark.slow
 def test_a_registered_adapter_loads_with_peft_from_where_the_study_has_moved(finished, tmp_path):
     from peft import AutoPeftModelForCausalLM
 
