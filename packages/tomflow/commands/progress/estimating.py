@@ -19,6 +19,7 @@ from tomflow.commands.loads import kind_of
 from tomflow.commands.progress.time_left import LONGEST_PAUSE, Schedule, TimeLeft
 from tomflow.commands.progress.work import stages_of, under_way
 from tomflow.runtime import layout, serving
+from tomflow.runtime.choices import CHOSEN, settled
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.notes import Note, all_notes
 from tomflow_core.errors import TomflowError
@@ -64,7 +65,10 @@ class Estimator:
         self._unfinished: int | None = None
 
     def estimate(self, now: float) -> TimeLeft:
-        self._left = [job for job in self._left if not job.manifest.exists()]
+        finished = {job.id for job in self._left if job.manifest.exists()}
+        if any(not finished.isdisjoint(job.of_role(CHOSEN).values()) for job in self._left):
+            self._plan, self._forecast, self._unfinished = settled(self._plan), None, None
+        self._left = [self._plan.jobs[job.id] for job in self._left if job.id not in finished]
         jobs = self._will_run()
         timed = [job for job in jobs if hours.is_timed(job)]
         self._measure()

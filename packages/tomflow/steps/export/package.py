@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tomflow.runtime.backups import link as link_file
+from tomflow.runtime import backups
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.loading import ModelFacts, ModelSpec
@@ -123,4 +123,4 @@ def _copy(source: Path, staged: Path, *names: str, link: bool = False) -> None:
     """Those that exist. An export's are not linked, so that no change to it reaches the study."""
     for name in names:
         if (source / name).is_file():
-            (link_file if link else shutil.copyfile)(str((source / name).resolve()), str(staged / name))
+            (backups.link if link else shutil.copyfile)(str((source / name).resolve()), str(staged / name))
