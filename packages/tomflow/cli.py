@@ -41,6 +41,7 @@ Thinking = Annotated[int, typer.Option(min=0, help="What a hosted reasoning mode
 Budget = Annotated[int | None, typer.Option(min=0, help="The most tokens of a hosted model, cached replies included.")]
 ApiSettings = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A further setting of the service.")]
 Dtype = Annotated[Literal["float32", "bfloat16", "float16"], typer.Option()]
+Language = Annotated[str | None, typer.Option(metavar="L", help="Of the items: en, it, zh, or a YAML file of phrases.")]
 
 
 @app.command()
@@ -203,6 +204,11 @@ def answer(
     reasoning: Annotated[Literal["none", "before", "after"], typer.Option(help="before is chain of thought.")] = "none",
     rounds: Annotated[int | None, typer.Option(min=2, max=1000, help="Of a repeated game.")] = None,
     inverse_planning: Annotated[bool, typer.Option("--inverse-planning", help="Answer mmtom_qa by BIP-ALM.")] = False,
+    language: Language = None,
+    system_prompt: Annotated[str | None, typer.Option(metavar="TEXT", help="It precedes every prompt.")] = None,
+    template_option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="For the chat template: enable_thinking=false.")
+    ] = None,
     base_url: BaseUrl = None,
     reasoning_tokens: Thinking = 0,
     token_budget: Budget = None,
@@ -227,7 +233,7 @@ def answer(
         subject = (choice := choose_checkpoint(checkpoint, context)).model
     elif model:
         choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget, api or [])
-        subject = choice.model(model, prompt_format, revision)
+        subject = choice.model(model, prompt_format, revision, system_prompt, template_option or [])
     else:
         raise TomflowError("Give --model or, in a study's folder, --checkpoint.")
     opened = open_items(selection, only)
@@ -241,6 +247,7 @@ def answer(
         reasoning=reasoning,
         rounds=rounds,
         inverse_planning=inverse_planning,
+        language=language or (choice.language_of(selection) if isinstance(choice, CheckpointChoice) else None),
     )
     print_answers(opened, asking, subject, choice)
 
@@ -269,6 +276,7 @@ def grade(
     matching: Annotated[
         Literal["read", "exact"], typer.Option(help="read finds a short answer in a sentence. exact wants it alone.")
     ] = "read",
+    language: Language = None,
     base_url: BaseUrl = None,
     reasoning_tokens: Thinking = 0,
     token_budget: Budget = None,
@@ -298,7 +306,7 @@ def grade(
         raise TomflowError("--top-score is for the file that --learned names.")
     lessons = validated("--learned", Lessons, {"source": learned, "top_score": top_score}) if learned else None
     choice = EngineChoice(engine, dtype, base_url, reasoning_tokens, token_budget, api or [])
-    judging = Judging(grader, judge, embedder, choice, entailer, lessons, matching)
+    judging = Judging(grader, judge, embedder, choice, entailer, lessons, matching, language)
     print_grades(open_items(selection, only), given, verdicts, judging)
 
 

@@ -79,6 +79,8 @@ class Benchmark:
     """How its options are asked by default. None if all its answers are free."""
     breakdowns: tuple[str, ...] = ()
     """The tags by which its scores are also reported."""
+    language: str = "en"
+    """The code of the language that its items are in."""
     variant: str = ""
     """Tells apart the benchmarks of one source."""
     asking: Mapping[str, Any] = field(default_factory=dict)

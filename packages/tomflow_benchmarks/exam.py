@@ -12,6 +12,7 @@ from tomflow_benchmarks.trials import Trial, trials
 from tomflow_core.hashing import digest
 from tomflow_core.records import Grader, Item, Reply, reasoning_id
 from tomflow_grade.choices import read_choice
+from tomflow_grade.other_languages import is_refusal_in, read_choice_in
 from tomflow_grade.text import answer_and_reasons, final_text, is_refusal
 
 QUESTION_PART = 11
@@ -71,6 +72,12 @@ class Exam:
         texts = {"question": "\n".join([item.question, *lines]), "answer": lines[item.options.index(item.answer)]}
         return item.model_copy(update=texts | {"options": []})
 
+    def chosen_in(self, item: Item, text: str, *, lettered: bool, cut_off: bool) -> int | None:
+        """The option that a reply chooses, by the rules of the exam's language."""
+        if language := self.asking.foreign:
+            return read_choice_in(language, text, item.options, lettered=lettered, cut_off=cut_off)
+        return read_choice(text, item.options, lettered=lettered, cut_off=cut_off, question=item.question)
+
     def _reply(self, trial: Trial, replies: Mapping[str, Reply]) -> Reply:
         reply = replies[name := trial.request_id(self.name)]
         if first := replies.get(reasoning_id(name)):
@@ -78,9 +85,10 @@ class Exam:
             if first.blocked:  # It has answered without the reasoning that it was asked for.
                 reply = reply.model_copy(update={"text": "", "refused": True})
         if self.asking.reasoning == "after":
-            text, reasons = answer_and_reasons(reply.text)
+            text, reasons = answer_and_reasons(reply.text, self.asking.language)
             reply = reply.model_copy(update={"text": text, "reasoning": f"{reply.reasoning}\n{reasons}".strip()})
-        if not self.benchmark.as_published and is_refusal(final_text(reply.text) or ""):
+        said, language = final_text(reply.text) or "", self.asking.foreign
+        if not self.benchmark.as_published and (is_refusal(said) or (language and is_refusal_in(language, said))):
             reply = reply.model_copy(update={"refused": True})
         return reply
 
@@ -90,6 +98,6 @@ class Exam:
         if text and grader == "similarity" and option_lines(trial.item, self.asking.options):
             # A letter has no meaning to compare, so the option that it stands for takes its place.
             item = trial.item
-            chosen = read_choice(text, item.options, lettered=True, cut_off=reply.cut_off, question=item.question)
+            chosen = self.chosen_in(item, text, lettered=True, cut_off=reply.cut_off)
             text = text if chosen is None else item.options[chosen]
         return Answer(trial, reply, grader, text, self.benchmark)

@@ -14,6 +14,7 @@ from tomflow_benchmarks.python_file import PythonFile, is_python
 from tomflow_benchmarks.settings import Asking, Selection
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.hashing import digest, file_digest
+from tomflow_core.languages import ENGLISH, Language, shipped
 from tomflow_core.metrics import GENERIC
 from tomflow_core.records import Grader, Item, ItemSet
 from tomflow_data.item_file import read_file
@@ -53,6 +54,13 @@ def objection(selection: Selection) -> str | None:
 def asking_objection(benchmark: Benchmark, asking: Asking, grader: Grader | None = None) -> str | None:
     """A setting that this benchmark would ignore, or score wrongly."""
     given = asking.model_dump(exclude_defaults=True) | {"grader": grader}
+    if asking.language and benchmark.as_published:
+        return "An official protocol has its own prompts and its own reader, and takes no `language`."
+    own_words = (benchmark.read and not benchmark.own_score) or benchmark.method == "game" or asking.inverse_planning
+    if asking.foreign and own_words:
+        return (
+            f"It is asked and read in English by rules of its own, so its `language` cannot be {asking.foreign.code}."
+        )
     if asking.inverse_planning and benchmark.method != "inverse_planning":
         return "`inverse_planning` is for mmtom_qa."
     if benchmark.method != "game":
@@ -62,6 +70,17 @@ def asking_objection(benchmark: Benchmark, asking: Asking, grader: Grader | None
     if asking.options == "letters" and "choice" in asking.modes:
         return "A game's moves have their own names, so it takes no `options: letters`."
     return "A game takes no `reasoning: after`." if asking.reasoning == "after" else None
+
+
+def language_for(source: str, protocol: str, of_study: Language) -> Language | None:
+    """In a study that names a language, a built-in benchmark is asked in that of its own items."""
+    if source not in BENCHMARKS:
+        return of_study
+    if (benchmark := benchmark_named(source, protocol)).as_published:
+        return None
+    if benchmark.language == of_study.code:
+        return of_study
+    return None if ENGLISH in (benchmark.language, of_study.code) else shipped(benchmark.language)
 
 
 def built_in(selection: Selection) -> Benchmark | None:

@@ -8,23 +8,25 @@ from tomflow_benchmarks.games import episode_of
 from tomflow_benchmarks.settings import SLOT, Asking, OptionStyle
 from tomflow_benchmarks.trials import Trial, in_template, trials
 from tomflow_core.errors import TomflowError
+from tomflow_core.languages import Language, needing, or_english
 from tomflow_core.records import Example, Item, Request
 from tomflow_data.sampling import shuffled_stories
 
 VERSION = 1
 """Raise it when the wording changes: training and hidden states are costly, and do not hash this file."""
 
-# These two are FANToM's official chain of thought, which is the usual zero-shot one.
-_THINK = " Let's think step by step."
-_THEN = "\n\nTherefore, the answer is:"
-_ANSWER_FIRST = 'Write "Answer:" and your answer. Then, on a new line, write "Reasoning:" and say why.\n\n'
-_RAMBLING = ["\n\n", "\nQuestion:"]
 
-
-def render(item: Item, options: OptionStyle) -> str:
-    shown = "\n".join(option_lines(item, options))
+def render(item: Item, options: OptionStyle, language: Language | None = None) -> str:
+    shown, said = "\n".join(option_lines(item, options)), or_english(language)
     if not item.wording:
-        return "\n".join(filter(None, [item.context, f"Question: {item.question}", shown, "Answer:"])).lstrip("\n")
+        lines = [
+            item.context,
+            f"{said.question}{said.space}{item.question}",
+            shown and said.options,
+            shown,
+            said.answer,
+        ]
+        return "\n".join(filter(None, lines)).lstrip("\n")
     texts = {"story": item.context, "context": item.context, "question": item.question, "options": shown.rstrip()}
     wording = item.wording if shown else item.wording.replace("{options}\n", "")
     return SLOT.sub(lambda slot: texts[slot[1]], wording).lstrip("\n")
@@ -37,9 +39,9 @@ def option_lines(item: Item, options: OptionStyle) -> list[str]:
     return [] if labels == item.options else [f"{a} {b}" for a, b in zip(labels, item.options, strict=False)]
 
 
-def candidates(item: Item, options: OptionStyle) -> list[str]:
+def candidates(item: Item, options: OptionStyle, language: Language | None = None) -> list[str]:
     labels = ascii_uppercase[: len(item.options)] if options == "letters" else item.options
-    return item.labels or [f" {label}" for label in labels]
+    return item.labels or [or_english(language).space + label for label in labels]
 
 
 def requests(benchmark: str, items: Sequence[Item], asking: Asking, *, plain: bool) -> list[Request]:
@@ -66,9 +68,9 @@ def planning_request(name: str, item: Item) -> Request:
     return Request(request_id=name, mode="choice", prompt=shown, method="inverse_planning", brief=problem)
 
 
-def example(item: Item) -> Example:
-    prompt = render(item, "text")
-    space = "" if prompt.endswith("\n") else " "
+def example(item: Item, language: Language | None = None) -> Example:
+    prompt = render(item, "text", language)
+    space = "" if prompt.endswith("\n") else or_english(language).space
     return Example(
         example_id=item.item_id,
         cluster=item.cluster,
@@ -91,14 +93,15 @@ def _require_possible(benchmark: str, items: Sequence[Item], asking: Asking) -> 
 
 def _prompt(trial: Trial, stories: list[list[Item]], asking: Asking) -> str:
     def shown(item: Item) -> str:
-        return render(item.model_copy(update={"context": ""}) if trial.blind else item, asking.options)
+        return render(item.model_copy(update={"context": ""}) if trial.blind else item, asking.options, asking.language)
 
     def solved(story: list[Item]) -> str:
         """A question with the same form of answer, if the story has one. Its tags might give the answer away."""
         worded = [in_template(item, asking, trial.template) for item in story]
         item = next((item for item in worded if _form(item) == _form(trial.item)), worded[0])
-        gold = candidates(item, asking.options)[item.options.index(item.answer)] if item.options else f" {item.answer}"
-        return shown(item) + gold
+        if not item.options:
+            return shown(item) + or_english(asking.language).space + item.answer
+        return shown(item) + candidates(item, asking.options, asking.language)[item.options.index(item.answer)]
 
     others = [story for story in stories if story[0].cluster != trial.item.cluster][: asking.shots]
     return "\n\n".join([*map(solved, others), shown(trial.item)])
@@ -110,18 +113,22 @@ def _form(item: Item) -> tuple[object, ...]:
 
 def _request(benchmark: str, trial: Trial, prompt: str, asking: Asking, plain: bool) -> Request:
     fields: dict[str, object] = {"request_id": trial.request_id(benchmark), "mode": trial.mode, "prompt": prompt}
+    said = or_english(asking.language)
+    cues = needing(said, "reasoning", "`reasoning`").reasoning if asking.reasoning != "none" else None
+    rambling = ["\n\n", f"\n{said.question}"] if plain else []
     if trial.mode == "choice":
-        labels = candidates(trial.item, asking.options)
-        fields |= {"candidates": labels, "apart": not labels[0].startswith(" ")}
-    elif asking.reasoning == "after":
+        labels = candidates(trial.item, asking.options, said)
+        fields |= {"candidates": labels, "apart": bool(trial.item.labels) and not labels[0].startswith(" ")}
+    elif cues and asking.reasoning == "after":
         length = asking.max_tokens + asking.reasoning_tokens
-        fields |= {"prompt": _ANSWER_FIRST + prompt, "max_tokens": length, "stop": _RAMBLING if plain else []}
+        fields |= {"prompt": f"{cues.answer_first}\n\n{prompt}", "max_tokens": length, "stop": rambling}
     else:
         # A base model answers and then rambles on. Without a stop, teaching it to stop would look like better ToM.
         fields |= {"max_tokens": asking.max_tokens, "stop": ["\n"] if plain else []}
-    if asking.reasoning == "before":
-        fields |= {"prompt": prompt.rstrip(" ") + _THINK, "then": _THEN + (" " if prompt.endswith(" ") else "")}
-        fields |= {"reasoning_tokens": asking.reasoning_tokens, "reasoning_stop": _RAMBLING if plain else []}
+    if cues and asking.reasoning == "before":
+        then = f"\n\n{cues.therefore}" + (" " if prompt.endswith(" ") else "")
+        fields |= {"prompt": prompt.rstrip(" ") + said.space + cues.think, "then": then}
+        fields |= {"reasoning_tokens": asking.reasoning_tokens, "reasoning_stop": rambling}
     if asking.temperature and (trial.mode == "generate" or asking.reasoning == "before"):
         # The one draw of a study without `samples` is the first of a study with them.
         fields |= {"temperature": asking.temperature, "sample": asking.seed * 1000 + max(trial.sample, 1)}

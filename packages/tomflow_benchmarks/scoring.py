@@ -1,6 +1,7 @@
 """One answer as a verdict."""
 
 import math
+from functools import partial
 
 from tomflow_benchmarks.benchmark import Reading
 from tomflow_benchmarks.exam import Answer, Exam
@@ -11,6 +12,7 @@ from tomflow_core.metrics import EXACT, GENERIC, READ, SCORE, Metric
 from tomflow_core.records import Grader, Item, Judgment, Status, Verdict
 from tomflow_grade.choices import read_choice
 from tomflow_grade.matching import matches
+from tomflow_grade.other_languages import matches_in, read_short_in
 from tomflow_grade.short_answers import read_short
 from tomflow_grade.text import final_text
 
@@ -110,13 +112,18 @@ def _read(exam: Exam, answer: Answer) -> Reading | None:
     if exam.benchmark.read:
         return answer.reading
     item, reply = answer.trial.item, answer.reply
-    if item.options:
-        return read_option(item, reply.text, exam.asking.options == "letters", reply.cut_off)
     if not (text := final_text(reply.text)):
         return None
+    if item.options:
+        lettered = exam.asking.options == "letters"
+        return choosing(item, exam.chosen_in(item, text, lettered=lettered, cut_off=reply.cut_off))
     if exam.matching == "exact":
-        return Reading(float(any(matches(text, gold) for gold in item.golds)))
-    right = read_short(text, item.golds, question=item.question, context=item.context, cut_off=reply.cut_off)
+        same = partial(matches_in, language) if (language := exam.asking.foreign) else matches
+        return Reading(float(any(same(text, gold) for gold in item.golds)))
+    if language := exam.asking.foreign:
+        right = read_short_in(language, text, item.golds, cut_off=reply.cut_off)
+    else:
+        right = read_short(text, item.golds, question=item.question, context=item.context, cut_off=reply.cut_off)
     return None if right is None else Reading(float(right))
 
 
@@ -151,7 +158,8 @@ def _is_per_character(item: Item, asking: Asking) -> bool:
 def _compared(item: Item, asking: Asking, logprobs: list[float]) -> list[float]:
     if not _is_per_character(item, asking):
         return logprobs
-    return [total / len(text) for total, text in zip(logprobs, candidates(item, asking.options), strict=True)]
+    texts = candidates(item, asking.options, asking.language)
+    return [total / len(text) for total, text in zip(logprobs, texts, strict=True)]
 
 
 def highest(values: list[float]) -> list[int]:

@@ -5,8 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from tomflow_core.languages import ENGLISH, Language, LanguageSetting, cut_to
 from tomflow_core.records import Grader, Mode
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
+from tomflow_core.slots import stray_brace
 
 OptionStyle = Literal["letters", "text"]
 Protocol = Literal["default", "official"]
@@ -91,6 +93,8 @@ class Asking(Settings):
     """Also answers each item by BIP-ALM, with the model as the policy."""
     rounds: Annotated[int, Field(ge=2, le=1000), ADDED] = 20
     """Of a repeated game."""
+    language: LanguageSetting = None
+    """Of the words around an item, and of the replies. None is English."""
 
     @model_validator(mode="after")
     def _can_be_done(self) -> Self:
@@ -98,11 +102,11 @@ class Asking(Settings):
             raise ValueError("has several `samples`, which would all be alike. Set `temperature` above 0.")
         if self.shuffles and self.options != "letters":
             raise ValueError("has `shuffles`, but hides its options. Use `options: letters`.")
+        if self.language and self.reasoning != "none" and (reason := self.language.lacks("reasoning", "`reasoning`")):
+            raise ValueError(f"cannot be asked: {reason}")
         for name, template in self.templates.items():
-            if unknown := re.search(r"\{[A-Za-z_]+\}", SLOT.sub("", template)):
-                raise ValueError(
-                    f"has {unknown[0]} in the template {name}. Use {{story}}, {{question}} and {{options}}."
-                )
+            if stray := stray_brace(template, ("story", "context", "question", "options")):
+                raise ValueError(f"has {stray} in the template {name}. Use {{story}}, {{question}} and {{options}}.")
             if "{question}" not in template:
                 raise ValueError(f"lacks {{question}} in the template {name}.")
             if ("{options}" in template) != (self.options == "letters"):
@@ -110,6 +114,16 @@ class Asking(Settings):
                     f"has the template {name}, which must hold {{options}} exactly if `options` is letters."
                 )
         return self
+
+    @property
+    def foreign(self) -> Language | None:
+        """Its language, unless the rules for English read its replies."""
+        return self.language if self.language and self.language.code != ENGLISH else None
+
+    @property
+    def prompting(self) -> Language | None:
+        """The part of its language that its prompts can hold."""
+        return cut_to(self.language, *(["reasoning"] if self.reasoning != "none" else []))
 
 
 class BenchmarkSettings(Selection, Asking):

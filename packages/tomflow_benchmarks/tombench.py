@@ -111,6 +111,7 @@ def _benchmark(variant: str, keys: tuple[str, str, str], *others: Reference) -> 
         options="letters",
         breakdowns=("task", "dimension", "kind", "belief"),
         variant=variant,
+        language=variant or "en",
         headline=("task_average",),
         average=Average("task_average", "task", "accuracy", _TASKS),
         references=(Reference(Who.PEOPLE, 0.854, "Chen et al. (2024), on the Chinese items", "task_average"), *others),

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from tomflow_core.languages import or_english
+
 Mode = Literal["choice", "generate"]
 Method = Literal["", "inverse_planning", "game"]
 Status = Literal["scored", "unparsed", "truncated", "unjudged"]
@@ -96,13 +98,17 @@ class Example(Record):
     roles: list[str] = []
     messages: list[str] = []
     """The turns that the prompt writes out, for a chat model. Empty if it is one turn of the user's."""
+    instruction: str = ""
+    """GRPO's, to reason in tags, in the example's language. Empty stands for the English one."""
 
     @property
     def conversation(self) -> list[Message]:
         return list(map(Message, self.roles, self.messages)) or [Message("user", self.prompt)]
 
-    def after(self, instruction: str) -> "Example":
-        """With an instruction at the head of its prompt, and of the user's last message."""
+    @property
+    def instructed(self) -> "Example":
+        """With GRPO's instruction at the head of its prompt, and of the user's last message."""
+        instruction = f"{self.instruction or or_english(None).tags}\n\n"
         last = max((place for place, role in enumerate(self.roles) if role == "user"), default=0)
         messages = [instruction * (place == last) + text for place, text in enumerate(self.messages)]
         return self.model_copy(update={"prompt": instruction + self.prompt, "messages": messages})

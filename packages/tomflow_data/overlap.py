@@ -28,7 +28,7 @@ _TEMPLATE_SHARE, _TEMPLATE_STORIES = 0.2, 3
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _LINE_NUMBER = re.compile(r"^[ \t]*\d+[.):]? ", re.MULTILINE)
-_BREAK = re.compile(r'[.?!:\n"“”]')
+_BREAK = re.compile(r'[.?!:。\n"“”]')
 _WITHIN_SENTENCE = re.compile(r"(?<=[\w,] )\w+")
 
 

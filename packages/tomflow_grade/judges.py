@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import median_low
 
+from tomflow_core.languages import Language
 from tomflow_core.protocols import Engine, Judge
 from tomflow_core.records import Grader, Item, Judgment
 from tomflow_grade.entailment import EntailmentJudge
@@ -13,13 +14,15 @@ from tomflow_grade.similarity import SimilarityJudge
 _CONTROL_ITEMS = 60
 
 
-def make_judge(grader: Grader, engine: Engine, settings: JudgeSettings, *, hosted: bool) -> Judge:
+def make_judge(
+    grader: Grader, engine: Engine, settings: JudgeSettings, *, hosted: bool, language: Language | None = None
+) -> Judge:
     """Any but the learned judge, which has no engine."""
     if grader == "similarity":
         return SimilarityJudge(engine, settings)
     if grader == "entailment":
         return EntailmentJudge(engine, settings)
-    return ModelJudge(engine, settings, grader, written=hosted)
+    return ModelJudge(engine, settings, grader, written=hosted, language=language)
 
 
 def panel_judgment(members: Mapping[str, Judgment]) -> Judgment:

@@ -7,6 +7,8 @@ stored scores. What only the readers need belongs in `declarations`.
 import re
 import unicodedata
 
+from tomflow_core.languages import Language
+
 NOT_IN_A_WORD = "(?!(?<=[a-z])[a-z])"
 """At the head of a pattern, this spares it most places of a text."""
 
@@ -19,8 +21,7 @@ _REASONING_MARK = re.compile(
     re.IGNORECASE,
 )
 _END_OF_TURN = re.compile(r"<\|(?:return|end)\|>")
-_REASONS_HEADING = re.compile(r"\breasoning\*{0,3}:\**", re.IGNORECASE)
-_ANSWER_HEADING = re.compile(r"\banswer\*{0,3}:\**", re.IGNORECASE)
+_COLONS = ":\uff1a"
 _HEADING_MARKS = "*# \t\r\n"
 
 _OPENING = re.compile(r"(<answer>)|(\[\[)|(\\boxed\{)", re.IGNORECASE)
@@ -68,18 +69,26 @@ def final_text(reply: str) -> str | None:
     return None if start is None else _END_OF_TURN.sub("", reply[start:]).strip()
 
 
-def answer_and_reasons(reply: str) -> tuple[str, str]:
+def answer_and_reasons(reply: str, language: Language | None = None) -> tuple[str, str]:
     """The two parts of a reply that was asked to give "Answer:" and then "Reasoning:". A thought stays in the first."""
     if (start := _end_of_reasoning(reply)) is None:
         return reply, ""
-    answer, *rest = _REASONS_HEADING.split(_END_OF_TURN.sub("", reply[start:]), maxsplit=1)
+    own = (language.answer, language.reasoning.heading) if language and language.reasoning else (None, None)
+    answer_heading, reasons_heading = map(_heading, ("answer", "reasoning"), own)
+    answer, *rest = reasons_heading.split(_END_OF_TURN.sub("", reply[start:]), maxsplit=1)
     reasons = "".join(rest)
     if rest and not (answer := answer.rstrip(_HEADING_MARKS)):  # It gave its reasons first.
-        last = max((heading.start() for heading in _ANSWER_HEADING.finditer(reasons)), default=0)
+        last = max((heading.start() for heading in answer_heading.finditer(reasons)), default=0)
         reasons, answer = reasons[:last], reasons[last:]
-    if heading := _ANSWER_HEADING.match(answer.lstrip(_HEADING_MARKS)):
+    if heading := answer_heading.match(answer.lstrip(_HEADING_MARKS)):
         answer = heading.string[heading.end() :]
     return reply[:start] + answer.strip(), reasons.strip()
+
+
+def _heading(english: str, own: str | None) -> re.Pattern[str]:
+    """A model may write an English heading whatever it was asked in, and either kind of colon."""
+    other = rf"|(?<![A-Za-z]){re.escape(own.rstrip(_COLONS + ' '))} ?\*{{0,3}}[{_COLONS}]\**" if own else ""
+    return re.compile(rf"\b{english}\*{{0,3}}:\**{other}", re.IGNORECASE)
 
 
 def _end_of_reasoning(reply: str) -> int | None:

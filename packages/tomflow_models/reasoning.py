@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tomflow_core.protocols import Engine
 from tomflow_core.records import Reply, Request, reasoning_id
+from tomflow_core.spacing import count_unspaced
 
 
 def answer_in_steps(engine: Engine, requests: Sequence[Request]) -> Iterator[Reply]:
@@ -36,5 +37,6 @@ def _after(request: Request, reasoning: str) -> Request:
     """It keeps `then`, by which an engine knows not to open another thought."""
     if not request.reasoning_tokens:
         return request
-    prompt = f"{request.prompt} {reasoning}{request.then}"
+    space = "" if count_unspaced(request.prompt[-1:]) else " "
+    prompt = f"{request.prompt}{space}{reasoning}{request.then}"
     return request.model_copy(update={"prompt": prompt, "reasoning_tokens": 0, "reasoning_stop": []})

@@ -81,7 +81,9 @@ class ChatTemplate:
             return f'refuses these messages ("{error}")'
         if lost := [role for number, role in enumerate(roles) if _SLOT.format(number) not in written]:
             return f"leaves out a message of the role {lost[0]}"
-        for other in ("user", "assistant") if "system" in roles else ():
+        # Mistral's and Gemma 3's templates know the role, and put its text at the head of the user's on purpose.
+        mistaken = ("assistant",) if "system" in self.text else ("user", "assistant")
+        for other in mistaken if "system" in roles else ():
             try:
                 if written == self._applied(_slots([other if role == "system" else role for role in roles])):
                     return f"has no system role, and would write a system message as the {other}'s"

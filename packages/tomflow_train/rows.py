@@ -8,12 +8,6 @@ from tomflow_core.records import Example
 from tomflow_models.encoding import Encoder
 from tomflow_train.settings import GrpoSettings
 
-# A test in the plain format reads a reply only to its first line break.
-REASONING_INSTRUCTION = (
-    "First reason between <think> and </think>. Then give only the answer between <answer> and </answer>. "
-    "Write it all on one line.\n\n"
-)
-
 
 @dataclass(frozen=True)
 class Row:
@@ -56,10 +50,10 @@ def encode_rows(examples: Sequence[Example], encoder: Encoder, max_length: int, 
 
 def encode_prompts(examples: Sequence[Example], encoder: Encoder, settings: GrpoSettings) -> list[Row]:
     """GRPO's rows: the prompts that fit, whole, with room for `max_tokens`."""
-    instruction = REASONING_INSTRUCTION if settings.format == "reasoning" else ""
+    reasons = settings.format == "reasoning"
     limit, rows = _limit(encoder, settings.max_length), []
     for example in examples:
-        prompt = encoder.prompt(encoder.asked(example.after(instruction)), thinking=settings.format == "reasoning")
+        prompt = encoder.prompt(encoder.asked(example.instructed if reasons else example), thinking=reasons)
         if len(prompt) + settings.max_tokens <= limit:
             _require_winnable(example, encoder, settings)
             rows.append(Row(example.cluster, prompt, [], example.chosen.strip()))

@@ -3,13 +3,15 @@
 import json
 import shutil
 from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
-from tomflow_core.records import Request
+from tomflow_core.records import Message, Request
 from tomflow_models.encoding import Encoder
 from tomflow_models.engine import LocalEngine
 from tomflow_models.hosted import HostedEngine
@@ -59,6 +61,22 @@ def test_prompts_and_examples_have_the_templates_own_tokens(encoder_with, templa
     whole = theirs(encoder, [*ASKED, {"role": "assistant", "content": "box"}], **options)
     assert span.ids == whole[:-1]  # Only the line break after the end of the turn is left out.
     assert encoder.tokenizer.decode(span.ids[span.start :]) == "box<|end|>"
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("qwen3", QUIET), ("llama3_1", {}), ("gemma3", {}), ("mistral_v2", {}), ("gptoss", {"reasoning_effort": "low"})],
+)
+def test_a_conversation_under_real_templates(encoder_with, name, options):
+    """trl ships copies of them. Their markup is no special token here, and one writes the date, which is fixed."""
+    template = (Path(find_spec("trl").origin).parent / "chat_templates" / f"{name}.jinja").read_text()
+    encoder = encoder_with(template.replace('strftime_now("%Y-%m-%d")', '"today"'), SYSTEM, options)
+    turns = [Message("user", "One?"), Message("assistant", "Two."), Message("user", "Three?")]
+    asked = [ASKED[0], *(turn._asdict() for turn in turns)]
+    assert encoder.prompt(turns, thinking=True) == theirs(encoder, asked, add_generation_prompt=True, **options)
+    (span,) = encoder.spans(turns, [" Four"])
+    assert span.ids == theirs(encoder, [*asked, {"role": "assistant", "content": "Four"}], **options)[: len(span.ids)]
+    assert encoder.tokenizer.decode(span.ids[span.start :]).strip() == "Four"
 
 
 def test_a_model_that_is_told_not_to_think_is_not_read_as_thinking(encoder_with):

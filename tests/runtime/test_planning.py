@@ -195,7 +195,7 @@ def test_data_does_not_change_under_its_version(name, request):
     assert not benchmark or list(map(benchmark.retag, tested)) == loaded
     trained = choose(Data(data=name), training_set.load(folder, 50).items, Order("dpo", 50))[0] if training_set else []
     content = [[item.model_dump(exclude=_unset(item)), render(item, "letters")] for item in tested]
-    content += [example.model_dump(exclude={"story", "roles", "messages"}) for example in trained]
+    content += [example.model_dump(exclude={"story", "roles", "messages", "instruction"}) for example in trained]
     assert digest(content)[:12] == DATA[name]
 
 

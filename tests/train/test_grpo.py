@@ -18,7 +18,7 @@ from tomflow_models.settings import InferenceSettings, Weights
 from tomflow_train.curves import live_curves
 from tomflow_train.loop import train
 from tomflow_train.replies import Replies
-from tomflow_train.rows import REASONING_INSTRUCTION, encode_prompts
+from tomflow_train.rows import encode_prompts
 from tomflow_train.settings import GrpoSettings
 from training import RIDDLES, by_length, sequences, trained, trainer_for, watch
 
@@ -114,7 +114,11 @@ def test_a_step_has_the_gradient_of_the_formula(tiny, tmp_path, model_type, chan
 @pytest.mark.parametrize(("prompt_format", "reply_format"), [("plain", "answer"), ("chat", "reasoning")])
 def test_every_prompt_that_fits_is_sampled_whole_in_each_epoch(tiny, tmp_path, prompt_format, reply_format):
     start, encoder = replace(tiny, format=prompt_format), Encoder(tiny.base.path, prompt_format)
-    opening = REASONING_INSTRUCTION if reply_format == "reasoning" else ""
+    instruction = (
+        "First reason between <think> and </think>. Then give only the answer between <answer> and </answer>. "
+        "Write it all on one line.\n\n"
+    )
+    opening = instruction if reply_format == "reasoning" else ""
     *fitting, long = sorted((encoder.prompt(opening + each.prompt) for each in RIDDLES), key=len)
     settings = QUICK | {"samples": 2, "epochs": 2, "format": reply_format, "max_tokens": 40}
     trainer = trainer_for(start, tmp_path, RIDDLES, **settings, max_length=len(long) + 39)

@@ -46,6 +46,6 @@ def _line(asking: Asking, request: Request, answer: Answer) -> dict[str, Any]:
     more = reply.model_dump(include={"reasoning", "refused", "served", "date"}, exclude_defaults=True)
     if not reply.logprobs:
         return {**line, "response": reply.text, "cut_off": reply.cut_off, **more}
-    candidates = prompts.candidates(item, asking.options)
+    candidates = prompts.candidates(item, asking.options, asking.language)
     best = " or ".join(candidates[index].strip() for index in likeliest(item, asking, reply.logprobs))
     return {**line, "response": best, "candidates": candidates, "logprobs": reply.logprobs, **more}

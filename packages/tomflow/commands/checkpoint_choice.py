@@ -4,14 +4,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
 from tomflow.commands.items import OpenBenchmark
 from tomflow.runtime import layout
-from tomflow_benchmarks.lookup import local_files
+from tomflow_benchmarks.lookup import language_for, local_files
+from tomflow_benchmarks.settings import Selection
 from tomflow_core.errors import TomflowError
+from tomflow_core.languages import Language
 from tomflow_core.protocols import Engine
 from tomflow_models.settings import ModelSettings
 
@@ -38,6 +41,14 @@ class CheckpointChoice:
     @property
     def hosted(self) -> bool:
         return bool(self.model.api)
+
+    def language_of(self, selection: Selection) -> Language | None:
+        """That in which the study asks this source, or would."""
+        study = self.plan.study
+        for entry in study.benchmarks.values():
+            if (Path(entry.source), entry.protocol) == (Path(selection.source), selection.protocol):
+                return entry.language
+        return study.language and language_for(selection.source, selection.protocol, study.language)
 
     def require_allowed(self, opened: OpenBenchmark) -> None:
         """A study with a hosted model lists only benchmarks that it may send."""

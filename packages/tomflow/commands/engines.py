@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,8 +41,16 @@ class EngineChoice:
                 "run it in a study, with `send_to_hosted: true`."
             )
 
-    def model(self, source: str, prompt_format: PromptFormat | None, revision: str = "main") -> ModelSettings:
+    def model(
+        self,
+        source: str,
+        prompt_format: PromptFormat | None,
+        revision: str = "main",
+        system_prompt: str | None = None,
+        template_options: Sequence[str] = (),
+    ) -> ModelSettings:
         settings: dict[str, object] = {"source": source, "revision": revision, "dtype": self.dtype}
+        settings |= {"system_prompt": system_prompt, "template_options": dict(map(_setting, template_options))}
         if self.hosted:
             if not (address := self.base_url or os.environ.get("OPENAI_BASE_URL")):
                 raise TomflowError("A hosted model needs --base-url, such as https://api.openai.com/v1.")

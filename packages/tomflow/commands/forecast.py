@@ -200,14 +200,21 @@ class Forecast:
             if not sample.manifest.exists():
                 return Load(len(spec.graders) * (sample.spec(SampleSpec).answers or 0))
             answers = read_records(sample.directory / "answers.parquet", ScoredAnswer)
-            return load_of(ask(each.item, each.text, grader) for grader in graders for each in answers)
+            return load_of(
+                ask(each.item, each.text, grader, language=spec.languages.get(""))
+                for grader in graders
+                for each in answers
+            )
         for name, source in graph.inputs(job, "items").items():
             taken = spec.exams[name]
             exam = Exam(name, benchmark_named(taken.source, taken.protocol), self._items_of(source), taken.asking)
             reply = "x" * CHARACTERS_PER_TOKEN * taken.asking.max_tokens
             written = (trial.item for trial in (exam.trials if exam.items else []) if trial.mode == "generate")
             judged = ((item, exam.benchmark.grader_of(item, taken.grader)) for item in written)
-            once = load_of(ask(item, reply, grader) for item, grader in judged if grader and grader in graders)
+            said = spec.languages.get(name)
+            once = load_of(
+                ask(item, reply, grader, language=said) for item, grader in judged if grader and grader in graders
+            )
             takers = [each for each in graph.inputs(job, "replies").values() if name in each.of_role("requests")]
             total = sum((once for _ in takers), total)
         return total
@@ -235,7 +242,7 @@ class Forecast:
             self.uncounted.add(spec.data)
         if spec.is_on_hub or not self._has(job):
             return []
-        counter = partial(tokens_of, stage=spec.stage) if spec.counting else None
+        counter = spec.counting and partial(tokens_of, stage=spec.stage, system_prompt=spec.counting.system_prompt)
         order = Order(spec.stage, spec.count, spec.held_out, counter, spec.labels)
         return load_examples(spec, _downloads(self._plan, job), order).examples
 

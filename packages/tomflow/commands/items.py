@@ -10,6 +10,7 @@ from typing import Any
 
 from tomflow.runtime import layout
 from tomflow.runtime.storage import storage
+from tomflow.study.settings_file import validated
 from tomflow_benchmarks import lookup
 from tomflow_benchmarks.benchmark import Benchmark, default_asking, subset
 from tomflow_benchmarks.settings import Asking, Protocol, Selection
@@ -31,7 +32,7 @@ class OpenBenchmark:
     def asking(self, **given: Any) -> Asking:
         """The options keep their order, since an item gets one line."""
         stated = {name: value for name, value in given.items() if value}
-        return Asking.model_validate(default_asking(self.benchmark, stated) | {"shuffles": 0} | stated)
+        return validated("The options", Asking, default_asking(self.benchmark, stated) | {"shuffles": 0} | stated)
 
 
 def selection_of(

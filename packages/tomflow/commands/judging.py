@@ -17,6 +17,7 @@ from tomflow_benchmarks.exam import Answer, Exam
 from tomflow_benchmarks.lookup import asking_objection
 from tomflow_benchmarks.settings import MatchingRule
 from tomflow_core.errors import TomflowError
+from tomflow_core.languages import needing
 from tomflow_core.protocols import Judge
 from tomflow_core.records import Grader, Judgment
 from tomflow_data.ratings import Scored
@@ -47,13 +48,20 @@ class Judging:
     entailer: str | None = None
     lessons: Lessons | None = None
     matching: MatchingRule = "read"
+    language: str | None = None
 
     def exam(self, opened: OpenBenchmark, samples: int) -> Exam:
         self.choice.require_allowed(opened)
         benchmark = replace(opened.benchmark, embedder=self.embedder or opened.benchmark.embedder)
         grader = self._grader(benchmark.embedder)
         # Another tool may have shown the options under letters, whatever the benchmark's habit.
-        asking = opened.asking(modes=["generate"], options="letters", samples=samples, temperature=float(samples > 1))
+        asking = opened.asking(
+            modes=["generate"],
+            options="letters",
+            samples=samples,
+            temperature=float(samples > 1),
+            language=self.language,
+        )
         if reason := asking_objection(benchmark, asking, grader):
             raise TomflowError(reason)
         return Exam(opened.selection.source, benchmark, opened.items, asking, grader, self.matching)
@@ -108,9 +116,10 @@ class Judging:
         elif grader == "entailment":
             opening = open_encoder(EntailmentEngine, self.entailer or "", _FLAGS[grader])
         else:
+            needing(exam.asking.language, "judge", "--judge")
             opening = self.choice.open(self.choice.model(self.judge or "", "chat"))
         with opening as engine:
-            yield make_judge(grader, engine, JudgeSettings(), hosted=self.choice.hosted)
+            yield make_judge(grader, engine, JudgeSettings(), hosted=self.choice.hosted, language=exam.asking.language)
 
     @cached_property
     def _learned(self) -> LearnedJudge:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from tomflow.runtime.graph import Job
 from tomflow_core.records import Example, Request
+from tomflow_core.spacing import count_unspaced
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -25,7 +26,7 @@ class Load:
 
     def after(self, system_prompt: str | None) -> "Load":
         """With a system prompt that each call reads too."""
-        more = len(system_prompt or "") / CHARACTERS_PER_TOKEN
+        more = _tokens(system_prompt or "")
         return replace(
             self, read=self.read + self.calls * more, longest=self.longest and self.longest + math.ceil(more)
         )
@@ -40,7 +41,7 @@ def load_of(requests: Iterable[Request]) -> Load:
     calls, read, written, longest = 0, 0.0, 0, 0.0
     for request in requests:
         texts = [*(request.candidates or [""]), *([""] if request.reasoning_tokens else [])]
-        lengths = [(len(request.prompt) + len(text)) / CHARACTERS_PER_TOKEN for text in texts]
+        lengths = [_tokens(request.prompt) + _tokens(text) for text in texts]
         calls += 2 if request.reasoning_tokens else 1
         read += sum(lengths) + request.reasoning_tokens
         written += request.max_tokens + request.reasoning_tokens
@@ -48,9 +49,15 @@ def load_of(requests: Iterable[Request]) -> Load:
     return Load(calls, read, written, math.ceil(longest))
 
 
-def tokens_of(example: Example, stage: str) -> int:
+def tokens_of(example: Example, stage: str, system_prompt: str | None = None) -> int:
     answers = [example.chosen, example.rejected or ""][: 2 if stage == "dpo" else 1]
-    return math.ceil(sum(len(example.prompt + text) for text in answers) / CHARACTERS_PER_TOKEN)
+    return math.ceil(sum(_tokens((system_prompt or "") + example.prompt + text) for text in answers))
+
+
+def _tokens(text: str) -> float:
+    """A Chinese or Japanese character is about a token."""
+    whole = count_unspaced(text)
+    return whole + (len(text) - whole) / CHARACTERS_PER_TOKEN
 
 
 def kind_of(job: Job) -> str:

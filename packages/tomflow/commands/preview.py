@@ -108,9 +108,7 @@ def _of_arms(plan: Plan, forecast: Forecast, model: Job) -> Iterator[tuple[str, 
                 if stage == "dpo":
                     after["Rejected"] = example.rejected or ""
                 if thinking := isinstance(settings, GrpoSettings) and settings.format == "reasoning":
-                    from tomflow_train.rows import REASONING_INSTRUCTION
-
-                    example = example.after(REASONING_INSTRUCTION)
+                    example = example.instructed
                     after["Rewarded"] = f" <think>...</think><answer>{example.chosen.strip()}</answer>"
                 yield title, _Sample(example.prompt, after, part.private, thinking, example)
 

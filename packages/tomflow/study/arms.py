@@ -10,6 +10,7 @@ from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.settings import Column, OptionStyle
 from tomflow_core.errors import suggest
+from tomflow_core.languages import LanguageSetting
 from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_data import sources, tabular
 from tomflow_train.settings import Count, Method
@@ -58,6 +59,8 @@ class _Reading(Settings):
     """`letters` lists a question's options and teaches the letter. By default as the arm says, and else `text`."""
     conversations: Annotated[Conversations | None, ADDED] = None
     """How a chat model gets earlier messages. By default as turns, unless the study has stored them as text."""
+    language: LanguageSetting = None
+    """Of the words around its examples. None is English."""
     config: Annotated[str | None, ADDED] = None
     split: Annotated[str, ADDED] = "train"
     revision: Annotated[str, ADDED] = "main"
@@ -127,7 +130,9 @@ class Materials(_Reading):
             raise ValueError("needs either `data` or `mix`.")
         if self.data:
             self._require_fit(self.data)
-        elif stray := self.model_dump(include=set(_Reading.model_fields) - {"options"}, exclude_defaults=True):
+        elif stray := self.model_dump(
+            include=set(_Reading.model_fields) - {"options", "language"}, exclude_defaults=True
+        ):
             raise ValueError(f"has `{next(iter(stray))}` beside `mix`. Put it in the parts that it is for.")
         return self
 

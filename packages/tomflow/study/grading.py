@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from tomflow_core.errors import suggest
+from tomflow_core.languages import NamedLanguage
 from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, Name, Settings
 from tomflow_data.scored_sets import SCORED_SETS
@@ -61,6 +62,8 @@ class Grading(JudgeSettings):
     """What the learned judge is taught."""
     reader: Annotated[ModelSettings | None, ADDED] = None
     """Says which option a reply chose, where the rules cannot."""
+    language: NamedLanguage = None
+    """Of the judge's and the reader's prompts. By default each benchmark's own."""
     max_unjudged: float = Field(MAX_UNJUDGED, ge=0, le=1)
     """Grading fails if a larger share of a checkpoint's answers on a benchmark is unjudged."""
     max_blocked: Annotated[float, Field(ge=0, le=1), ADDED] = MAX_BLOCKED

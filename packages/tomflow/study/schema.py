@@ -10,6 +10,7 @@ from tomflow.study.arms import Arm, TrainingStage
 from tomflow.study.claims import Analysis
 from tomflow.study.entries import BenchmarkEntry, Writer
 from tomflow.study.grading import EMBEDDER, ENTAILER, JUDGE, LEARNED, Grading
+from tomflow.study.languages import handed_down, language_objections
 from tomflow.study.names import DisplayNames
 from tomflow.study.probing import Probing
 from tomflow.study.recipes import Recipe, recipe_of, require_used, with_default_rates
@@ -18,6 +19,7 @@ from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.python_file import PythonFile, is_python
 from tomflow_core.errors import suggest
+from tomflow_core.languages import LanguageSetting
 from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, DISTINCT, NOT_HASHED, Name, Settings
 from tomflow_models.settings import InferenceSettings, ModelSettings
@@ -139,6 +141,8 @@ class Local(Settings):
 
 class Study(Settings):
     name: Name
+    language: LanguageSetting = None
+    """Of your own benchmarks and training data. None is English."""
     models: dict[Name, Subject] = Field(min_length=1)
     training: Training | None = None
     benchmarks: dict[Name, BenchmarkEntry] = Field(min_length=1)
@@ -150,6 +154,11 @@ class Study(Settings):
     """For readers. Only the report depends on them."""
     local: Annotated[Local, NOT_HASHED] = Field(default_factory=Local)
     tracking: Annotated[Tracking, NOT_HASHED] = Field(default_factory=Tracking)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_its_language(cls, given: object) -> object:
+        return handed_down(given)
 
     @field_validator("benchmarks", mode="before")
     @classmethod
@@ -167,6 +176,8 @@ class Study(Settings):
                 raise ValueError(reason)
         arms = self.training.arms if self.training else {}
         self.names.require_among(models=self.models, arms=arms, benchmarks=self.benchmarks)
+        if reason := next(language_objections(self), None):
+            raise ValueError(reason)
         opened = self.training or (self.probing and (self.probing.tasks or self.probing.steering))
         if opened and all(model.api for model in self.models.values()):
             raise ValueError("models are all hosted, and those can be neither trained nor probed.")

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 from tomflow.runtime.task import Task
@@ -26,6 +28,7 @@ from tomflow_benchmarks.python_file import PythonFile
 from tomflow_core.errors import TomflowError
 from tomflow_core.protocols import Judge
 from tomflow_core.records import Grader, Item, Judgment, Rating, Record, ScoredAnswer, Verdict
+from tomflow_core.spacing import count_words
 from tomflow_core.tables import read_records, write_records
 from tomflow_data.ratings import Scored
 from tomflow_grade.judges import control_scores, make_judge, panel_judgment
@@ -47,16 +50,18 @@ class JudgmentRow(Judged, Judgment):
 
 
 def judgments(task: Task) -> None:
-    exams, rows, control = exams_of(task.graph, task.job), [], None
+    exams, rows, controls = exams_of(task.graph, task.job), [], []
     with _open_judges(task, exams) as (spec, judges):
         answers = _study_answers(task, exams) if exams else _sample_answers(task, spec)
-        for grader, judge in judges.items():
-            own = {key: answer for key, answer in answers.items() if key.grader == grader}
+        for grader, judge, benchmarks in judges:
+            own = {key: each for key, each in answers.items() if key.grader == grader and key.benchmark in benchmarks}
             for key, judgment in zip(own, judge.judge(list(own.values())), strict=True):
                 rows.append(JudgmentRow(**key.model_dump(), **judgment.model_dump(), judge=spec.judge))
             if exams and grader == "rubric":
-                items = [item for exam in exams for item in exam.items if item.rubric]
-                control = control_scores(judge, items)
+                items = [item for exam in exams if exam.name in benchmarks for item in exam.items if item.rubric]
+                controls.append(control_scores(judge, items))
+    # A judge that fails in one language has failed.
+    control = min(controls, key=lambda each: each["own"] - each["swapped"] if each else 2, default=None)
     write_records(task.out / "judgments.parquet", JudgmentRow, rows)
     task.note(JudgmentsFacts(unjudged=sum(row.score is None for row in rows), control=control))
 
@@ -70,14 +75,18 @@ def learned_judge(lessons: list[Scored], exams: list[Exam]) -> LearnedJudge:
 
 
 @contextmanager
-def _open_judges(task: Task, exams: list[Exam]) -> Iterator[tuple[JudgingSpec, dict[Grader, Judge]]]:
+def _open_judges(task: Task, exams: list[Exam]) -> Iterator[tuple[JudgingSpec, list[tuple[Grader, Judge, list[str]]]]]:
+    """One for each kind of judging and each language, with the benchmarks that are its to judge."""
+    names = [exam.name for exam in exams] or [""]
     if "model" not in task.job.inputs:
         taught = task.spec(LearnedSpec)
-        yield taught, {"learned": learned_judge(draw(taught.lessons, task.downloaded), exams)}
+        yield taught, [("learned", learned_judge(draw(taught.lessons, task.downloaded), exams), names)]
         return
     spec = task.spec(JudgmentsSpec)
     with open_engine(task, spec) as engine:
-        yield spec, {each: make_judge(each, engine, spec.judging, hosted=task.job.hosted) for each in spec.graders}
+        judge = partial(make_judge, engine=engine, settings=spec.judging, hosted=task.job.hosted)
+        groups = product(spec.graders, spec.by_language(names))
+        yield spec, [(grader, judge(grader, language=language), own) for grader, (language, own) in groups]
 
 
 def verdicts(task: Task) -> None:
@@ -128,7 +137,7 @@ def _study_answers(task: Task, exams: list[Exam]) -> dict[Judged, tuple[Item, st
         for exam, answer in answers_to(exams, replies):
             if answer.grader and answer.text is not None:
                 key = Judged(
-                    grader=answer.grader, benchmark=exam.name, answer_id=answer.id, words=len(answer.text.split())
+                    grader=answer.grader, benchmark=exam.name, answer_id=answer.id, words=count_words(answer.text)
                 )
                 found[key] = exam.for_grader(answer.trial, answer.grader), answer.text
     return found
@@ -139,7 +148,7 @@ def _sample_answers(task: Task, spec: JudgingSpec) -> dict[Judged, tuple[Item, s
     if "rubric" in spec.graders and (bare := next((answer for answer in sample if not answer.rubric), None)):
         raise TomflowError(f"The study's judge scores by rubric, and answer {bare.answer_id} of the sample has none.")
     return {
-        Judged(grader=grader, benchmark="", answer_id=each.answer_id, words=len(each.text.split())): (
+        Judged(grader=grader, benchmark="", answer_id=each.answer_id, words=count_words(each.text)): (
             each.item,
             each.text,
         )

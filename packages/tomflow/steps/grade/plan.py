@@ -1,6 +1,6 @@
 """Which judges score what, and a job of verdicts for each job of replies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tomflow.runtime.features import Step
 from tomflow.runtime.fingerprints import source_version
@@ -10,6 +10,7 @@ from tomflow.runtime.planner import Planner, by_privacy
 from tomflow.steps.data.plan import file_checksums, plan_download, plan_model
 from tomflow.steps.grade.specs import (
     AgreementSpec,
+    Examining,
     ExamSpec,
     JudgmentsSpec,
     LearnedSpec,
@@ -21,12 +22,15 @@ from tomflow.steps.grade.specs import (
 from tomflow.steps.infer.plan import replies_of
 from tomflow.study.entries import BenchmarkEntry
 from tomflow.study.grading import LEARNED, READER, Calibration, Lessons
+from tomflow.study.languages import judged_in, of_items
 from tomflow.study.schema import Study
 from tomflow_benchmarks.benchmark import BY_ANSWER, Benchmark
 from tomflow_core.errors import TomflowError
+from tomflow_core.languages import ENGLISH, Language, cut_to
 from tomflow_core.records import Grader
 from tomflow_data.scored_sets import SCORED_SETS
 from tomflow_data.sources import pinned_files
+from tomflow_grade.settings import BY_LANGUAGE_MODEL
 
 
 def _unused_scores(plan: Plan) -> Iterator[str]:
@@ -36,6 +40,17 @@ def _unused_scores(plan: Plan) -> Iterator[str]:
             yield f"benchmarks.{name} has only the mode `choice`, so its score() is not used. Add `generate`."
         elif exam.grader in BY_ANSWER:
             yield f"benchmarks.{name} has `grader: {exam.grader}`, so its score() is not used."
+
+
+def _calibrated_in_english(plan: Plan) -> Iterator[str]:
+    calibration = plan.study.grading.calibration
+    judged = {name for job in plan.of_kind(JUDGMENTS.kind) for name in job.spec(Examining).exams}
+    for name in sorted(judged) if calibration and calibration.source in SCORED_SETS else ():
+        if of_items(plan.study, name) != ENGLISH:
+            yield (
+                f"benchmarks.{name} is not in English, and the judge is calibrated on English answers. That says "
+                "little of how well it judges these. Have people score a sample of them with `tomflow sheet`."
+            )
 
 
 SAMPLE = Step("sample", "data", SampleSpec, "grade.samples:sample", "d822160c58127f6e", privacy="follows_its_file")
@@ -55,7 +70,7 @@ READINGS = Step(
 VERDICTS = Step("verdicts", "grade", VerdictsSpec, "grade.jobs:verdicts")
 AGREEMENT = Step("agreement", "grade", AgreementSpec, "grade.calibrate:agreement", privacy="only_numbers")
 STEPS = (SAMPLE, RATINGS, JUDGMENTS, READINGS, VERDICTS, AGREEMENT)
-WARNINGS = (_unused_scores,)
+WARNINGS = (_unused_scores, _calibrated_in_english)
 
 
 def plan(planner: Planner) -> None:
@@ -171,6 +186,7 @@ def _plan_judgments(
             judging=study.grading.judging,
             graders=sorted(set(own.values())),
             exams={benchmark: exams[benchmark] for benchmark in own} if exams else {},
+            languages=_judge_languages(study, own, sample=exams is None),
         )
         jobs[key] = planner.add(
             JUDGMENTS,
@@ -182,6 +198,27 @@ def _plan_judgments(
             sample=sample,
         )
     return jobs
+
+
+def _languages(study: Study, benchmarks: Iterable[str], *parts: str) -> dict[str, Language]:
+    return {name: language for name in benchmarks if (language := cut_to(judged_in(study, name), *parts))}
+
+
+def _judge_languages(study: Study, graders: dict[str, Grader], *, sample: bool) -> dict[str, Language]:
+    """A calibration sample is judged with the prompts that it is to vouch for."""
+    names = [name for name, grader in graders.items() if grader in BY_LANGUAGE_MODEL]
+    found = _languages(study, names, "judge", "words")
+    for name, language in found.items():
+        if reason := language.lacks("judge", "Its judge"):
+            raise TomflowError(f"params.yaml: benchmarks.{name}: {reason}")
+    if not (sample and found):
+        return found
+    if other := next((name for name in names if found.get(name) != found.get(names[0])), None):
+        raise TomflowError(
+            f"params.yaml: {names[0]} and {other} are judged with different prompts, and one calibration cannot "
+            "vouch for both. Set grading.language, which gives the judge one language for all."
+        )
+    return {"": found[names[0]]}
 
 
 def _plan_learned(
@@ -211,7 +248,7 @@ def _plan_readings(
     return planner.add(
         READINGS,
         name,
-        ReadingsSpec(**engine_settings(study, reader), exams=written),
+        ReadingsSpec(**engine_settings(study, reader), exams=written, languages=_languages(study, written, "reader")),
         model=plan_model(planner, READER, reader),
         items={key: items[key] for key in written},
         replies=replies,

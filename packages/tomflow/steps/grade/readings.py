@@ -25,19 +25,22 @@ class Choice(Record):
 def readings(task: Task) -> None:
     spec = task.spec(ReadingsSpec)
     exams = exams_of(task.graph, task.job)
-    answers = (pair for _, job in sorted(task.sources("replies").items()) for pair in answers_to(exams, job))
-    unread = list(dict.fromkeys(filter(None, (left_unread(exam, answer) for exam, answer in answers))))
+    answers = [pair for _, job in sorted(task.sources("replies").items()) for pair in answers_to(exams, job)]
+    rows, control = [], dict[str, float]()
     with open_engine(task, spec) as engine:
-        reader = ModelReader(engine, written=task.job.hosted)
-        control = reader.control(unread)
-        if min(control.values(), default=1) < _LEAST_RIGHT:
-            raise TomflowError(
-                f"grading.reader fails its control. Of made-up replies, it reads {control['choosing']:.0%} of those "
-                f"that choose an option rightly, and finds no choice in {control['undecided']:.0%} of those that make "
-                f"none. Both must be {_LEAST_RIGHT:.0%}. Name a stronger model, or remove grading.reader."
-            )
-        chosen = reader.read(unread)
-    rows = [Choice(reply_id=name_of(each), chosen=index) for each, index in zip(unread, chosen, strict=True)]
+        for language, names in spec.by_language(exam.name for exam in exams):
+            left = (left_unread(exam, answer) for exam, answer in answers if exam.name in names)
+            unread = list(dict.fromkeys(filter(None, left)))
+            reader = ModelReader(engine, written=task.job.hosted, language=language)
+            control |= {name: min(share, control.get(name, 1)) for name, share in reader.control(unread).items()}
+            if min(control.values(), default=1) < _LEAST_RIGHT:
+                raise TomflowError(
+                    f"grading.reader fails its control. Of made-up replies, it reads {control['choosing']:.0%} of "
+                    f"those that choose an option rightly, and finds no choice in {control['undecided']:.0%} of those "
+                    f"that make none. Both must be {_LEAST_RIGHT:.0%}. Name a stronger model, or remove grading.reader."
+                )
+            chosen = zip(unread, reader.read(unread), strict=True)
+            rows += [Choice(reply_id=name_of(each), chosen=index) for each, index in chosen]
     write_records(task.out / "readings.parquet", Choice, rows)
     task.note(ReadingsFacts(unread=len(rows), read=sum(row.chosen is not None for row in rows), control=control))
 

@@ -1,5 +1,6 @@
 """The settings and the facts of the jobs that grade."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -7,6 +8,7 @@ from pydantic import Field
 from tomflow.runtime.loading import EngineSpec, Role
 from tomflow.study.grading import ScoredSource
 from tomflow_benchmarks.settings import Asking, MatchingRule, Protocol
+from tomflow_core.languages import Language
 from tomflow_core.records import Grader
 from tomflow_core.settings import ADDED, Settings
 from tomflow_core.store import Facts
@@ -46,7 +48,19 @@ class JudgingSpec(Examining):
     graders: list[Grader]
 
 
-class JudgmentsSpec(EngineSpec, JudgingSpec):
+class Prompted(Settings):
+    languages: Annotated[dict[str, Language], ADDED] = Field(default_factory=dict)
+    """By benchmark, those in which the model is not asked in English. A sample has the empty name."""
+
+    def by_language(self, benchmarks: Iterable[str]) -> list[tuple[Language | None, list[str]]]:
+        groups: dict[str, tuple[Language | None, list[str]]] = {}
+        for name in benchmarks:
+            language = self.languages.get(name)
+            groups.setdefault(language.model_dump_json() if language else "", (language, []))[1].append(name)
+        return list(groups.values())
+
+
+class JudgmentsSpec(EngineSpec, JudgingSpec, Prompted):
     judging: JudgeSettings
 
     @property
@@ -59,7 +73,7 @@ class LearnedSpec(JudgingSpec):
     """The job draws them itself. As an input they might be private, and its scores on public tests then would be."""
 
 
-class ReadingsSpec(EngineSpec, Examining):
+class ReadingsSpec(EngineSpec, Examining, Prompted):
     pass
 
 

@@ -73,7 +73,8 @@ def _plan_requests(planner: Planner, model: ModelSettings) -> dict[str, Job]:
     jobs = {}
     for name, entry in planner.study.benchmarks.items():
         # `likelihood` changes no request. Fixed at its first default, it never sends a checkpoint back to a GPU.
-        asking = (entry.hosted_asking if model.api else entry.asking).model_copy(update={"likelihood": "per_character"})
+        fixed = {"likelihood": "per_character", "language": entry.prompting}
+        asking = (entry.hosted_asking if model.api else entry.asking).model_copy(update=fixed)
         jobs[name] = planner.add(
             REQUESTS,
             f"{name}.{model.format}" + (".hosted" if model.api else ""),

@@ -36,7 +36,7 @@ def states(task: Task) -> None:
 
     spec, checkpoint = task.spec(StatesSpec), checkpoint_of(task.graph, task.job)
     encoder = Encoder.of(checkpoint)
-    prompts = [render(item, spec.options) for item in shown_items(task.input("items"), spec)]
+    prompts = [render(item, spec.options, spec.language) for item in shown_items(task.input("items"), spec)]
     backend = (task.resident or Resident()).in_transformers(checkpoint, encoder, spec.batch_tokens)
 
     def computed() -> Iterator[tuple[int, np.ndarray]]:

@@ -10,6 +10,7 @@ from tomflow.study.probing import ProbeTask
 from tomflow.study.schema import Study
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.settings import OptionStyle
+from tomflow_core.languages import LanguageSetting, cut_to
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 from tomflow_probe.settings import ProbeSettings
 
@@ -20,6 +21,7 @@ class Showing(Settings):
     options: OptionStyle
     shuffles: Annotated[int, ADDED] = 0
     order_seed: Annotated[int, ADDED] = 0
+    language: LanguageSetting = None
 
 
 class StatesSpec(Loading, Showing):
@@ -70,7 +72,8 @@ def examined(planner: Planner) -> list[PlannedCheckpoint]:
 
 def _showing(study: Study, benchmark: str) -> Showing:
     entry = study.benchmarks[benchmark]
-    return Showing(options=entry.options, shuffles=entry.shuffles, order_seed=entry.seed if entry.shuffles else 0)
+    seed = entry.seed if entry.shuffles else 0
+    return Showing(options=entry.options, shuffles=entry.shuffles, order_seed=seed, language=cut_to(entry.language))
 
 
 def _plan_states(planner: Planner, checkpoint: PlannedCheckpoint, benchmark: str, showing: Showing) -> Job:

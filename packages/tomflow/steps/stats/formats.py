@@ -9,12 +9,13 @@ from tomflow.steps.stats.habits import ON_A_REPLY
 from tomflow_core.findings import FormatChange
 from tomflow_core.metric_columns import metric_is
 from tomflow_core.metrics import Metric
+from tomflow_core.spacing import WORD
 from tomflow_stats.comparison import PARTS, columns, parts_row
 from tomflow_stats.effects import Effect, p_together, weighted
 from tomflow_stats.pairing import Scores, paired, scores_by
 from tomflow_stats.parts import Parts, parts
 
-WORDS = pl.col("response").str.count_matches(r"\S+").alias("words")
+WORDS = pl.col("response").str.count_matches(WORD).alias("words")
 _MEASURES = ("likelihood", "generation", "gap", "unread", "words")
 SCHEMA = (
     columns(pl.String, "benchmark condition baseline against reading")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -81,11 +82,12 @@ def shifts(task: Task) -> None:
     encoder = Encoder.of(checkpoint)
     backend = TransformersBackend(checkpoint, encoder, spec.batch_tokens)
     items = contrasts.training_pairs(read_items(task.input("items")))
+    shown = partial(render, options=spec.options, language=spec.language)
 
     def pairs() -> Iterator[Pair]:
         for done, (implicit, explicit) in enumerate(items, start=1):
-            plain = render(implicit, spec.options), render(explicit, spec.options)
-            masked = render(contrasts.masked(implicit), spec.options), render(contrasts.masked(explicit), spec.options)
+            plain = shown(implicit), shown(explicit)
+            masked = shown(contrasts.masked(implicit)), shown(contrasts.masked(explicit))
             yield Pair(implicit.tags["type"], plain, masked)
             task.progress(done, len(items))
 

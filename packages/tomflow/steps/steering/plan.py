@@ -22,6 +22,7 @@ from tomflow_benchmarks import prompts
 from tomflow_benchmarks.settings import OptionStyle
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import file_digest
+from tomflow_core.languages import LanguageSetting, cut_to
 from tomflow_core.settings import NOT_HASHED, Settings
 from tomflow_core.store import Facts
 from tomflow_data.lexicon import BUILT_IN
@@ -30,6 +31,7 @@ from tomflow_grade.settings import JudgeSettings
 
 class ShiftsSpec(Loading):
     options: OptionStyle
+    language: LanguageSetting = None
     batch_tokens: Annotated[int, NOT_HASHED]
 
 
@@ -110,8 +112,13 @@ def plan(planner: Planner) -> None:
 
 def _plan_directions(planner: Planner, steering: Steering, checkpoint: PlannedCheckpoint) -> Job:
     study, vignettes = planner.study, planner.items[steering.vignettes]
-    name, options = checkpoint.label.name, study.benchmarks[steering.vignettes].options
-    spec = ShiftsSpec(**hooked_loading(checkpoint.subject), options=options, batch_tokens=study.inference.batch_tokens)
+    name, entry = checkpoint.label.name, study.benchmarks[steering.vignettes]
+    spec = ShiftsSpec(
+        **hooked_loading(checkpoint.subject),
+        options=entry.options,
+        language=cut_to(entry.language),
+        batch_tokens=study.inference.batch_tokens,
+    )
     directions = planner.add(
         DIRECTIONS,
         name,

@@ -14,7 +14,9 @@ from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.prompts import candidates, example, render
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import file_digest
+from tomflow_core.languages import Language, needing, or_english
 from tomflow_core.records import Example, Item, ItemSet
+from tomflow_core.slots import filled
 from tomflow_data import example_rows, sources, tabular
 from tomflow_data.permuting import permuted
 from tomflow_data.sampling import shuffled_clusters, shuffled_options, shuffled_stories
@@ -186,18 +188,26 @@ def _filled(data: Data, items: Sequence[Item], order: Order) -> list[Item]:
 def _example(data: Data, item: Item) -> Example:
     if data.question == "omit" and not item.context:
         raise TomflowError(f"{data.data} has no stories apart from its questions, so `question: omit` leaves nothing.")
-    changes: dict[str, dict[str, str | None]] = {
-        "ask": {},
-        "omit": {"wording": "{story}\n{options}\nAnswer:"},
-        "copy": {"wording": None, "question": f'A note reads "{item.answer}". What does the note read?'},
-    }
-    item = item.model_copy(update=changes[data.question])
-    if not (data.options == "letters" and item.options):
-        whole = data.question == "ask" and data.conversations != "text"
-        turns = {key: item.details[key] for key in ("roles", "messages") if whole and key in item.details}
-        return example(item).model_copy(update=turns)
-    letters = dict(zip(item.options, candidates(item, "letters"), strict=True))
-    rejected = None if item.foil is None else letters[item.foil]
-    return example(item).model_copy(
-        update={"prompt": render(item, "letters"), "chosen": letters[item.answer], "rejected": rejected}
-    )
+    said, turns = or_english(data.language), {key: item.details.get(key, []) for key in ("roles", "messages")}
+    if data.question == "omit":
+        item = item.model_copy(update={"wording": f"{{story}}\n{{options}}\n{said.answer}"})
+    elif data.question == "copy":
+        note = str(needing(said, "note", "`question: copy`").note)
+        item = item.model_copy(update={"wording": None, "question": filled(note, answer=item.answer)})
+    elif data.language and turns["roles"]:
+        item = item.model_copy(update={"question": _transcript(item, said)})
+    whole = data.question == "ask" and data.conversations != "text"
+    more: dict[str, object] = {"instruction": (data.language and data.language.tags) or "", **(turns if whole else {})}
+    if data.options == "letters" and item.options:
+        letters = dict(zip(item.options, candidates(item, "letters", said), strict=True))
+        rejected = None if item.foil is None else letters[item.foil]
+        more |= {"prompt": render(item, "letters", said), "chosen": letters[item.answer], "rejected": rejected}
+    return example(item, said).model_copy(update=more)
+
+
+def _transcript(item: Item, language: Language) -> str:
+    """Its conversation as one text, under this language's names for the speakers. The story is not part of it."""
+    names = dict(needing(language, "roles", "A conversation").roles or {})
+    texts = (text.removeprefix(f"{item.context}\n") for text in item.details["messages"])
+    lines = (f"{names[role]}{language.space}{text}" for role, text in zip(item.details["roles"], texts, strict=True))
+    return "\n".join([*lines, names["assistant"]])

@@ -8,7 +8,7 @@ from tomflow.runtime.task import Task
 from tomflow.steps.data.jobs import require_unchanged
 from tomflow.steps.train.choosing import Order, checksums_of, load_examples
 from tomflow.steps.train.plan_examples import Counting, ExamplesSpec
-from tomflow.steps.train.rereading import READER, ExamplesFacts
+from tomflow.steps.train.rereading import ADDED_FIELDS, READER, ExamplesFacts
 from tomflow_core.records import Example
 from tomflow_core.tables import as_table, read_records, write_table
 
@@ -35,9 +35,9 @@ def examples(task: Task) -> None:
 
 
 def _write(path: Path, examples: list[Example]) -> None:
-    """Without conversations, it has the bytes that it always had: stored adapters name their examples by content."""
-    table = as_table(Example, examples)
-    write_table(path, table if any(each.roles for each in examples) else table.drop("roles", "messages"))
+    """It lacks the newer columns if they are empty, since a stored adapter knows its examples by their bytes."""
+    unused = [name for name in ADDED_FIELDS if not any(getattr(each, name) for each in examples)]
+    write_table(path, as_table(Example, examples).drop(unused))
 
 
 def read_examples(job: Job, name: str = "examples") -> list[Example]:

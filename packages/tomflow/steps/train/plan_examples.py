@@ -16,10 +16,11 @@ from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_core.errors import TomflowError
+from tomflow_core.languages import Language, cut_to
 from tomflow_core.settings import ADDED, NOT_HASHED
 from tomflow_data.sources import pinned_files
 from tomflow_models.settings import Instructed, PromptFormat
-from tomflow_train.settings import StageSettings
+from tomflow_train.settings import GrpoSettings, StageSettings
 
 ROWS_VERSION = 1
 """Of the examples from a file or a Hub data set."""
@@ -82,7 +83,8 @@ def plan_examples(
     for number, (part, count, held) in enumerate(zip(parts, counts, held_out, strict=True), start=1):
         checksums = checksums_of(part)
         spec = ExamplesSpec(
-            **part.model_dump(exclude={"weight", "options"}),
+            **part.model_dump(exclude={"weight", "options", "language"}),
+            language=_phrases_used(arm, part, settings),
             options="letters" if design.options_of(stage, part) == "letters" else None,
             stage=stage,
             count=count,
@@ -120,6 +122,17 @@ def reading_warnings(plan: Plan) -> Iterator[str]:
             "study keeps to that, so nothing is trained again. Beside that `data`, set `conversations: turns` to train "
             "again on real turns, or `conversations: text` to keep the results without this warning."
         )
+
+
+def _phrases_used(arm: str, data: Data, settings: StageSettings) -> Language | None:
+    """No other phrase may enter a fingerprint, or a change to the judge's prompt would train the arm again."""
+    uses = {"note": "`question: copy`"} if data.question == "copy" else {}
+    if isinstance(settings, GrpoSettings) and settings.format == "reasoning":
+        uses["tags"] = "GRPO's `format: reasoning`"
+    for part, use in uses.items():
+        if data.language and (reason := data.language.lacks(part, use)):
+            raise TomflowError(f"params.yaml: training.arms.{arm}: {reason}")
+    return cut_to(data.language, *uses, *([] if data.data in TRAINING_SETS else ["roles"]))
 
 
 def _version(of_source: int) -> str:

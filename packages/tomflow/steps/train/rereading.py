@@ -19,6 +19,8 @@ from tomflow_core.records import Example
 from tomflow_core.store import MANIFEST, Manifest, read_intact, read_manifest
 
 READER = 2
+ADDED_FIELDS = ("roles", "messages", "instruction")
+"""Of an example, since the first reader."""
 
 
 class ExamplesFacts(DataFacts):
@@ -89,7 +91,7 @@ def _reads_the_same(data: Data, order: Order, folder: Path, made: Manifest) -> b
         today = load_examples(data, source, replace(order, size=order.size and len(trained)))
     except TooFewError:
         return False
-    unused = {"roles", "messages"} | (set() if order.stage == "dpo" else {"rejected"})
+    unused = set(ADDED_FIELDS) | (set() if order.stage == "dpo" else {"rejected"})
     now, then = (
         [each.model_dump(exclude=unused) for each in both]
         for both in (today.examples + today.held_out, trained + held_out)
