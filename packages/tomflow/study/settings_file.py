@@ -121,7 +121,7 @@ def _describe(schema: type[BaseModel], problem: ErrorDetails) -> str:
 
 
 def _settings_at(model: type[BaseModel], location: list[int | str]) -> list[str]:
-    """The keys that are valid at a place in the file."""
+    """The keys that are valid at a place in the file, with those first that it must have."""
     parts = iter(location)
     for part in parts:
         annotation = model.model_fields[str(part)].annotation
@@ -129,4 +129,4 @@ def _settings_at(model: type[BaseModel], location: list[int | str]) -> list[str]
             next(parts, None)  # The entry's name or number.
         kinds = (annotation, *get_args(annotation))
         model = next(kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel))
-    return list(model.model_fields)
+    return sorted(model.model_fields, key=lambda name: not model.model_fields[name].is_required())
