@@ -20,14 +20,17 @@ STUDY = rf"""
 name: a_study
 models:
   tiny: {{source: tiny-random, system_prompt: '{HOSTILE} 请回答'}}
+  plain: {{source: tiny-random, trained: false, against: tiny}}
 training:
   seeds: [0, 1]
   lora: {{rank: 2}}
   sft: {{examples: 4, batch_size: 2, epochs: 1, learning_rate: 0.05, checkpoints: [1]}}
+  dpo: {{examples: 2, epochs: 1}}
   curves: [own]
   arms:
-    tom: {{data: belief_basics}}
-    other: {{data: deduction, settings: {{lora: {{rank: 3, targets: [q_proj], dropout: 0.1}}}}}}
+    tom: {{data: belief_basics, dpo: false}}
+    other: {{data: deduction, dpo: false, settings: {{lora: {{rank: 3, targets: [q_proj], dropout: 0.1}}}}}}
+    direct: {{data: implicature, dpo: from_base, settings: {{method: full, dpo: {{learning_rate: 0.001}}}}}}
 benchmarks:
   belief_basics: {{stories: 6}}
   own: {{source: "./my_items&50%.jsonl", modes: [choice, generate], max_tokens: 2}}
@@ -64,10 +67,18 @@ def paper(study, tmp_path):
 def test_a_condition_is_the_mean_of_its_seeds_and_differs_from_the_untrained_by_its_effect(study):
     results = tomflow.load_results(study)
     shown = results.conditions.filter(withheld=False)
-    assert shown["condition"].unique(maintain_order=True).to_list() == ["tiny.base", "tiny.tom.sft", "tiny.other.sft"]
+    assert shown["condition"].unique(maintain_order=True).to_list() == [
+        "tiny.base",
+        "tiny.tom.sft",
+        "tiny.other.sft",
+        "tiny.direct.dpo",
+        "plain.base",
+    ]
     for row in shown.to_dicts():
         test = {"benchmark": row["benchmark"], "metric": row["metric"]}
-        seeds = results.scores.filter(pl.col("step").is_null(), pl.col("arm").eq_missing(row["arm"]), **test)
+        seeds = results.scores.filter(
+            pl.col("step").is_null(), pl.col("arm").eq_missing(row["arm"]), model=row["model"], **test
+        )
         assert row["value"] == pytest.approx(seeds["value"].mean())
         if row["arm"]:
             (effect,) = results.effects.filter(condition=row["condition"], against="untrained", **test).to_dicts()
@@ -80,8 +91,8 @@ def test_a_condition_is_the_mean_of_its_seeds_and_differs_from_the_untrained_by_
 def test_the_sheet_marks_its_cells_withholds_a_failed_judge_and_explains_both(paper):
     sheet = pl.read_csv(paper / "paper.csv", infer_schema=False)
     assert sheet.columns[2:4] == ["'=心理 [Ω] (accuracy by likelihood)", "'=心理 [Ω] (accuracy by generation)"]
-    untrained, tom, other, chance, sizes, (caption, *_) = sheet.rows()
-    assert tom[0] == f"{HOSTILE} (SFT)"
+    untrained, tom, other, _, _, chance, sizes, (caption, *_) = sheet.rows()
+    assert tom[0] == f"Modèle β, {HOSTILE} (SFT)"
     assert [["†" in cell for cell in row[1:3]] for row in (untrained, tom, other)] == [[0, 0], [1, 0], [0, 0]]
     assert {row[4] for row in (untrained, tom, other)} == {"withheld‡"}
     assert (chance[2], sizes[2]) == ("0.250", "12 (6)")
@@ -95,8 +106,8 @@ def test_the_bibliography_holds_what_was_used_and_no_more(paper):
     cited = re.findall(r"\\citep\{(.*?)\}", (paper / "methods.tex").read_text(encoding="utf-8"))
     keys = set(re.findall(r"^@\w+\{(.*),", entries, re.MULTILINE))
     assert keys == {key for each in cited for key in each.split(",")}
-    assert keys >= {"hu2022lora", "holm1979simple", "korn1998confidence", "wolf2020transformers"}
-    assert not keys & {"rafailov2023direct", "kwon2023efficient", "kovatchev2020mind", "pedregosa2011scikit"}
+    assert keys >= {"hu2022lora", "rafailov2023direct", "holm1979simple", "korn1998confidence", "wolf2020transformers"}
+    assert not keys & {"shao2024deepseekmath", "kwon2023efficient", "kovatchev2020mind", "pedregosa2011scikit"}
     assert "% Say where the data in my_items&50%.jsonl come from" in entries
 
 
@@ -108,6 +119,11 @@ def test_the_paper_compiles_and_says_what_the_report_says(study, paper):
         "of rank 2 and alpha 16 on every linear layer but the output head, without dropout",
         "of rank 3 and alpha 16 on the layers q_proj, with a dropout of 0.1 during SFT",
         "12 items on 6 stories from the file my_items&50%.jsonl",
+        "direct had DPO on 2 pairs from",
+        "directly on the untrained model",
+        "Training for direct changed all of the model",
+        "The learning rate was 0.001",
+        "which was asked with other settings (system",
         "used LoRA (Hu et al., 2022)",
     ):
         assert letters(words) in text
