@@ -33,7 +33,7 @@ training:
     direct: {{data: implicature, dpo: from_base, settings: {{method: full, dpo: {{learning_rate: 0.001}}}}}}
 benchmarks:
   belief_basics: {{stories: 6}}
-  own: {{source: "./my_items&50%.jsonl", modes: [choice, generate], max_tokens: 2}}
+  own: {{source: "./my_items&50%.jsonl", modes: [choice, generate], max_tokens: 2, language: it}}
   metaphors: {{stories: 3, max_tokens: 2}}
 grading:
   judge: {{source: tiny-random, format: chat}}
@@ -122,8 +122,9 @@ def test_the_paper_compiles_and_says_what_the_report_says(study, paper):
         "direct had DPO on 2 pairs from",
         "directly on the untrained model",
         "Training for direct changed all of the model",
-        "The learning rate was 0.001",
+        "a learning rate of 0.001",
         "which was asked with other settings (system",
+        "in the language it, with Domanda: before the question",
         "used LoRA (Hu et al., 2022)",
     ):
         assert letters(words) in text

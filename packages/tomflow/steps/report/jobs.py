@@ -20,6 +20,7 @@ from tomflow.steps.report.parts import notes_of, sections_of
 from tomflow.steps.report.plan import PageSpec
 from tomflow.steps.stats.plan import ESTIMATES, EstimatesSpec
 from tomflow.steps.stats.references import headline
+from tomflow.steps.sweep.used import as_trained
 from tomflow.study.schema import Study, Training
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_core.spreadsheets import write_csv
@@ -42,7 +43,7 @@ def page(task: Task) -> None:
     content = replace(content, data=[*content.data, *(use for each in sections for use in each.data)])
     for name, table in content.tables.items():
         write_csv(task.out / f"{name}.csv", table)
-        latex = as_latex(name, shown(content.layouts[name], table), content.level)
+        latex = as_latex(name, shown(content.layouts[name], table, content.names), content.level)
         (task.out / f"{name}.tex").write_text(latex, encoding="utf-8")
     metrics = _metrics(without_withheld(content.tables["scores"]))
     (task.out / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
@@ -89,14 +90,14 @@ def _content(task: Task, spec: PageSpec) -> Content:
         computing=provenance.computing(task),
         verdicts=map(verdicts_of, public),
         names=names_of(spec.study, estimates.spec(EstimatesSpec).checkpoints),
-        methods=methods_of(spec.study, spec.sources, _trained(spec.study)),
+        methods=methods_of(spec.study, spec.sources, _trained(task, spec.study)),
     )
 
 
-def _trained(study: Study) -> dict[str, Training]:
-    """By model, the settings with which it was trained."""
-    training = study.training
-    return {name: training for name, model in study.models.items() if training and model.trained and not model.api}
+def _trained(task: Task, study: Study) -> dict[str, Training]:
+    """By model, the settings with which it was trained, with any values that a sweep chose."""
+    models = (name for name, model in study.models.items() if model.trained and not model.api)
+    return {name: training for name in models if (training := as_trained(task.graph, study, name).training)}
 
 
 def _metrics(scores: pl.DataFrame) -> dict[str, object]:
