@@ -15,9 +15,12 @@ from timeit import repeat
 
 import typer
 
+from tomflow_core.languages import shipped
+from tomflow_core.spacing import count_unspaced
 from tomflow_grade.choices import read_choice
 from tomflow_grade.matching import matches
 from tomflow_grade.names import read_names
+from tomflow_grade.other_languages import read_choice_in
 from tomflow_grade.reward import reward
 from tomflow_grade.short_answers import read_short
 from tomflow_grade.text import answer_and_reasons, final_text, is_refusal
@@ -30,22 +33,30 @@ _HOSTILE = (
     " |\n|*|a|A |A\n|(A) |A or B |not the box |the box, |1|1.|1 |1 = |one |[[|<answer>|<answer>A</answer>|\\boxed{"
     '|\\text{|</b><i>|<think>|</think>|Answer: |Answer: x box |{"answer": |Reasoning|wait, |if |?|Ann knows, |答案是'
 ).split("|")
+_CHINESE_SHARE = 0.15
+"""Of a reply's characters. The rest is mostly mathematics."""
 _SIZES = (4_000, 16_000, 100_000, 1_000_000)
 
 app = typer.Typer()
 
 
 @app.command()
-def accuracy(folder: Path) -> None:
-    """On the reported half of the JSON lines in FOLDER, each with `id`, `options`, `response` and `publisher_read`."""
+def accuracy(folder: Path, chinese: bool = False) -> None:
+    """On the reported half of the JSON lines in FOLDER, each with `id`, `options`, `response` and `publisher_read`.
+
+    --chinese takes all the replies that are in Chinese instead, and reads them by that language's rules.
+    """
     with _LABELS.open(encoding="utf-8") as file:
         labels = {row["id"]: row["gives"] for row in csv.DictReader(file)}
     rows = [json.loads(line) for path in sorted(folder.glob("*.jsonl")) for line in path.read_bytes().splitlines()]
-    # By their options, so that all the replies to one question are in one half.
-    rows = [row for row in rows if hashlib.sha256(json.dumps(row["options"]).encode()).digest()[0] % 2]
+    if chinese:
+        rows = [row for row in rows if count_unspaced(row["response"]) > _CHINESE_SHARE * len(row["response"])]
+    else:  # By their options, so that all the replies to one question are in one half.
+        rows = [row for row in rows if hashlib.sha256(json.dumps(row["options"]).encode()).digest()[0] % 2]
+    read = partial(read_choice_in, shipped("zh")) if chinese else read_choice
     clear = unread = invented = 0
     for row in rows:
-        ours = _letter(read_choice(final_text(row["response"]) or "", row["options"], lettered=True))
+        ours = _letter(read(final_text(row["response"]) or "", row["options"], lettered=True))
         gives = labels.get(row["id"], _letter(row["publisher_read"]))
         if ours != gives and row["id"] not in labels:
             print(f"{row['id']} is a new disagreement, which counts as an error until {_LABELS.name} labels it.")

@@ -33,6 +33,21 @@ def shown(capsys):
     return printed
 
 
+def test_a_system_prompt_is_shown_and_counted(shown):
+    def study(**told):
+        models = {name: {"source": "tiny-random", "format": name, **told} for name in ("plain", "chat")}
+        return planned(MINE, TEST, models=models)
+
+    told = study(system_prompt="Read it.")
+    assert "| Read it.\n|\n| Story 0." in shown(told)
+    assert "System prompt:\n| Read it.\nPrompt:\n| Story 0." in shown(told)
+    assert "system:\n| Read it.<|end|>\n| user:\n| Story 0." in shown(told, ["chat.model"])
+    bare, full = (Forecast(each, {}) for each in (study(), told))
+    # Two tokens more for each of two options, of two items, two models and two checkpoints.
+    assert full.answering_tokens() - bare.answering_tokens() == 2 * 2 * 2 * 2 * 2
+    assert full.training_tokens() > bare.training_tokens()
+
+
 def test_check_shows_each_prompt_as_text(capsys):
     assert check_study(planned(MINE, TEST))
     assert (

@@ -1,7 +1,9 @@
 """In a study in another language, nothing that a model reads is English, and English studies stay as they were."""
 
+import json
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -14,7 +16,9 @@ from invoking import tomflow, write_lines
 from services import service
 from small_studies import make, planned, write
 from tomflow.runtime.graph import Plan
-from tomflow.runtime.planning import make_plan
+from tomflow.runtime.planning import load_plan, make_plan
+from tomflow.steps.export.checkpoints import find_checkpoint
+from tomflow.steps.export.package import package_checkpoint
 from tomflow.steps.grade.exams import verdicts_of
 from tomflow.steps.stats.formats import WORDS
 from tomflow.steps.train.examples import read_examples
@@ -32,6 +36,7 @@ from tomflow_core.tables import read_records
 from tomflow_grade.model_judge import ModelJudge, judge_request
 from tomflow_grade.model_reader import Unread, reading_request
 from tomflow_grade.settings import JudgeSettings
+from tomflow_models.encoding import Encoder
 
 TEXTS = {
     "it": ("Mia mette la chiave numero {} nel cesto.", "Dove cercherà?", "cassetto", "cesto"),
@@ -226,6 +231,21 @@ def test_what_cannot_work_is_refused(changes, said):
         validated("f", Study, study | changes)
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("- de", "holds no phrases"),
+        ("code: [", "cannot be read"),
+        ("a: &a [x]\nb: *a", "alias"),
+        ("a: 2020-13-45", "read"),
+    ],
+)
+def test_a_faulty_file_of_phrases_is_named(text, said):
+    write("de.yaml", text)
+    with pytest.raises(TomflowError, match=f"^f: language .*{said}"):
+        validated("f", Asking, {"modes": ["choice"], "options": "text", "language": "de.yaml"})
+
+
 def test_english_never_stands_in_for_a_missing_phrase_nor_for_a_calibration():
     judged = {"own": {"source": "test.jsonl", "grader": "reference"}}
     judge = {"judge": {"source": "tiny-random"}}
@@ -265,6 +285,7 @@ def test_the_gate_finds_a_chinese_story(story):
         make(planned(MINE, {"test": {"source": "test.jsonl"}}, language="zh"), "examples", "items", "overlap")
 
 
+@pytest.mark.slow
 def test_a_study_asks_judges_and_reads_each_benchmark_in_its_language():
     def respond(call):
         prompt = call.body["messages"][-1]["content"]
@@ -291,6 +312,30 @@ def test_a_study_asks_judges_and_reads_each_benchmark_in_its_language():
         ("english", 0, False),
     }
     assert sum(call.prompt == "Sii breve." for call in server.calls) == 6
+
+
+@pytest.mark.slow
+def test_a_trained_checkpoint_is_probed_asked_and_exported_in_its_language():
+    write_lines(Path("set.jsonl"), rows("zh"))
+    write_lines(Path("test.jsonl"), rows("zh", 10))
+    model = {"source": "tiny-random", "system_prompt": "仔细阅读。"}
+    study = {"name": "s", "language": "zh", "models": {"m": model}, "benchmarks": {"own": {"source": "test.jsonl"}}}
+    study |= {"training": {"arms": MINE, "sft": {"examples": "all", "epochs": 1}}}
+    study |= {"probing": {"tasks": {"place": {"benchmark": "own", "label": "answer_position"}}}}
+    write("params.yaml", json.dumps(study))
+    with patch.object(Encoder, "_ids", autospec=True, side_effect=Encoder._ids) as encoded:
+        plan = make(load_plan(), "model", "items", "examples", "overlap", "sft", "requests", "replies", "states")
+    stories = {call.args[1] for call in encoded.call_args_list if "钥匙" in call.args[1]}
+    assert stories
+    assert all(text.startswith("仔细阅读。\n\n小红") and not english_in([text]) for text in stories)
+
+    (job,) = (job for job in plan.of_kind("replies") if "adapter" in job.inputs)
+    stored = {each.request_id: each.logprobs for each in read_records(job.directory / "replies.parquet", Reply)}
+    for line in tomflow("answer", "./test.jsonl", "--checkpoint", "m.mine.sft"):
+        assert line["logprobs"] == pytest.approx(stored[f"own/{line['item_id']}/choice"], abs=1e-4)
+    package_checkpoint(plan, find_checkpoint(plan, "m.mine.sft"), Path("out"))
+    about = json.loads(Path("out/tomflow.json").read_bytes())
+    assert (about["example"]["prompt"][-3:-1], about["frame"]["space"]) == ("答案", "")
 
 
 def test_the_commands_take_a_language():

@@ -155,7 +155,9 @@ class Forecast:
         if job.kind == "examples":
             examples = self._examples[job.id] if graph is self._plan else read_examples(job)
             read = sum(tokens_of(example, job.spec(ExamplesSpec).stage) for example in examples)
-            return Load(len(examples), read, longest=max((tokens_of(each, "sft") for each in examples), default=0))
+            longest = max((tokens_of(each, "sft") for each in examples), default=0)
+            answers = 2 if job.spec(ExamplesSpec).stage == "dpo" else 1
+            return Load(len(examples), read, longest=longest, prompts=answers * len(examples))
         if job.stage == "train":
             stage, once = job.spec(TrainingSpec).stage, self._sum(graph, job, "examples")
             once = once.after(job.spec(Loading).system_prompt)

@@ -19,16 +19,19 @@ class Load:
     """If every reply takes all that it may."""
     longest: int = 0
     """Of one prompt with its reply."""
+    prompts: int = 0
+    """How many times `read` holds a prompt: once for each option or answer after it."""
 
     def __add__(self, other: "Load") -> "Load":
         longest = max(self.longest, other.longest)
-        return Load(self.calls + other.calls, self.read + other.read, self.written + other.written, longest)
+        calls, prompts = self.calls + other.calls, self.prompts + other.prompts
+        return Load(calls, self.read + other.read, self.written + other.written, longest, prompts)
 
     def after(self, system_prompt: str | None) -> "Load":
-        """With a system prompt that each call reads too."""
+        """With a system prompt before each prompt."""
         more = _tokens(system_prompt or "")
         return replace(
-            self, read=self.read + self.calls * more, longest=self.longest and self.longest + math.ceil(more)
+            self, read=self.read + self.prompts * more, longest=self.longest and self.longest + math.ceil(more)
         )
 
     @property
@@ -38,15 +41,16 @@ class Load:
 
 def load_of(requests: Iterable[Request]) -> Load:
     """Reasoning takes a call of its own, and the next reads it again."""
-    calls, read, written, longest = 0, 0.0, 0, 0.0
+    calls, read, written, longest, prompts = 0, 0.0, 0, 0.0, 0
     for request in requests:
         texts = [*(request.candidates or [""]), *([""] if request.reasoning_tokens else [])]
         lengths = [_tokens(request.prompt) + _tokens(text) for text in texts]
         calls += 2 if request.reasoning_tokens else 1
+        prompts += len(texts)
         read += sum(lengths) + request.reasoning_tokens
         written += request.max_tokens + request.reasoning_tokens
         longest = max(longest, max(lengths) + request.max_tokens + request.reasoning_tokens)
-    return Load(calls, read, written, math.ceil(longest))
+    return Load(calls, read, written, math.ceil(longest), prompts)
 
 
 def tokens_of(example: Example, stage: str, system_prompt: str | None = None) -> int:

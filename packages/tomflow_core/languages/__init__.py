@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.events import AliasEvent
 
 from tomflow_core.errors import TomflowError
 from tomflow_core.settings import ADDED, NOT_HASHED, Name, Settings
@@ -18,6 +19,7 @@ from tomflow_core.slots import stray_brace
 
 ENGLISH = "en"
 SHIPPED = (ENGLISH, "it", "zh")
+_MOST_BYTES = 100_000
 
 
 def _with_slots(*slots: str) -> AfterValidator:
@@ -175,10 +177,20 @@ def needing(language: Language | None, part: str, use: str) -> Language:
     return language
 
 
+def _yaml() -> YAML:
+    return YAML(typ="safe", pure=True)
+
+
 def _read(path: Path) -> Any:
     try:
-        return YAML(typ="safe", pure=True).load(path.read_bytes())
-    except (OSError, YAMLError, RecursionError) as error:
+        if path.stat().st_size > _MOST_BYTES:
+            raise ValueError(f"it is larger than {_MOST_BYTES:,} bytes.")
+        if b"*" in (content := path.read_bytes()) and any(
+            isinstance(each, AliasEvent) for each in _yaml().parse(content)
+        ):
+            raise ValueError("it has an alias. Write each phrase out.")
+        return _yaml().load(content)
+    except (OSError, YAMLError, ValueError, TypeError, RecursionError) as error:
         raise ValueError(f"is {path}, which cannot be read: {' '.join(str(error).split())}") from None
 
 

@@ -96,6 +96,8 @@ def _data(job: Job) -> _Data:
     notes = ["its answers were permuted, as a control"] * (spec.labels == "permuted")
     notes += [_CONTROLS[spec.question]] if spec.question in _CONTROLS else []
     notes += ["the options were listed, and the answer was a letter"] * (spec.options == "letters")
+    notes += [f"its prompts were in the language {spec.language.code}"] if spec.language else []
+    notes += ["each conversation was written as one text"] * (spec.conversations == "text" or spec.as_before)
     notes += [f"it was read at {facts.resolved}"] if facts and facts.resolved else []
     credit, terms = (_OWN, "not stated") if spec.is_file else (spec.source.credit, spec.source.terms)
     named = credit if spec.is_file or spec.is_on_hub else f"{spec.data}: {credit}"

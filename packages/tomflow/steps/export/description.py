@@ -8,6 +8,7 @@ from pydantic import JsonValue, ValidationError
 
 from tomflow_benchmarks import prompts
 from tomflow_core.errors import TomflowError
+from tomflow_core.languages import Language, or_english
 from tomflow_core.records import Item, Message, Record
 from tomflow_models.adapter_folders import EXPORTED
 from tomflow_models.encoding import Encoder
@@ -74,7 +75,7 @@ def stored_frame(folder: Path) -> Frame | None:
     return None
 
 
-def frame_of(checkpoint: Checkpoint, encoder: Encoder) -> Frame:
+def frame_of(checkpoint: Checkpoint, encoder: Encoder, language: Language | None = None) -> Frame:
     tokenizer, given, turn = encoder.tokenizer, checkpoint.instructions, encoder.turn
     if is_chat := checkpoint.format == "chat":
         around, start = ChatTemplate(tokenizer, checkpoint.base.path, given).render([Message("user", _SLOT)]), []
@@ -89,14 +90,14 @@ def frame_of(checkpoint: Checkpoint, encoder: Encoder) -> Frame:
         before=around.partition(_SLOT)[0],
         after=turn.answering,
         after_for_thinking=turn.opening,
-        space=turn.space if is_chat else " ",
+        space=turn.space if is_chat else or_english(language).space,
         end_ids=sorted(encoder.stop_ids),
     )
 
 
-def worked_example(encoder: Encoder) -> WorkedExample:
+def worked_example(encoder: Encoder, language: Language | None = None) -> WorkedExample:
     """By the study's own way from an item to its ids."""
-    example = prompts.example(_ITEM)
+    example = prompts.example(_ITEM, language)
     (span,) = encoder.spans(example.prompt, [example.chosen])
     return WorkedExample(prompt=example.prompt, answer=_ITEM.answer, ids=span.ids, answer_start=span.start)
 

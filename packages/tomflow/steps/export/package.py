@@ -14,7 +14,9 @@ from tomflow.runtime.loading import ModelFacts, ModelSpec
 from tomflow.steps.export import description
 from tomflow.steps.export.card import Packing, model_card
 from tomflow.steps.export.checkpoints import asking_job, stages_of, stored_checkpoint
+from tomflow.study.arms import Data
 from tomflow_core.errors import TomflowError
+from tomflow_core.languages import Language
 from tomflow_models.adapter_folders import CONFIG, EXPORTED, adapter_config, weights_file
 from tomflow_models.encoding import Encoder
 from tomflow_models.folders import INDEX, read_config, weight_names
@@ -44,7 +46,7 @@ def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = 
             _copy_model(checkpoint.base.path, staged, link=link)
         else:
             _copy_adapter(checkpoint, model, staged, folder, link=link)
-        encoder = Encoder.of(checkpoint)
+        encoder, language = Encoder.of(checkpoint), _language(plan, label)
         encoder.tokenizer.save_pretrained(staged)
         _copy(checkpoint.base.path, staged, "generation_config.json")
         described = description.Description(
@@ -53,12 +55,18 @@ def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = 
             base=model.facts(ModelFacts).resolved,
             dtype=checkpoint.dtype,
             quantization=checkpoint.quantization,
-            frame=description.frame_of(checkpoint, encoder),
-            example=description.worked_example(encoder),
+            frame=description.frame_of(checkpoint, encoder, language),
+            example=description.worked_example(encoder, language),
         )
         description.require_reproduced(described, staged)
         (staged / EXPORTED).write_text(described.model_dump_json(indent=2) + "\n", encoding="utf-8")
         (staged / "README.md").write_text(model_card(plan, label, described, packing), encoding="utf-8")
+
+
+def _language(plan: Plan, label: Label) -> Language | None:
+    """That of the first data that it was trained on, or else the study's."""
+    parts = [part for stage in stages_of(plan, label) for part in plan.inputs(stage, "examples").values()]
+    return parts[0].spec(Data).language if parts else plan.study.language
 
 
 def renew_card(plan: Plan, label: Label, folder: Path) -> None:
