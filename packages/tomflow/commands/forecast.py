@@ -244,7 +244,8 @@ class Forecast:
             self.uncounted.add(spec.data)
         if spec.is_on_hub or not self._has(job):
             return []
-        counter = spec.counting and partial(tokens_of, stage=spec.stage, system_prompt=spec.counting.system_prompt)
+        counting = spec.counting
+        counter = partial(tokens_of, stage=spec.stage, system_prompt=counting.system_prompt) if counting else None
         order = Order(spec.stage, spec.count, spec.held_out, counter, spec.labels)
         return load_examples(spec, _downloads(self._plan, job), order).examples
 
