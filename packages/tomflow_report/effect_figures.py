@@ -105,7 +105,7 @@ def matrix(effects: pl.DataFrame, alpha: float) -> Drawing:
         axes[place].add_artist(cell).set_in_layout(False)
         clear, shifted = (row[p] is not None and row[p] < alpha for p in ("p_moved_adjusted", "p_adjusted"))
         text = number(row["effect"], signed=True) + ("*" if clear else "\N{DEGREE SIGN}" if shifted else "")
-        box = {"facecolor": shade, "linewidth": 0, "pad": 3.5} if marks else None
+        box = {"facecolor": "white", "linewidth": 0, "pad": 3.5} if marks else None
         weight = "bold" if clear else "normal"
         axes[place].text(x, y, text, ha="center", va="center", weight=weight, bbox=box, in_layout=False)
     for place, panel in enumerate(axes):
