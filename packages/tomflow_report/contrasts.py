@@ -8,7 +8,7 @@ import polars as pl
 from tomflow_core.findings import ANY_STYLE, Moved
 from tomflow_core.metrics import ACCURACY, CORRECTED, PEOPLE, SCORE, Metric, Scorer
 from tomflow_report.cells import Row
-from tomflow_report.formatting import capital, metric_name, rough, rough_estimate
+from tomflow_report.formatting import bracketed, capital, metric_name, rough, rough_estimate
 from tomflow_report.names import Names
 
 MODELS = "model"
@@ -54,7 +54,7 @@ class Teller:
         notes = ["without the story"] * metric.no_story + ["lower is better"] * metric.lower_is_better
         if metric.mode and not judged and len(self._modes.get(benchmark, ())) > 1:
             notes.insert(0, "likeliest option" if metric.mode == "choice" else "written answers")
-        return f"{words} on {self.names.benchmark(benchmark)}" + f" ({'; '.join(notes)})" * bool(notes)
+        return f"{words} on {self.names.benchmark(benchmark)}" + bracketed(notes)
 
     def rival(self, row: Row) -> str:
         """The other arm of a contrast, for the middle of a sentence."""
@@ -113,9 +113,8 @@ class Teller:
         return f"{said} The first goes from {rough(b)} to {rough(a)}, and the second from {rough(d)} to {rough(c)}."
 
     def _with(self, row: Row) -> str:
-        trained = {each.model for each in self.names.standings.values() if each.arm}
         training = self.names.within_model(row["condition"])
-        if len(self.names.models) > 1 and trained:
+        if len(self.names.models) > 1:
             return f"For {self.names.model(row['model'])} with {training}"
         return f"With {training}"
 

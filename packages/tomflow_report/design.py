@@ -13,6 +13,8 @@ _STAGES = {
     "dpo": "DPO is training to prefer a right answer to a wrong one",
     "grpo": "GRPO is training by reward",
 }
+_MOST_TESTS = 8
+"""More are counted, and not named."""
 _UNITS = {"sft": "example", "dpo": "pair", "grpo": "problem"}
 
 
@@ -20,12 +22,19 @@ def what_was_done(content: Content) -> list[str]:
     names, scores = content.names, content.tables["scores"]
     trained = scores.drop_nulls("arm")["model"].unique(maintain_order=True).to_list()
     others = [model for model in scores["model"].unique(maintain_order=True) if model not in trained]
-    tests = f"{listed(map(names.benchmark, scores['benchmark'].unique(maintain_order=True)))}{_sizes(scores)}"
+    asked = scores["benchmark"].unique(maintain_order=True).to_list()
+    tests = listed(map(names.benchmark, asked)) if len(asked) <= _MOST_TESTS else f"{len(asked)} benchmarks"
+    tests += _sizes(scores)
     if not trained:
         return [f"{_were(list(map(names.model, others)))} tested on {tests}. Nothing was trained in this study."]
     arms = list(_arms(content))
     ways = f"in {len(arms)} separate ways" if len(arms) > 1 else "in one way"
-    said = [f"{_were(list(map(names.model, trained)), each=True)} trained {ways}: {listed(arms)}."]
+    if len(arms) > 1 and len({amount for _, amount, _ in arms}) == 1 and arms[0][1]:
+        ways += f", each on {arms[0][1]}"
+        each = [f"{arm}, from {data}" for arm, _, data in arms]
+    else:
+        each = [f"{arm}, on {f'{amount} from ' * bool(amount)}{data}" for arm, amount, data in arms]
+    said = [f"{_were(list(map(names.model, trained)), each=True)} trained {ways}: {listed(each)}."]
     said.append(f"{'It was' if len(trained) == 1 else 'They were'} tested before and after training on {tests}.")
     return said + [f"{_were(list(map(names.model, others)))} only tested." for _ in others[:1]]
 
@@ -55,20 +64,21 @@ def _sizes(scores: pl.DataFrame) -> str:
     return f" ({counted(sizes[0], 'question')}{' each' * (len(sizes) > 1)})"
 
 
-def _arms(content: Content) -> Iterator[str]:
+def _arms(content: Content) -> Iterator[tuple[str, str, str]]:
+    """Each one's name, how much its first stage trained on, and its data."""
     names, settings = content.names, content.settings["training"]["arms"]
     arm_of = dict(content.tables["scores"].drop_nulls("arm").select("checkpoint", "arm").rows())
     for arm in dict.fromkeys(arm_of.values()):
         own, runs = settings[arm], [run for run in content.training if arm_of.get(run.checkpoint) == arm]
         stages = [stage for stage in _STAGES if any(run.stage == stage for run in runs)]
-        said = names.arm(arm) + " (the control)" * (arm == content.settings["stats"]["control"])
+        name = names.arm(arm) + " (the control)" * (arm == content.settings["stats"]["control"])
         sizes = sorted({run.trained for run in runs if run.stage == stages[0]})
-        amount = f"{'up to ' * (len(sizes) > 1)}{counted(sizes[-1], _UNITS[stages[0]])} from " if sizes else ""
-        said += f", on {amount}{_data(own, content)}" + " with the answers shuffled" * (own["labels"] == "permuted")
+        amount = f"{'up to ' * (len(sizes) > 1)}{counted(sizes[-1], _UNITS[stages[0]])}" if sizes else ""
+        said = _data(own, content) + " with the answers shuffled" * (own["labels"] == "permuted")
         for stage, key in (("dpo", "pairs"), ("grpo", "problems")):
             if stage in stages[1:] and own[key]:
                 said += f", and for {stage.upper()} on {_data(own[key], content)}"
-        yield said
+        yield name, amount, said
 
 
 def _data(materials: dict[str, Any], content: Content) -> str:

@@ -3,11 +3,13 @@
 import io
 import math
 import textwrap
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import numpy as np
 from fontTools.subset import Options
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -81,13 +83,28 @@ def label_rows(panel: Axes, labels: list[str]) -> None:
     panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
 
 
-def draw_estimate(panel: Axes, height: float, estimate: tuple[Any, ...], style: int, *, hollow: bool = False) -> None:
-    (value, low, high), colour = estimate, COLOURS[style]
-    if low is not None:
-        panel.plot([low, high], [height, height], color=colour, linewidth=1.4)
-    panel.plot(
-        value, height, MARKERS[style], color=colour, markerfacecolor="white" if hollow else colour, markersize=5.5
-    )
+class Mark(NamedTuple):
+    """An estimate in a row of a forest plot."""
+
+    height: float
+    value: float
+    low: float | None
+    high: float | None
+    style: int
+    hollow: bool = False
+
+
+def draw_marks(panel: Axes, marks: Iterable[Mark]) -> None:
+    """Those that look alike are one line with gaps, which is drawn much faster than a line for each."""
+    alike = defaultdict[tuple[int, bool], list[Mark]](list)
+    for mark in marks:
+        alike[mark.style, mark.hollow].append(mark)
+    for (style, hollow), own in alike.items():
+        (heights, values, low, high), colour = np.array([mark[:4] for mark in own], dtype=float).T, COLOURS[style]
+        ends = np.column_stack([low, high, np.full(len(own), np.nan)])
+        panel.plot(ends.ravel(), heights.repeat(3), color=colour, linewidth=1.4)
+        face = "white" if hollow else colour
+        panel.plot(values, heights, MARKERS[style], color=colour, markerfacecolor=face, markersize=5.5)
 
 
 def key_to(style: int, label: str) -> Line2D:

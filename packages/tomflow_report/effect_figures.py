@@ -19,8 +19,9 @@ from tomflow_report.drawing import (
     MARKERS,
     PANELS_IN_A_ROW,
     Drawing,
+    Mark,
     add_key,
-    draw_estimate,
+    draw_marks,
     drawn,
     key_to,
     label_rows,
@@ -48,12 +49,12 @@ def forest(effects: pl.DataFrame, margin: float, label: str = "Change in score")
         for side in (-margin, margin):
             panel.axvline(side, color=GREY, linewidth=0.7, linestyle=":")
         own = rows["stage"].unique(maintain_order=True).to_list()
+        marks = []
         for row in rows.drop_nulls("effect").iter_rows(named=True):
             stage, offset = stages.index(row["stage"]), own.index(row["stage"]) - (len(own) - 1) / 2
             height = tests.index((row["benchmark"], row["metric"])) + offset * min(0.34, 0.8 / len(own))
-            draw_estimate(
-                panel, height, (row["effect"], row["ci_low"], row["ci_high"]), stage, hollow=row["same_source"]
-            )
+            marks.append(Mark(height, row["effect"], row["ci_low"], row["ci_high"], stage, row["same_source"]))
+        draw_marks(panel, marks)
         panel.set(title=arm, xlabel=label)
     keys = [key_to(style, stage) for style, stage in enumerate(stages) if stage]
     keys.append(Line2D([], [], color=GREY, linewidth=0.9, linestyle=":", label=f"±{margin:g}, the least that matters"))
@@ -72,10 +73,12 @@ def parts(effects: pl.DataFrame) -> Drawing:
     figure, axes = panels(len(conditions), 0.85 + 0.32 * len(tests), margin=0.25, in_a_row=across)
     for panel, ((arm, stage), rows) in zip(axes, conditions.items(), strict=True):
         label_rows(panel, [_test(*test) for test in tests])
+        marks = []
         for row, (style, part) in product(rows.iter_rows(named=True), enumerate(("ability", "habit"))):
             height = tests.index((row["benchmark"], row["metric"])) + 0.34 * (style - 0.5)
-            estimate = (row[part], row[f"{part}_ci_low"], row[f"{part}_ci_high"])
-            draw_estimate(panel, height, estimate, style, hollow=row["same_source"])
+            low, high = row[f"{part}_ci_low"], row[f"{part}_ci_high"]
+            marks.append(Mark(height, row[part], low, high, style, row["same_source"]))
+        draw_marks(panel, marks)
         panel.set(title=f"{arm} ({stage})", xlabel="Change in score")
     keys = [key_to(0, "Ability"), key_to(1, "Habit")]
     if effects["same_source"].any():

@@ -68,3 +68,8 @@ def counted(count: int, one: str, several: str = "") -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def bracketed(notes: Iterable[str]) -> str:
+    """With a space before it, or nothing if there are none."""
+    return f" ({said})" if (said := "; ".join(notes)) else ""

@@ -8,7 +8,7 @@ from tomflow_report.content import Content, Notes
 from tomflow_report.contrasts import MODELS, Teller
 from tomflow_report.design import key_to_numbers, what_was_done
 from tomflow_report.findings import Explored, Told
-from tomflow_report.formatting import counted, listed
+from tomflow_report.formatting import bracketed, counted, listed
 from tomflow_report.links import links_of
 from tomflow_report.people import correction_notes
 from tomflow_report.seeds import seed_notes
@@ -75,20 +75,23 @@ def _headline(content: Content, claims: list[Finding], held: int, explored: Expl
         tally = listed(
             f"{counts[each]} {'is' if counts[each] == 1 else 'are'} {each}" for each in _VERDICTS if counts[each]
         )
-        whose = " for its models" * any(claim.model for claim in claims)
-        opening = f"Of the {total} claims that the study declares{whose}, {tally}."
+        declared = len({claim.contrasts[0]["claim"] for claim in claims})
+        opening = f"Of the {total} claims that the study declares, {tally}."
+        if declared < total:
+            opening = (
+                f"The study declares {counted(declared, 'claim')}. Of the {total} verdicts on its models, {tally}."
+            )
         said = [opening if total > 1 else f"The one claim that the study declares is {claims[0].verdict}."]
-        said += [f"{counted(held, 'other effect holds', 'other effects hold')}."] * bool(held)
+        said += [f"Beyond the claims, {counted(held, 'effect holds', 'effects hold')}."] * bool(held)
     return " ".join(filter(None, [*said, explored.transfer()]))
 
 
 def _verdicts(claims: list[Finding], content: Content) -> list[Verdict]:
-    """The models for which a claim has the same verdict share an entry. The decided ones come first."""
-    alike, verdicts, shown = defaultdict[tuple[str, str], list[Finding]](list), list[Verdict](), 0
+    """One for each claim, with its verdicts for all the models. Those that are decided for any come first."""
+    by_claim, verdicts, shown = defaultdict[str, list[Finding]](list), list[Verdict](), 0
     for claim in sorted(claims, key=lambda claim: _VERDICTS.index(claim.verdict)):
-        alike[claim.contrasts[0]["claim"], claim.heading].append(claim)
-    for own in alike.values():
-        first, models = own[0], [claim.model for claim in own if claim.model]
+        by_claim[claim.contrasts[0]["claim"]].append(claim)
+    for own in by_claim.values():
         reasons = [
             Line(reason, [] if row["withheld"] else links_of(row, content))
             for claim in own
@@ -97,15 +100,29 @@ def _verdicts(claims: list[Finding], content: Content) -> list[Verdict]:
         shown += len(reasons)
         verdicts.append(
             Verdict(
-                verdict=first.verdict,
-                qualified=first.qualified,
-                says=first.says + (f" ({listed(models)})" if models else ""),
+                verdict=own[0].verdict,
+                qualified=_for_models(own) if len(own) > 1 else own[0].qualified,
+                says=own[0].says,
                 reasons=reasons,
                 cautions=list(dict.fromkeys(caution for claim in own for caution in claim.cautions)),
                 is_open=shown <= _MOST_REASONS or not verdicts,
             )
         )
     return verdicts
+
+
+def _for_models(own: list[Finding]) -> str:
+    """What follows the first verdict. A verdict for some of the models never stands without that for the others."""
+    shared = [note for note in own[0].qualifiers if all(note in claim.qualifiers for claim in own)]
+    alike = defaultdict[tuple[str, str], list[str]](list)
+    for claim in own:
+        alike[claim.verdict, bracketed(note for note in claim.qualifiers if note not in shared)].append(
+            str(claim.model)
+        )
+    if len(alike) == 1:
+        return f" for {'both' if len(own) == 2 else f'all {len(own)}'} models{bracketed(shared)}"
+    said = "; ".join(f"{verdict} for {listed(models)}{notes}" for (verdict, notes), models in alike.items())
+    return said.removeprefix(own[0].verdict) + bracketed(shared)
 
 
 def _cautions(content: Content, notes: Sequence[Notes]) -> tuple[list[str], list[Fold]]:

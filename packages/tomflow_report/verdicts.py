@@ -9,7 +9,7 @@ from tomflow_core.findings import Moved, Who
 from tomflow_core.metrics import CORRECTED, Metric
 from tomflow_report.cells import Row
 from tomflow_report.contrasts import Teller, sentences, size_of
-from tomflow_report.formatting import number, rough
+from tomflow_report.formatting import bracketed, number, rough
 from tomflow_report.names import IDS, Names
 from tomflow_report.people import uncorrected_cautions
 from tomflow_report.seeds import FEW_SEEDS
@@ -37,7 +37,7 @@ class Finding:
 
     @property
     def qualified(self) -> str:
-        return f" ({'; '.join(self.qualifiers)})" if self.qualifiers else ""
+        return bracketed(self.qualifiers)
 
     @property
     def heading(self) -> str:

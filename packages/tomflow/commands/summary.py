@@ -24,6 +24,8 @@ from tomflow_report.seeds import seed_notes
 from tomflow_report.summary import Fold, Overview, Verdict, read_overview
 
 _WIDEST = 120
+_MOST_IN_FULL = 10
+"""With more contrasts in all, an inconclusive claim that the page folds away has only its heading."""
 _COLOURS = {"supported": "bold blue", "contradicted": "bold red"}
 
 
@@ -62,7 +64,8 @@ def _paragraphs(overview: Overview, width: int | None) -> Iterator[Text]:
             (heading,) = each([f"{claim.verdict.capitalize()}{claim.qualified}: {claim.says}"], "- ")
             heading.stylize(_COLOURS.get(claim.verdict, "bold"), 2, 2 + len(claim.verdict))
             yield heading
-            yield from each([*(line.text for line in claim.reasons), *claim.cautions], "    ")
+            if claim.is_open or claim.is_decided or sum(len(each.reasons) for each in overview.claims) <= _MOST_IN_FULL:
+                yield from each([*(line.text for line in claim.reasons), *claim.cautions], "    ")
 
     def folded(folds: Iterable[Fold]) -> Iterator[Text]:
         for fold in folds:

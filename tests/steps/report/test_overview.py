@@ -51,15 +51,16 @@ def page(trained):
 
 def test_it_says_what_was_trained_on_what(trained):
     assert trained[1].done[0] == (
-        "SmolLM2-135M was trained in 2 separate ways: belief training, on 48 examples from Who Saw; and shuffled (the "
-        "control), on 48 examples from Who Saw with the answers shuffled."
+        "SmolLM2-135M was trained in 2 separate ways, each on 48 examples: belief training, from Who Saw; and shuffled "
+        "(the control), from Who Saw with the answers shuffled."
     )
 
 
 def test_findings_come_in_order_of_weight_and_name_no_id(page):
     opening = page.text[page.text.index("What was found") : page.text.index("The numbers behind the claims")]
     expected = [
-        "Of the 4 claims that the study declares, 2 are supported and 2 are inconclusive. 3 other effects hold.",
+        "Of the 4 claims that the study declares, 2 are supported and 2 are inconclusive.",
+        "Beyond the claims, 3 effects hold.",
         "Supported (not a test of transfer; from one seed): It is <b>learned</b>.",
         "Who Saw went from 0.50 to 0.98. With the control, shuffled (SFT), it is 0.50: a difference of +0.48",
         "accuracy on Implicature went from 0.50 to 0.80. With the control",
@@ -134,6 +135,15 @@ def test_a_study_without_training_speaks_of_models(tmp_path, against):
     for text in ("0.90 for Alpha-7B and 0.50 for Beta-7B: a difference of +0.40", "not asked alike (format)"):
         assert (text in said) == bool(against)
     assert not re.search("seed|transfer|untrained", said)
+
+
+def test_a_verdict_for_one_model_never_stands_without_that_for_the_other(tmp_path):
+    stats = {"claims": {"c": claim("It helps.", "deduction", arm="tom")}}
+    given = settings({"tom": ARMS["tom"]}, ["deduction"], MODELS, stats=stats)
+    _, overview = reported(tmp_path, given, lambda label, _: 0.9 if label.arm and label.model == "b" else 0.5)
+    (entry,) = overview.claims
+    assert entry.verdict + entry.qualified == "supported for Beta-7B; inconclusive for Alpha-7B (from one seed)"
+    assert entry.reasons[0].text.startswith("For Beta-7B with tom (SFT), accuracy on Deduction went from 0.50 to 0.90")
 
 
 def test_the_terminal_prints_the_words_of_the_page(trained, page, tmp_path, capsys):

@@ -1,10 +1,10 @@
 """People's gains beside the models'."""
 
-from typing import Any
-
 import polars as pl
 
-from tomflow_report.drawing import Drawing, add_key, draw_estimate, drawn, key_to, label_rows, panels, styled
+from tomflow_report.drawing import Drawing, Mark, add_key, draw_marks, drawn, key_to, label_rows, panels, styled
+
+_Estimate = tuple[float, float | None, float | None]
 
 
 @styled
@@ -25,8 +25,8 @@ def beside_people(people: pl.DataFrame) -> Drawing:
     for place, panel in enumerate(axes):
         group, test = groups[place // len(tests)], tests[place % len(tests)]
         label_rows(panel, [name for _, name in labels[group]])
-        for key, estimate in entries[group][test].items():
-            draw_estimate(panel, labels[group].index(key), estimate, 2 - key[0])
+        own = entries[group][test].items()
+        draw_marks(panel, (Mark(labels[group].index(key), *estimate, 2 - key[0]) for key, estimate in own))
         panel.set(title=f"{group} training: {test}", xlabel="Change in score")
         panel.tick_params(labelleft=not place % len(tests))
         if place:
@@ -37,9 +37,9 @@ def beside_people(people: pl.DataFrame) -> Drawing:
     return drawn(figure)
 
 
-def _entries(rows: pl.DataFrame) -> dict[tuple[int, str], tuple[Any, ...]]:
+def _entries(rows: pl.DataFrame) -> dict[tuple[int, str], _Estimate]:
     """Estimates by their kind (people, the published model, ours) and their label."""
-    entries: dict[tuple[int, str], tuple[Any, ...]] = {}
+    entries: dict[tuple[int, str], _Estimate] = {}
     for row in rows.iter_rows(named=True):
         entries[0, "Children, published" if row["published"] else "Participants"] = (
             row["gain"],
