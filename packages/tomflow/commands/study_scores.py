@@ -74,14 +74,16 @@ class StudyScores:
     """A table that has a study's columns. Its conditions may come from studies whose items differ."""
 
     def __init__(self, table: pl.DataFrame) -> None:
-        self._table = _with_shared_f1_items(_with_shared_stories(_without_false_twins(table)))
+        needless = ("asked", MARK, "domain", "same_source", "withheld", "descriptive")
+        aligned = _with_shared_f1_items(_with_shared_stories(_without_false_twins(table)))
+        self._table = aligned.drop(needless, strict=False)
         sides = table.group_by(_SIDE).agg(pl.col("same_source", "withheld").any(), pl.col("asked").first())
         self._sides = {tuple(row.pop(key) for key in _SIDE): row for row in sides.to_dicts()}
 
     def scores(self) -> dict[tuple[str, ...], Scores]:
         """By benchmark, metric and condition, as the study itself had them."""
         found = dict[tuple[str, ...], Scores]()
-        for rows in self._table.partition_by("benchmark", "metric"):
+        for _, rows in self._table.group_by("benchmark", "metric", maintain_order=True):
             own = {
                 name: pl.col(column)
                 for name, column in (("task", "average_task"), ("gold", "f1_gold"), ("chosen", "f1_chosen"))

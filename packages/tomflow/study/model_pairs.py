@@ -5,10 +5,7 @@ from tomflow.study.schema import Study
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.manners import Manner
 from tomflow_core.records import Mode
-from tomflow_models.settings import ModelSettings
-
-_WEIGHTS = {"source", "revision", "adapter", "adapter_revision", "dtype", "inference", "api"}
-"""These say which model it is. Its other settings say how it is asked."""
+from tomflow_models.settings import Instructed
 
 
 def rival_in(study: Study, contrast: Contrast) -> str | None:
@@ -35,7 +32,7 @@ def manner_of(study: Study, model: str, benchmark: str) -> Manner:
     unused = {"modes", "no_story", "inverse_planning", *([] if draws else ["seed"])}
     manner = asking.model_dump(mode="json", exclude=unused, exclude_defaults=True)
     manner |= study.benchmarks[benchmark].model_dump(include={"protocol", "matching"}, exclude_defaults=True)
-    manner |= subject.model_dump(mode="json", include=set(ModelSettings.model_fields) - _WEIGHTS, exclude_defaults=True)
+    manner |= subject.model_dump(mode="json", include={"format", *Instructed.model_fields}, exclude_defaults=True)
     service = subject.api.model_dump(include={"reasoning_tokens", "options"}) if subject.api else {}
     return manner | {f"api.{name}": value for name, value in service.items() if value}
 

@@ -142,6 +142,8 @@ def test_check_warns_of_models_that_are_asked_differently_or_never_alike():
     assert warnings_of(planned({"a": {"against": "b"}, "b": {}})) == []
     (warning,) = warnings_of(planned({"a": {"against": "b", "format": "chat"}, "b": {}}))
     assert warning.startswith("a and b are asked in different ways on minds (format).")
+    (warning,) = warnings_of(planned({"a": {"against": "b"}, "b": {"system_prompt": "Be brief."}}))
+    assert "(system_prompt)" in warning
     (warning,) = warnings_of(
         planned({"a": HOSTED, "b": {"format": "chat"}}, modes=["choice", "generate"], options="text")
     )
