@@ -35,6 +35,7 @@ FOR_EFFECTS = (
     *("withheld", "descriptive", "same_source", "source", "asked", MARK),
     *("judge_score", "average_task", "f1_gold", "f1_chosen"),
 )
+_READ = ["condition", "seed", "benchmark", "cluster", "item_id", "score", "metric", "domain", *FOR_EFFECTS]
 _NOTES_KEY = "tomflow.items"
 
 
@@ -44,6 +45,7 @@ class StudyNotes(BaseModel):
     comparisons: list[tuple[str, str]] = []
     """Each condition and baseline of the study's effects."""
     stats: dict[str, float | None] = {}
+    rows: int = 0
 
 
 def tag_column(tag: str) -> str:
@@ -58,27 +60,29 @@ def write_item_scores(path: Path, tags: Iterable[str], parts: Iterable[pl.DataFr
     empty = pl.DataFrame(schema={**SCHEMA, **dict.fromkeys(map(tag_column, tags), pl.String)})
     with path.open("wb") as file, ParquetWriter(file, empty.to_arrow().schema, compression="zstd") as writer:
         for part in parts:
+            notes = notes.model_copy(update={"rows": notes.rows + len(part)})
             writer.write_table(pl.concat([empty, part], how="diagonal").rechunk().to_arrow())
         writer.add_key_value_metadata({FORMAT_KEY: str(FORMAT), _NOTES_KEY: notes.model_dump_json()})
 
 
 def notes_in(path: Path) -> StudyNotes | None:
-    """None unless it is the file as a study wrote it."""
-    found = {}
-    with suppress(OSError, pl.exceptions.PolarsError), path.open("rb") as file:
-        found = pl.read_parquet_metadata(file) if path.suffix == ".parquet" else {}
-    if _NOTES_KEY not in found:
+    """None unless it is the table as a study wrote it. pyarrow keeps the notes in one that a user has changed."""
+    if path.suffix != ".parquet" or not path.is_file():
         return None
-    require_format(path, found)
-    return StudyNotes.model_validate_json(found[_NOTES_KEY])
+    with suppress(OSError, pl.exceptions.PolarsError), path.open("rb") as file:
+        if _NOTES_KEY in (found := pl.read_parquet_metadata(file)):
+            require_format(path, found)
+            notes, table = StudyNotes.model_validate_json(found[_NOTES_KEY]), pl.scan_parquet(file)
+            has_columns = all(table.collect_schema().get(name) == SCHEMA[name] for name in _READ)
+            return notes if has_columns and table.select(pl.len()).collect().item() == notes.rows else None
+    return None
 
 
 def read_for_effects(path: Path) -> pl.DataFrame:
     """Of a file that has notes, as `read_scores` gives a table. Its cells need no checks."""
-    names = ["condition", "seed", "benchmark", "cluster", "item_id", "score", "metric", "domain", *FOR_EFFECTS]
     try:
         with path.open("rb") as file:
-            table = pl.read_parquet(file, columns=names)
+            table = pl.read_parquet(file, columns=_READ)
     except pl.exceptions.PolarsError as error:
         raise TomflowError(f"{path} is damaged ({error}). Run the study again to publish it anew.") from None
     return table.filter(~pl.col("descriptive")).with_columns(pl.col("seed", "domain").cast(pl.String).fill_null(""))

@@ -76,6 +76,15 @@ def test_one_distrusted_judge_withholds_the_comparison(compared):
     assert printed.select("p_value", "withheld", "asked_differently").rows() == [(None, True, "judge")]
 
 
+def test_two_tables_that_a_user_has_joined_are_not_pooled_though_the_notes_came_along(compared, tmp_path):
+    compared()
+    old, new = (tmp_path / name / "items.parquet" for name in ("old", "new"))
+    notes = {key: value for key, value in pl.read_parquet_metadata(old).items() if key.startswith("tomflow")}
+    pl.read_parquet([old, new]).write_parquet(tmp_path / "both.parquet", metadata=notes)
+    with pytest.raises(TomflowError, match=r"m\.base has a second score for item 0"):
+        compare(tmp_path / "both.parquet", "--baseline", "m.base")
+
+
 def test_another_table_may_have_columns_of_the_same_names(tmp_path):
     rows = [
         {"condition": name, "seed": 0, "benchmark": "b", "cluster": n, "item_id": n, "score": score, "withheld": "?"}
