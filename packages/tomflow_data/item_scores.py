@@ -72,7 +72,7 @@ def notes_in(path: Path) -> StudyNotes | None:
     with suppress(OSError, pl.exceptions.PolarsError), path.open("rb") as file:
         if _NOTES_KEY in (found := pl.read_parquet_metadata(file)):
             require_format(path, found)
-            notes, table = StudyNotes.model_validate_json(found[_NOTES_KEY]), pl.scan_parquet(file)
+            notes, table = StudyNotes.model_validate_json(found[_NOTES_KEY]), pl.scan_parquet(path, glob=False)
             has_columns = all(table.collect_schema().get(name) == SCHEMA[name] for name in _READ)
             return notes if has_columns and table.select(pl.len()).collect().item() == notes.rows else None
     return None

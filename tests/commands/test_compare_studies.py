@@ -7,7 +7,7 @@ from scipy import stats
 
 from invoking import compare
 from tomflow_core.errors import TomflowError
-from tomflow_data.item_scores import StudyNotes, write_item_scores
+from tomflow_data.item_scores import StudyNotes, notes_in, write_item_scores
 
 OLD, NEW = np.random.default_rng(0).random((2, 24))
 NUMBER = pl.col("item_id").cast(pl.Int64)
@@ -79,6 +79,7 @@ def test_one_distrusted_judge_withholds_the_comparison(compared):
 def test_two_tables_that_a_user_has_joined_are_not_pooled_though_the_notes_came_along(compared, tmp_path):
     compared()
     old, new = (tmp_path / name / "items.parquet" for name in ("old", "new"))
+    assert notes_in(old).rows == 24
     notes = {key: value for key, value in pl.read_parquet_metadata(old).items() if key.startswith("tomflow")}
     pl.read_parquet([old, new]).write_parquet(tmp_path / "both.parquet", metadata=notes)
     with pytest.raises(TomflowError, match=r"m\.base has a second score for item 0"):

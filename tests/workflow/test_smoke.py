@@ -226,11 +226,11 @@ def test_a_damaged_result_is_never_published_and_can_be_repaired(study):
 
 
 def test_a_result_made_from_other_bytes_is_found(study):
-    path = one(study, "results/stats/*/*/manifest.json")
+    path = one(study, "results/stats/*.estimates/*/manifest.json")
     manifest = json.loads(path.read_text())
     manifest["inputs"]["verdicts/tiny.base"] = "what an earlier run wrote"
     path.chmod(0o644)
     path.write_text(json.dumps(manifest))
     done = run(study, "tomflow", "verify", check=False)
     assert "was made from other bytes than tiny.base.verdicts now holds" in done.stdout
-    assert "2 results cannot be trusted" in done.stdout
+    assert "3 results cannot be trusted" in done.stdout
