@@ -125,7 +125,7 @@ def test_a_sweep_that_cannot_work_is_refused_as_it_is_read(sweep, arms, reason):
         swept(sweep, arms)
 
 
-@pytest.mark.lengthy
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sft", "reason"),
     [

@@ -83,8 +83,8 @@ def test_the_planted_rate_wins_and_the_diverged_one_is_shown(study):
     page = html.unescape((study / "results/report/index.html").read_text())
     assert "with learning rate 0.01. The runner-up, with learning rate 1e-12, was higher by" in page
     assert "1 of the trials diverged" in page
-    assert "DPO of tiny in the arm tom, the sweep chose the highest learning rate" in page
-    assert "SFT of tiny in the arm tom, the sweep chose" not in page
+    assert "DPO of tiny-random in the arm tom, the sweep chose the highest learning rate" in page
+    assert "SFT of tiny-random in the arm tom, the sweep chose" not in page
     assert not list(study.glob("results/train/*.trial/*/adapter"))
 
 

@@ -18,7 +18,7 @@ from tomflow_report.names import Names
 _CHOICE = ["model", "arm", "stage"]
 
 
-def notes(tables: Tables, study: Study, names: Names = Names()) -> Notes:  # noqa: B008
+def notes(tables: Tables, study: Study, names: Names) -> Notes:
     winners = tables["sweep"].filter("chosen")
     cautions = [
         f"For {_subject(row, names)}, the sweep {edge}" for row in winners.to_dicts() if (edge := _at_the_edge(row))
