@@ -3,6 +3,7 @@
 from tomflow.study.claims import Contrast
 from tomflow.study.schema import Study
 from tomflow_benchmarks.settings import Asking
+from tomflow_core.hashing import digest
 from tomflow_core.manners import Manner
 from tomflow_core.records import Mode
 from tomflow_models.settings import Instructed
@@ -31,6 +32,8 @@ def manner_of(study: Study, model: str, benchmark: str) -> Manner:
     draws = asking.shuffles or asking.shots or asking.temperature
     unused = {"modes", "no_story", "inverse_planning", *([] if draws else ["seed"])}
     manner = asking.model_dump(mode="json", exclude=unused, exclude_defaults=True)
+    if asking.language and "language" in manner:  # All its phrases would fill every row of items.parquet.
+        manner["language"] = f"{asking.language.code} {digest(manner['language'])[:8]}"
     manner |= study.benchmarks[benchmark].model_dump(include={"protocol", "matching"}, exclude_defaults=True)
     manner |= subject.model_dump(mode="json", include={"format", *Instructed.model_fields}, exclude_defaults=True)
     service = subject.api.model_dump(include={"reasoning_tokens", "options"}) if subject.api else {}

@@ -14,9 +14,11 @@ from services import service
 from studies import run_here
 from tomflow.commands.design import design_warnings
 from tomflow.runtime.planning import make_plan, warnings_of
+from tomflow.study.model_pairs import manner_of
 from tomflow.study.schema import Study
 from tomflow.study.settings_file import validated
 from tomflow_core.errors import TomflowError
+from tomflow_core.manners import differing
 
 STORIES = 60
 BELIEFS = ("false", "true")
@@ -150,6 +152,15 @@ def test_check_warns_of_models_that_are_asked_differently_or_never_alike():
     assert "(options)" in warning
     (warning,) = warnings_of(planned({"a": HOSTED, "b": {}}, modes=["choice"]))
     assert warning.startswith("a and b will not be compared on minds")
+
+
+def test_a_language_is_part_of_how_a_model_is_asked():
+    given = {"name": "s", "models": {"a": {"source": "tiny-random"}}, "benchmarks": {"b": {"source": "mine.csv"}}}
+    usual, english, italian = (
+        manner_of(Study.model_validate(given | {"language": code}), "a", "b") for code in (None, "en", "it")
+    )
+    assert (differing(usual, english), differing(usual, italian)) == ([], ["language"])
+    assert len(italian["language"]) < 20
 
 
 def test_check_names_a_claim_about_models_that_the_test_is_too_small_for():
