@@ -8,6 +8,7 @@ import torch
 from peft import PeftModel
 
 from tomflow_core.errors import TomflowError
+from tomflow_models.adapter_folders import CONFIG
 from tomflow_models.adapters import Adapters, is_plain, stored_shapes
 from tomflow_models.loading import load_base
 from tomflow_models.settings import Checkpoint
@@ -21,9 +22,14 @@ def save_merged(checkpoint: Checkpoint, folder: Path) -> None:
     """Into the weights as the study loads them, rounded or quantized, but in float32: fewer bits would lose updates."""
     assert checkpoint.adapter
     adapter = checkpoint.adapter.path
+    if (checkpoint.base.path / CONFIG).exists():
+        raise TomflowError("The base model holds an adapter of its own. Export the checkpoint without --merge.")
     model = load_base(replace(checkpoint, gpus=1), on_cpu=checkpoint.quantization != "nf4")
-    if checkpoint.quantization == "nf4":
-        model = model.dequantize()
+    if getattr(model, "is_quantized", False):
+        try:
+            model = model.dequantize()
+        except NotImplementedError as error:
+            raise TomflowError("The base model's quantized weights cannot be unpacked. Leave --merge out.") from error
     model = model.to("cpu", torch.float32)
     Adapters(model, reused=False).make_room(adapter)
     adapted = PeftModel.from_pretrained(model, adapter, torch_device="cpu").eval()

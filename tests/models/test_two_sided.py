@@ -4,6 +4,7 @@ import logging
 import string
 from contextlib import closing
 
+import peft
 import pytest
 import torch
 import transformers
@@ -14,6 +15,7 @@ from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError
 from tomflow_core.records import Request
 from tomflow_models import hub
+from tomflow_models.adapter_fit import require_usable
 from tomflow_models.architectures import TWO_SIDED
 from tomflow_models.engine import LocalEngine
 from tomflow_models.settings import Checkpoint, InferenceSettings, Instructions, Weights
@@ -92,6 +94,18 @@ class Plain:
         ids = self.model.generate(**read, max_new_tokens=max_tokens + forced, **greedy)[0]
         text = self.tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         return text.strip(), int(ids[-1]) != self.tokenizer.eos_token_id
+
+
+def test_an_adapter_from_elsewhere_gives_what_it_gave_in_peft(folders, tmp_path):
+    plain = Plain(folders["t5"])
+    config = peft.LoraConfig(task_type="SEQ_2_SEQ_LM", target_modules="all-linear", init_lora_weights=False)
+    plain.model = peft.get_peft_model(plain.model, config).eval()
+    plain.model.save_pretrained(tmp_path)
+    require_usable(tmp_path, folders["t5"], "mine", vllm=False)
+    checkpoint = Checkpoint(Weights(folders["t5"], "test"), Weights(tmp_path, "mine"))
+    with closing(LocalEngine(checkpoint, InferenceSettings())) as engine:
+        (reply,) = engine.answer([choice(PROMPTS[1])])
+    assert reply.logprobs == pytest.approx([plain.logprob(PROMPTS[1], each) for each in OPTIONS], abs=1e-3)
 
 
 def assert_as_plain(folder, requests, **options):

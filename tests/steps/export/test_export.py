@@ -19,8 +19,9 @@ from invoking import tomflow
 from outside_adapters import lora, saved
 from services import service
 from small_studies import make
-from studies import edit, run_here
+from studies import edit
 from tomflow.runtime.planning import load_plan
+from tomflow.runtime.runner import run_job
 from tomflow.steps.data.adapters import adapter_notes
 from tomflow.steps.export import description
 from tomflow.steps.export.checkpoints import asking_job, find_checkpoint, stored_checkpoint
@@ -44,7 +45,9 @@ training:
   sft: {examples: 8, batch_size: 4, accumulation: 1, epochs: 1, learning_rate: 2e-2, checkpoints: [1]}
   dpo: {examples: 4, batch_size: 4, accumulation: 1, epochs: 1, learning_rate: 2e-2}
   grpo: {examples: 2, batch_size: 2, samples: 2, max_tokens: 12, format: answer, learning_rate: 2e-2}
-  arms: {tom: {data: belief_basics}}
+  arms:
+    tom: {data: belief_basics}
+    all: {data: belief_basics, dpo: false, grpo: none, settings: {method: full, sft: {learning_rate: 1e-3}}}
 benchmarks:
   pen: {source: ./pen.csv, modes: [choice], options: text}
   hidden: {source: ./private/plums.csv, private: true, modes: [choice]}
@@ -64,9 +67,26 @@ PLUMS = "story,question,option_a,option_b,answer\n" + "".join(
 )
 
 
+TRAINED = [
+    "tiny.tom.sft.step1",
+    "tiny.tom.dpo",
+    "tiny.tom.grpo",
+    "tiny.all.sft",
+    "chat.tom.sft.seed0",
+    "packed.tom.sft",
+]
+OTHERS = ["half.tom.sft", "theirs.base"]
+
+
+def run_up_to(plan, job):
+    for each in plan.up_to(job).jobs.values():
+        if not each.manifest.exists():
+            run_job(plan, each, lambda *_: None)
+
+
 @pytest.fixture(scope="module")
 def finished(tiny, tmp_path_factory):
-    """It is moved after its run, and its Hub model is in a cache of its own."""
+    """Only what the tests export has run. The study has moved since, and its Hub model is in a cache of its own."""
     root = tmp_path_factory.mktemp("export")
     shutil.copytree(tiny.base.path, root / "hub/models--lab--model/snapshots" / COMMIT)
     (root / "hub/models--lab--model/refs").mkdir()
@@ -85,7 +105,11 @@ def finished(tiny, tmp_path_factory):
         changed.setattr(constants, "HF_HUB_OFFLINE", True)
         # A random model never earns the real reward, and GRPO would have nothing to learn from.
         changed.setattr("tomflow.steps.train.jobs.reward", lambda *given, **_: zlib.crc32(repr(given).encode()) / 2**32)
-        run_here(root / "first")
+        with chdir(root / "first"):
+            plan = load_plan()
+            for label in (find_checkpoint(plan, name) for name in (*TRAINED, *OTHERS)):
+                for each in filter(None, [label, label.parent]):
+                    run_up_to(plan, asking_job(plan, each))
         yield (root / "first").rename(root / "moved")
 
 
@@ -116,20 +140,18 @@ def stored(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--merge"]], ids=["adapter", "merged"])
-@pytest.mark.parametrize(
-    "name",
-    ["tiny.tom.sft", "tiny.tom.sft.step1", "tiny.tom.dpo", "tiny.tom.grpo", "chat.tom.dpo.seed0", "packed.tom.sft"],
-)
+@pytest.mark.parametrize("name", TRAINED)
 def test_an_export_gives_the_studys_own_log_probabilities(study, tmp_path, name, flags):
     tomflow("export", name, tmp_path / "new/out", *flags)
     wanted = stored(name)["drawer"]
     assert by_its_card(tmp_path / "new/out")["logprob"] == pytest.approx(wanted, abs=1e-3)
     parent = find_checkpoint(load_plan(), name).parent
     assert abs(wanted - stored(parent.name)["drawer"]) > 0.01
-    assert (tmp_path / "new/out/adapter_config.json").exists() != bool(flags)
+    whole = bool(flags) or name == "tiny.all.sft"
+    assert (tmp_path / "new/out/adapter_config.json").exists() != whole
     texts = [path for path in (tmp_path / "new/out").iterdir() if path.suffix in (".json", ".md", ".jinja")]
     with_paths = [path.name for path in texts if str(tmp_path.parent) in path.read_text()]
-    assert with_paths == ([] if flags or name.startswith("packed") else ["adapter_config.json"])
+    assert with_paths == ([] if whole or name.startswith("packed") else ["adapter_config.json"])
 
 
 @pytest.mark.slow
@@ -154,9 +176,13 @@ def test_an_adapter_from_elsewhere_is_merged_with_its_tokenizer_and_its_own_head
 
 
 @pytest.mark.slow
-def test_the_card_has_the_base_the_data_and_the_scores_but_nothing_private_or_withheld(study, tmp_path):
-    tomflow("export", "packed.tom.dpo", tmp_path)
-    card, config = (tmp_path / "README.md").read_text(), json.loads((tmp_path / "adapter_config.json").read_text())
+def test_the_card_has_the_base_the_data_and_the_scores_but_nothing_private_or_withheld(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(study, tmp_path / "study", symlinks=True))
+    others = [f"models.{name}" for name in ("tiny", "chat", "half", "theirs")]
+    edit(Path(), dict.fromkeys([*others, "training.grpo", "training.arms.all"]))
+    run_up_to(plan := load_plan(), plan.of_kind("estimates")[0])
+    tomflow("export", "packed.tom.dpo", "out")
+    card, config = Path("out/README.md").read_text(), json.loads(Path("out/adapter_config.json").read_text())
     assert (config["base_model_name_or_path"], config["revision"]) == ("lab/model", COMMIT)
     for said in ('base_model: "lab/model"', COMMIT, "### SFT", "### DPO", "belief_basics", "| `lora.rank` | 2 |"):
         assert said in card
@@ -194,7 +220,7 @@ def test_it_overwrites_nothing_and_leaves_nothing_half_written(study, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["tiny.base", "chat.tom.dpo", "packed.tom.sft.step1", "theirs.base"])
+@pytest.mark.parametrize("name", ["tiny.base", "chat.tom.sft", "packed.tom.sft", "tiny.all.sft", "theirs.base"])
 def test_answer_asks_a_checkpoint_as_the_study_did(study, name):
     (line,) = tomflow("answer", "pen.csv", "--checkpoint", name, "--only", "pen", "--options", "text")
     found = dict(zip(map(str.strip, line["candidates"]), line["logprobs"], strict=True))

@@ -5,12 +5,14 @@ import json
 import re
 import shutil
 from contextlib import chdir
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 import pytest
 from mlflow import MlflowClient
 
+import invoking
 import tomflow
 from pages import Page
 from services import service
@@ -25,6 +27,7 @@ from tomflow_core.hashing import file_digest
 from tomflow_core.tables import read_table
 from tomflow_data.download import fetch
 from tomflow_data.sources import TOMSTORIES, pinned_files
+from tomflow_models.residuals import steered
 
 pytestmark = pytest.mark.slow
 
@@ -99,6 +102,19 @@ def test_the_search_stops_where_the_text_changes_and_doses_move_the_scenes(folde
     assert "The coherence search says nothing there" not in text
     drawn = {path.stem for path in folder.glob("results/report/figures/*.pdf")}
     assert {"probes.answer", "map.answer", "coherence", "doses.tiny.base", "doses.tiny.tom.sft"} <= drawn
+
+
+def test_answer_steers_a_checkpoint_as_the_study_did_and_export_refuses_it(folder):
+    with chdir(folder):
+        plan, name = load_plan(), "tiny.tom.sft.contrast_minus.seed0"
+        steering = checkpoint_of(plan, plan.jobs[f"{name}.replies"]).steering
+        (folder / "one.csv").write_text("question,option_a,option_b,answer\nWho?,Kim,Lee,Kim\n")
+        with patch("tomflow_models.transformers_backend.steered", wraps=steered) as hook:
+            invoking.tomflow("answer", "one.csv", "--checkpoint", name)
+        assert steering
+        assert hook.call_args.args[1] == steering
+        with pytest.raises(TomflowError, match=r"is steered.*Export tiny\.tom\.sft\.seed0"):
+            invoking.tomflow("export", name, "out")
 
 
 def test_a_steered_checkpoint_gets_its_vector_and_is_scored_like_any_other(folder):

@@ -87,6 +87,8 @@ def _stage(plan: Plan, job: Job) -> _Stage:
     settings = job.spec(TrainingSpec).hashed(added=True)
     for said_elsewhere in ("format", "system_prompt", "template_options"):
         del settings[said_elsewhere]
+    # The stage's size is that of any arm that has none of its own. The facts give this arm's.
+    settings[job.kind] |= {"examples": None, "tokens": None}
     return _Stage(job.kind.upper(), job.facts(TrainingFacts), data, dict(_flat(settings)))
 
 

@@ -18,7 +18,9 @@ def find_checkpoint(plan: Plan, name: str) -> Label:
     if len(found) > 1:
         raise TomflowError(f"{name} has {len(found)} seeds. Name one: {', '.join(each.name for each in found)}.")
     if not found:
-        raise TomflowError(f"The study has no checkpoint {name}. {suggest(name, (each.name for each in labels))}")
+        # With a seed in its name, a checkpoint would seem further from a short name than the untrained model does.
+        names = {*(each.name for each in labels), *(each.condition for each in labels)}
+        raise TomflowError(f"The study has no checkpoint {name}. {suggest(name, names)}")
     return found[0]
 
 
