@@ -270,6 +270,12 @@ def test_answer_takes_no_flag_against_the_study_and_sends_nothing_private_to_its
         tomflow("export", "far.base", "out")
 
 
+def test_the_example_of_an_arm_that_learned_letters_lists_the_options(encoder):
+    example = description.worked_example(encoder, options="letters")
+    assert example.prompt.endswith("?\nA. drawer\nB. shelf\nAnswer:")
+    assert (example.answer, encoder.decode(example.ids[example.answer_start :])) == ("A", " A")
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_frame_gives_the_studys_ids_under_every_kind_of_chat_template(tiny, tmp_path, family):
     checkpoint = chat_model(tiny, tmp_path / "model", family)

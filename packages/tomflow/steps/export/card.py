@@ -48,6 +48,7 @@ class _Stage:
     facts: TrainingFacts
     data: list[_Data]
     settings: dict[str, str]
+    swept: bool
 
 
 def has_scores(plan: Plan) -> bool:
@@ -89,7 +90,7 @@ def _stage(plan: Plan, job: Job) -> _Stage:
         del settings[said_elsewhere]
     # The stage's size is that of any arm that has none of its own. The facts give this arm's.
     settings[job.kind] |= {"examples": None, "tokens": None}
-    return _Stage(job.kind.upper(), job.facts(TrainingFacts), data, dict(_flat(settings)))
+    return _Stage(job.kind.upper(), job.facts(TrainingFacts), data, dict(_flat(settings)), bool(job.of_role("chosen")))
 
 
 def _data(job: Job) -> _Data:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import JsonValue, ValidationError
 
 from tomflow_benchmarks import prompts
+from tomflow_benchmarks.settings import OptionStyle
 from tomflow_core.errors import TomflowError
 from tomflow_core.languages import Language, or_english
 from tomflow_core.records import Item, Message, Record
@@ -21,6 +22,7 @@ _ITEM = Item(
     cluster="example",
     context="Mia puts her pen in the drawer and leaves. Leo moves the pen to the shelf.",
     question="Where will Mia look for her pen?",
+    options=["drawer", "shelf"],
     answer="drawer",
 )
 """It is from no data set, so an export quotes none."""
@@ -95,11 +97,11 @@ def frame_of(checkpoint: Checkpoint, encoder: Encoder, language: Language | None
     )
 
 
-def worked_example(encoder: Encoder, language: Language | None = None) -> WorkedExample:
+def worked_example(encoder: Encoder, language: Language | None = None, options: OptionStyle = "text") -> WorkedExample:
     """By the study's own way from an item to its ids."""
-    example = prompts.example(_ITEM, language)
-    (span,) = encoder.spans(example.prompt, [example.chosen])
-    return WorkedExample(prompt=example.prompt, answer=_ITEM.answer, ids=span.ids, answer_start=span.start)
+    prompt, right = prompts.render(_ITEM, options, language), prompts.candidates(_ITEM, options, language)[0]
+    (span,) = encoder.spans(prompt, [right])
+    return WorkedExample(prompt=prompt, answer=right.strip(), ids=span.ids, answer_start=span.start)
 
 
 def require_reproduced(described: Description, folder: Path) -> None:

@@ -15,6 +15,7 @@ from tomflow.steps.export import description
 from tomflow.steps.export.card import Packing, model_card
 from tomflow.steps.export.checkpoints import asking_job, stages_of, stored_checkpoint
 from tomflow.study.arms import Data
+from tomflow_benchmarks.settings import OptionStyle
 from tomflow_core.errors import TomflowError
 from tomflow_core.languages import Language
 from tomflow_models.adapter_folders import CONFIG, EXPORTED, adapter_config, weights_file
@@ -46,7 +47,7 @@ def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = 
             _copy_model(checkpoint.base.path, staged, link=link)
         else:
             _copy_adapter(checkpoint, model, staged, folder, link=link)
-        encoder, language = Encoder.of(checkpoint), _language(plan, label)
+        encoder, (language, options) = Encoder.of(checkpoint), _wording(plan, label)
         encoder.tokenizer.save_pretrained(staged)
         _copy(checkpoint.base.path, staged, "generation_config.json")
         described = description.Description(
@@ -56,17 +57,18 @@ def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = 
             dtype=checkpoint.dtype,
             quantization=checkpoint.quantization,
             frame=description.frame_of(checkpoint, encoder, language),
-            example=description.worked_example(encoder, language),
+            example=description.worked_example(encoder, language, options),
         )
         description.require_reproduced(described, staged)
         (staged / EXPORTED).write_text(described.model_dump_json(indent=2) + "\n", encoding="utf-8")
         (staged / "README.md").write_text(model_card(plan, label, described, packing), encoding="utf-8")
 
 
-def _language(plan: Plan, label: Label) -> Language | None:
+def _wording(plan: Plan, label: Label) -> tuple[Language | None, OptionStyle]:
     """That of the first data that it was trained on, or else the study's."""
     parts = [part for stage in stages_of(plan, label) for part in plan.inputs(stage, "examples").values()]
-    return parts[0].spec(Data).language if parts else plan.study.language
+    first = parts[0].spec(Data) if parts else None
+    return (first.language, first.options or "text") if first else (plan.study.language, "text")
 
 
 def renew_card(plan: Plan, label: Label, folder: Path) -> None:
