@@ -78,9 +78,9 @@ def architecture(tiny, folder, model_type, **changes):
     return Checkpoint(Weights(folder, content_hash(folder, folder.parent / "hashes")))
 
 
-def with_random_adapter(checkpoint, folder, seed, rank=4, spread=0.1):
+def with_random_adapter(checkpoint, folder, seed, rank=4, spread=0.1, targets="all-linear"):
     torch.manual_seed(seed)
-    model = get_peft_model(load(checkpoint), LoraConfig(task_type="CAUSAL_LM", r=rank, target_modules="all-linear"))
+    model = get_peft_model(load(checkpoint), LoraConfig(task_type="CAUSAL_LM", r=rank, target_modules=targets))
     for name, weights in model.named_parameters():
         if "lora_B" in name:
             weights.data = torch.randn_like(weights) * spread

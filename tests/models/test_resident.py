@@ -24,8 +24,8 @@ REQUESTS = [
 
 @pytest.fixture(scope="module")
 def tuned(tiny, tmp_path_factory):
-    ranks = {1: 4, 2: 8}
-    return [references.with_random_adapter(tiny, tmp_path_factory.mktemp("a"), n, rank) for n, rank in ranks.items()]
+    shapes = {1: {"rank": 4}, 2: {"rank": 8, "targets": ["q_proj", "v_proj"]}}
+    return [references.with_random_adapter(tiny, tmp_path_factory.mktemp("a"), n, **own) for n, own in shapes.items()]
 
 
 @pytest.fixture
@@ -51,6 +51,12 @@ def test_each_checkpoint_after_others_equals_itself_alone_to_the_bit(tiny, tuned
     assert len(loads) == 1
     assert together == [replies(checkpoint) for checkpoint in order]
     assert len({tuple(each[0].logprobs) for each in together}) == 4
+
+
+def test_a_fully_trained_model_takes_its_turn_between_adapters(tiny, tuned, tmp_path):
+    whole = references.architecture(tiny, tmp_path / "model", "llama")
+    order, resident = [tuned[0], whole, tuned[1], tiny], Resident([each.adapter for each in tuned])
+    assert [replies(checkpoint, resident) for checkpoint in order] == [replies(checkpoint) for checkpoint in order]
 
 
 def test_the_states_after_another_adapter_are_those_of_peft(tuned, encoder, loads):

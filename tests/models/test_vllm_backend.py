@@ -123,8 +123,13 @@ FAULTS = {
 
 @pytest.fixture(scope="module")
 def adapted(tiny, tmp_path_factory):
-    """Two checkpoints, of two ranks, whose hashes differ only at their ends."""
-    made = [references.with_random_adapter(tiny, tmp_path_factory.mktemp("a"), n, rank=n) for n in (4, 24)]
+    """Two checkpoints, of two ranks, whose hashes differ only at their ends. The second has only parts of the layers
+    that vLLM fuses.
+    """
+    made = [
+        references.with_random_adapter(tiny, tmp_path_factory.mktemp("a"), n, rank=n, targets=targets)
+        for n, targets in ((4, "all-linear"), (24, ["q_proj", "v_proj", "up_proj"]))
+    ]
     return [replace(c, adapter=replace(c.adapter, content=f"0123456789abcdef{n}")) for n, c in enumerate(made)]
 
 

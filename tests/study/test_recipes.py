@@ -2,10 +2,15 @@
 
 import pytest
 
+from studies import load_study
 from tomflow.commands.forecast import Forecast
+from tomflow.commands.gpu_memory import memory_lines
+from tomflow.runtime import bundle
 from tomflow.runtime.graph import Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.planning import make_plan, warnings_of
+from tomflow.steps.infer.requirements import model_problems
+from tomflow.steps.report.deviations import deviations
 from tomflow.steps.stats.plan import EstimatesSpec, labels_of
 from tomflow.steps.train.plan import TrainingSpec
 from tomflow.study.schema import Study
@@ -16,6 +21,7 @@ from tomflow_models import tiny
 
 SFT = {"examples": 8, "epochs": 2, "early_stopping": {"held_out": 4, "every": 1}}
 GRPO = {"examples": 4, "format": "answer"}
+FULL = {"method": "full", "sft": {"learning_rate": 1e-5}, "dpo": {"learning_rate": 5e-7}}
 
 
 def plan_of(own=(), stats=(), model=(), **training):
@@ -72,6 +78,8 @@ def test_an_arm_is_trained_as_in_a_study_with_its_settings_and_the_others_stay(s
         ({"dpo": False, "settings": {"dpo": {"beta": 0.1}}}, "which this arm does not get. Remove them."),
         ({"examples": 4, "settings": {"sft": {"tokens": 99}}}, "the arm's `examples` is another"),
         ({"settings": {"dpo": {"batch_size": 3}}}, "training.arms.b.settings.dpo.batch_size is 3, which the 2 GPUs"),
+        ({"settings": {"method": "full"}}, "Give training.arms.b.settings.sft.learning_rate too."),
+        ({"settings": FULL | {"lora": {"rank": 2}}}, "settings.lora does not apply"),
         ({"dpo": "from_base", "grpo": "from_base"}, "Make an arm for each."),
         ({"dpo": "from_base", "pairs": {"data": "implicature"}}, "takes neither `pairs` nor `problems`"),
         ({"dpo": "from_base", "settings": {"lora": {"dropout": 0.1}}}, "applies only in SFT"),
@@ -87,13 +95,13 @@ def test_an_arm_that_is_trained_otherwise_than_its_control_is_said_to_be():
     settings = {"lora": {"targets": ["q_proj"]}, "sft": {"learning_rate": 1e-3, "save_steps": 7, "checkpoints": [1]}}
     plan = plan_of({"settings": settings, "examples": 6}, {"control": "a"})
     assert warnings_of(plan) == [
-        "The arm b is compared with a, which is trained differently: lora.targets is q_proj where a has every linear "
-        "layer; sft.examples is 6 where a has 8; sft.learning_rate is 0.001 where a has 0.0002. A difference between "
-        "them may come from that, and not from their data."
+        "The arm b is trained differently from a: lora.targets is q_proj instead of every linear layer; sft.examples "
+        "is 6 instead of 8; sft.learning_rate is 0.001 instead of 0.0002. So a difference in their scores may come "
+        "from that, as well as from their data."
     ]
     contrast = {"arm": "a", "against": "b", "benchmark": "belief_basics", "expect": "increase", "same_source": True}
     claimed = plan_of({"settings": settings}, {"claims": {"c": {"says": "So.", "contrasts": [contrast]}}})
-    assert "The arm a is compared with b" in unmatched_notes(claimed.study)[0]
+    assert "The arm a is trained differently from b" in unmatched_notes(claimed.study)[0]
     assert not unmatched_notes(plan_of({"settings": settings}).study)
     assert not unmatched_notes(plan_of({"settings": {"sft": {"epochs": 2}}, "dpo": False}, {"control": "a"}).study)
 
@@ -125,3 +133,68 @@ def test_the_forecast_counts_each_arms_own_adapter():
     loading = [job for job in plan.of_kind("sft", "dpo", "replies") if job.name.startswith("tiny.b.")]
     assert [forecast.adapter_weights(job) for job in loading] == [expected] * 4
     assert forecast.adapter_weights(plan.jobs["tiny.a.seed0.dpo"]) == 4 * 2 * (2 * 128 + 2 * 96 + 3 * 192)
+
+
+def test_full_fine_tuning_has_its_own_default_rates_and_fingerprints():
+    whole = plan_of(method="full", lora={})
+    recipe = Plan.model_validate_json(whole.model_dump_json()).study.training.recipe("b")
+    assert (recipe.lora, recipe.sft.learning_rate, recipe.dpo.learning_rate) == (None, 1e-5, 5e-7)
+    assert fingerprints(whole, "b") == fingerprints(plan_of({"settings": FULL}), "b")
+    assert not set(fingerprints(whole, "b")) & set(fingerprints(plan_of({"settings": FULL | {"method": "lora"}}), "b"))
+    assert "method is full instead of lora" in warnings_of(plan_of({"settings": FULL}, {"control": "a"}))[0]
+    rounded = plan_of({"settings": FULL}, model={"inference": {"quantization": "nf4"}})
+    assert "tiny answers in nf4, whose rounding may hide" in warnings_of(rounded)[0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"model": {"training": {"quantization": "nf4"}}}, "Weights in 4 bits cannot be trained."),
+        ({"grpo": GRPO | {"engine": "vllm"}}, "vLLM can draw GRPO's replies only from an adapter"),
+        ({"lora": {"rank": 4}}, "training.lora does not apply"),
+    ],
+)
+def test_what_full_fine_tuning_cannot_do_is_refused(changes, message):
+    with pytest.raises(TomflowError, match=message):
+        plan_of(**{"method": "full", "lora": {}} | changes)
+
+
+def test_the_forecast_counts_whole_models():
+    plan = plan_of(method="full", lora={}, sft={"examples": 8, "checkpoints": [1]}, model={"dtype": "bfloat16"})
+    llama = {"hidden_size": 4096, "intermediate_size": 14336, "num_hidden_layers": 32, "num_attention_heads": 32}
+    llama |= {"num_key_value_heads": 8, "vocab_size": 128256, "tie_word_embeddings": False}
+    forecast, weights = Forecast(plan, {"tiny.model": llama}), 8.03e9
+    disk = forecast.disk()
+    assert (disk.adapters, disk.models) == (0, pytest.approx(2 * 3 * 2 * weights, rel=1e-3))
+    assert disk.while_training == pytest.approx((2 * 2 + 3 * 12) * weights, rel=1e-3)
+    (line,) = (line for line in memory_lines(plan, forecast) if "full sft" in line)
+    # Six copies in float32 and one in 16 bits, beside which a batch of short examples is small.
+    assert float(line.split()[-2]) * 1e9 == pytest.approx(26 * weights, rel=0.05)
+
+
+@pytest.mark.lengthy
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [
+        ("vproj", "has vproj, which is the name of no layer in the model. Did you mean v_proj?"),
+        ("lm_head", "has lm_head, which is not a linear layer inside the model. Choose from: down_proj,"),
+        ("embed_tokens", "is not a linear layer"),
+        ("mlp", "is not a linear layer"),
+        ("layers.1.mlp.up_proj", None),
+    ],
+)
+def test_every_target_must_be_a_linear_layer_of_the_model(target, message):
+    plan = plan_of({"settings": {"lora": {"targets": ["q_proj", target]}}})
+    problems = model_problems(plan, plan.pending(), {"tiny.model": tiny.SHAPE})
+    assert [message in problem for problem in problems] == [True] * bool(message)
+
+
+def test_an_arms_own_setting_is_a_deviation_from_the_published_value():
+    raw = load_study(bundle.studies()["transfer-replication"]).model_dump(mode="json")
+    before = deviations(Study.model_validate(raw), {})
+    arm, sft = next(iter(raw["training"]["arms"])), raw["training"]["sft"]
+    raw["training"]["arms"][arm]["settings"] = {"sft": {"epochs": 9, "learning_rate": sft["learning_rate"]}}
+    assert deviations(Study.model_validate(raw), {}) == [
+        *before,
+        f"The arm {arm}'s sft.epochs is 9, where the recipe has {sft['epochs']}.",
+    ]

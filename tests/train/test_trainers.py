@@ -74,6 +74,36 @@ def test_dpo_starts_from_the_sft_adapter_and_widens_the_margin(tuned, encoder, t
     assert sorted(hash_files(checkpoint.adapter.path)) == ["adapter_config.json", "adapter_model.safetensors"]
 
 
+def test_dpo_without_sft_has_the_base_as_its_reference(tiny, encoder, tmp_path):
+    examples, base = EXAMPLES[::4], references.load(tiny)
+    trainer = trainer_for(tiny, tmp_path, examples, beta=0.3, epochs=5, learning_rate=1e-3)
+    for row, example in zip(trainer.train_dataset, examples, strict=True):
+        spans = encoder.training_spans(example.prompt, [example.chosen, example.rejected])
+        expected = [references.logprob(base, span.ids, span.start) for span in spans]
+        assert [row["ref_chosen_logps"], row["ref_rejected_logps"]] == pytest.approx(expected, abs=1e-3)
+    curves, *_ = train(trainer, tmp_path / "adapter", lambda *_: None)
+    assert curves["loss"][0] == pytest.approx(math.log(2), abs=1e-4)
+    assert curves["loss"][-1] < math.log(2) - 0.1
+
+
+def test_targets_and_dropout_shape_sft_and_dpo_goes_on_without_dropout(tiny, tmp_path):
+    settings = RESUMABLE | {"examples": EXAMPLES[:4], "epochs": 4}
+    lora = {"targets": ["q_proj", "up_proj"], "dropout": 0.5}
+    _, plain = trained(tiny, tmp_path / "plain", lora=lora | {"dropout": 0.0}, **settings)
+    dropped, curves = trained(tiny, tmp_path / "unbroken", lora=lora, **settings)
+    assert abs(curves["loss"][-1] - plain["loss"][-1]) > 1e-3
+    assert trainer_for(tiny, tmp_path, lora=lora).sharing.startswith("off: LoRA's dropout")
+    names = load_file(dropped.adapter.path / "adapter_model.safetensors")
+    assert {name.split(".")[-3] for name in names} == {"q_proj", "up_proj"}
+
+    with pytest.raises(ZeroDivisionError):  # At the third step.
+        trained(tiny, tmp_path / "broken", progress=lambda step, *_: 1 / (step - 3), lora=lora, **settings)
+    resumed, _ = trained(tiny, tmp_path / "broken", lora=lora, **settings)
+    assert hash_files(resumed.adapter.path) == hash_files(dropped.adapter.path)
+
+    assert trained(dropped, tmp_path / "dpo", EXAMPLES[:4])[1]["loss"][0] == pytest.approx(math.log(2), abs=1e-4)
+
+
 @pytest.mark.parametrize("share", [True, False])
 def test_every_row_that_fits_is_trained_on_whole(start, tmp_path, share):
     def of_length(words):

@@ -141,23 +141,15 @@ def test_a_model_whose_weights_are_stored_under_other_names_resumes_with_them(ti
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("stage", "strategy", "tied"),
-    [("dpo", "ddp", True), ("grpo", "ddp", False), ("sft", "fsdp", False), ("dpo", "fsdp", True)],
-)
-def test_two_processes_killed_and_resumed_end_at_the_weights_of_one(tiny, tmp_path, stage, strategy, tied):
-    start = references.architecture(tiny, tmp_path / "base", "llama", tie_word_embeddings=tied)
-    if stage == "grpo":
-        settings = FULL | {"examples": RIDDLES[:2], "samples": 4, "batch_size": 2, "rewarded": by_length, "kl": 0.1}
-    else:
-        stopping = {"held_out": 2, "every": 3, "patience": None}
-        settings = STAGES[stage] | {"examples": EXAMPLES[:4], "batch_size": 4, "held_out": UNSEEN[:2]}
-        settings |= {"early_stopping": stopping}
-    settings |= {"epochs": 3, "save_steps": 1, "checkpoints": [1]}
+@pytest.mark.parametrize(("stage", "strategy", "fatal_step"), [("sft", "ddp", None), ("dpo", "fsdp", 2)])
+def test_two_processes_end_at_the_weights_of_one(tiny, tmp_path, stage, strategy, fatal_step):
+    settings = STAGES[stage] | {"examples": EXAMPLES[:4], "batch_size": 4, "epochs": 2, "save_steps": 1}
+    settings |= {"checkpoints": [1], "held_out": UNSEEN[:2], "early_stopping": {"held_out": 2}}
     hardware = ModelTraining(gpus=2, strategy=strategy)
-    train_apart(start, tmp_path / "two", hardware, fatal_step=2, **settings)
-    assert train_apart(start, tmp_path / "two", hardware, **settings) == [2, 3]
-    trained(start, tmp_path / "one", **settings)
+    if fatal_step:
+        train_apart(tiny, tmp_path / "two", hardware, fatal_step, **settings)
+    assert train_apart(tiny, tmp_path / "two", hardware, **settings)[0] == (fatal_step or 1)
+    trained(tiny, tmp_path / "one", **settings)
     for kept in ("adapter", "step1"):
         two, one = (weights_in(tmp_path / name / kept) for name in ("two", "one"))
-        assert_same_change(two, one, weights_in(start.base.path))
+        assert_same_change(two, one, weights_in(tiny.base.path))

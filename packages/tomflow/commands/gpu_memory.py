@@ -140,11 +140,12 @@ def _training(shape: Shape, spec: TrainingSpec, adapter: int, longest: int) -> N
 
 def _fully_trained_bytes(spec: TrainingSpec) -> float:
     """Of each of the model's weights, on one card. DPO's reference is held only where it is not computed ahead."""
+    trained = _TRAINED_BYTES + 4  # A step of Adam works in one more copy.
     if spec.strategy == "fsdp":
-        return (_TRAINED_BYTES + 4 * isinstance(spec.stage, DpoSettings)) / spec.gpus
+        return (trained + 4 * isinstance(spec.stage, DpoSettings)) / spec.gpus
     rounded = 2 * (spec.dtype != "float32")  # The copy with which a pass computes.
     exchanged = 4 * (spec.gpus > 1)  # DDP's buffers for the gradient.
-    return _TRAINED_BYTES + rounded + exchanged + 4 * isinstance(spec.stage, GrpoSettings)
+    return trained + rounded + exchanged + 4 * isinstance(spec.stage, GrpoSettings)
 
 
 def kept_for_gradients(shape: Shape, size: int) -> int:

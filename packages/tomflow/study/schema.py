@@ -103,18 +103,18 @@ class Training(Settings):
             if arm.first == "sft" and not self.sft:
                 alone = " For DPO without SFT, give the arm `dpo: from_base`." if self.dpo else ""
                 raise ValueError(f"lacks `sft`, with which the arm {name} begins.{alone}")
-        require_used(self._shared, [self.recipe(arm) for arm in self.arms])
+        require_used(self.shared, [self.recipe(arm) for arm in self.arms])
         if self.sweep:
             self.sweep.require_sound(self.arms, {arm: self.recipe(arm) for arm in self.arms})
         return self
 
     @property
-    def _shared(self) -> Recipe:
+    def shared(self) -> Recipe:
         return Recipe(**{part: getattr(self, part) for part in Recipe.model_fields})
 
     def recipe(self, arm: str) -> Recipe:
         """The settings that an arm is trained with. Those above are only what its own are laid over."""
-        return recipe_of(self._shared, arm, self.arms[arm], self.sweep.rates if self.sweep else ())
+        return recipe_of(self.shared, arm, self.arms[arm], self.sweep.rates if self.sweep else ())
 
     def swept(self, arm: str) -> list[str]:
         """The settings that a sweep chooses for an arm. Its recipe does not hold the chosen values."""

@@ -22,8 +22,8 @@ def unmatched_notes(study: Study, called: Callable[[str], str] = str) -> list[st
         if found := differences(training, arm, other, called):
             alike[called(other), "; ".join(found)].append(called(arm))
     return [
-        f"The arm{'s' * (len(arms) > 1)} {', '.join(arms)} {'are' if len(arms) > 1 else 'is'} compared with {other}, "
-        f"which is trained differently: {found}. A difference between them may come from that, and not from their data."
+        f"The arm{'s' * (len(arms) > 1)} {', '.join(arms)} {'are' if len(arms) > 1 else 'is'} trained differently from "
+        f"{other}: {found}. So a difference in their scores may come from that, as well as from their data."
         for (other, found), arms in alike.items()
     ]
 
@@ -45,7 +45,7 @@ def differences(training: Training, arm: str, other: str, called: Callable[[str]
     ours, theirs = _as_sized(training, arm), _as_sized(training, other)
     arm, other = called(arm), called(other)
     found = [
-        f"{key} is {_spelled(key, one)} where {other} has {_spelled(key, two)}"
+        f"{key} is {_spelled(key, one)} instead of {_spelled(key, two)}"
         for key, one, two in changes(ours, theirs)
         if key not in {f"{stage}.checkpoints" for stage in ours.stages}  # They change no weight.
         and key not in {*training.swept(arm), *training.swept(other)}  # The sweep's own report compares these.

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tomflow.runtime import bundle
-from tomflow.study.schema import Study
+from tomflow.study.recipes import changes
+from tomflow.study.schema import Study, Training
 from tomflow.study.settings_file import load_settings
 
 _NO_PART_OF_THE_RECIPE = ("stand_in", "domain", "private", "columns", "breakdowns")
@@ -25,9 +26,22 @@ def deviations(study: Study, stand_ins: dict[str, str]) -> list[str] | None:
     for entry in (*ours["benchmarks"].values(), *theirs["benchmarks"].values()):
         for key in _NO_PART_OF_THE_RECIPE:
             del entry[key]
+    for arm in (arm for each in (ours, theirs) if each["training"] for arm in each["training"]["arms"].values()):
+        del arm["settings"]
+    if study.training and recipe.training:
+        found += _of_arms(study.training, recipe.training)
     for part in ("training", "benchmarks", "inference", "grading"):
         found += _differences(part, ours[part], theirs[part])
     return found
+
+
+def _of_arms(ours: Training, theirs: Training) -> Iterator[str]:
+    """Of the settings that an arm has of its own. Those of the whole study are listed once."""
+    for arm in ours.arms:
+        own = {change.key for change in changes(ours.recipe(arm), ours.shared)}
+        for key, value, published in changes(ours.recipe(arm), theirs.shared):
+            if key in own:
+                yield f"The arm {arm}'s {key} is {_brief(value)}, where the recipe has {_brief(published)}."
 
 
 def _differences(key: str, ours: Any, theirs: Any) -> Iterator[str]:
