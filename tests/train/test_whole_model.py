@@ -145,6 +145,7 @@ def test_a_model_whose_weights_are_stored_under_other_names_resumes_with_them(ti
 def test_two_processes_end_at_the_weights_of_one(tiny, tmp_path, stage, strategy, fatal_step):
     settings = STAGES[stage] | {"examples": EXAMPLES[:4], "batch_size": 4, "epochs": 2, "save_steps": 1}
     settings |= {"checkpoints": [1], "held_out": UNSEEN[:2], "early_stopping": {"held_out": 2}}
+    settings |= {"gradient_checkpointing": True}
     hardware = ModelTraining(gpus=2, strategy=strategy)
     if fatal_step:
         train_apart(tiny, tmp_path / "two", hardware, fatal_step, **settings)
