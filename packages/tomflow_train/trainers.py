@@ -44,6 +44,8 @@ class Setup:
     hardware: ModelTraining = field(default_factory=ModelTraining)
     held_out: Sequence[Row] = ()
     method: Method = "lora"
+    tentative: bool = False
+    """A sweep's trial may ruin the weights, or leave them as they were. Its score then says so."""
 
     @property
     def sharded(self) -> bool:
@@ -142,7 +144,9 @@ class OnOurRows:
         self.settings = settings
         self.sharing = sharing
         self.vllm: str | None = None
-        self.whole = WholeModel(arguments["model"], setup.start) if setup.method == "full" else None
+        self.whole = (
+            WholeModel(arguments["model"], setup.start, checked=not setup.tentative) if setup.method == "full" else None
+        )
         self._sharded = setup.sharded
         super().__init__(**arguments, callbacks=[_SetEpoch(self._sampler)])  # type: ignore[call-arg]
 

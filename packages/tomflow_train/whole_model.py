@@ -26,12 +26,14 @@ class WholeModel:
     It is trained in float32, and only its passes run in 16 bits: there, a weight of 0.05 cannot move by 0.00001.
     """
 
-    def __init__(self, model: Any, start: Checkpoint) -> None:
+    def __init__(self, model: Any, start: Checkpoint, *, checked: bool) -> None:
+        """If it is `checked`, weights that are ruined or unchanged are an error."""
         if getattr(model, "is_quantized", False) or getattr(model, "_hf_peft_config_loaded", False):
             raise TomflowError(
                 f"The model in {start.base.path} is quantized or carries an adapter, so it cannot be fully "
                 "fine-tuned. Name a plain model, or use `method: lora`."
             )
+        self._checked = checked
         self._source = start.base.path
         # Trainers change the model's config, and FSDP its class. This copy, without weights, stays as it was loaded.
         with torch.device("meta"):
@@ -54,7 +56,7 @@ class WholeModel:
                 weights[name] = tensor.to("cpu", dtype)
         if not writes:
             return
-        if not all(tensor.isfinite().all() for name, tensor in weights.items() if name in self._trained):
+        if self._checked and not all(weights[name].isfinite().all() for name in self._trained):
             raise TomflowError("Training left weights that are not numbers. Lower `learning_rate`.")
         unchanged = all(_checksum(tensor) == self._start[name] for name, tensor in weights.items())
         shutil.rmtree(folder, ignore_errors=True)
@@ -65,7 +67,7 @@ class WholeModel:
             if path.name != "config.json" and not path.name.endswith(".index.json"):
                 shutil.copyfile(path, folder / path.name)
         folder.with_suffix(_UNCHANGED).unlink(missing_ok=True)
-        if unchanged:
+        if unchanged and self._checked:
             folder.with_suffix(_UNCHANGED).touch()
 
     def save_state(self, model: Any, folder: Path) -> None:

@@ -3,6 +3,7 @@
 import shutil
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -85,6 +86,7 @@ def _train(
         write_atomically(state / TRAINING_ID, uuid.uuid4().hex[:16])
     task.leftovers.append(state)
     setup = Setup(start, encoder, rows, spec.seed, state, hardware=spec.hardware, held_out=held_out, method=spec.method)
+    setup = replace(setup, tentative=given is not None)
     weights = task.out / weights_folder(task.job).name
     curves, sharing, kept, vllm = train_on(spec.gpus, partial(trainer, setup), weights, task.progress)
     write_table(task.out / "curves.parquet", curves)
