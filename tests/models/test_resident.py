@@ -70,7 +70,7 @@ def test_the_states_after_another_adapter_are_those_of_peft(tuned, encoder, load
 
 
 DAMAGE = {
-    "cannot be loaded: .*header": None,
+    "cannot be read .*header": None,
     "cannot be loaded: (?s:.*)size mismatch": lambda weights: weights[:, :-1].contiguous(),
     "does not change": torch.zeros_like,
     "not numbers": lambda weights: weights * torch.nan,

@@ -16,6 +16,7 @@ from studies import edit, run_here
 from tomflow.commands.check import check_study
 from tomflow.runtime.integrity import find_faults
 from tomflow.runtime.planning import load_plan
+from tomflow.steps.export.package import package_checkpoint
 from tomflow.steps.report.track import _run
 from tomflow.steps.stats.plan import labels_of
 from tomflow.steps.sweep.split import split_of
@@ -88,7 +89,7 @@ def test_the_planted_rate_wins_and_the_diverged_one_is_shown(study):
     assert not list(study.glob("results/train/*.trial/*/adapter"))
 
 
-def test_training_and_all_that_reports_it_have_the_chosen_values(plan, study):
+def test_training_and_all_that_reports_it_have_the_chosen_values(plan, study, tmp_path):
     for arm in ("tom", "noise"):
         job = plan.jobs[f"tiny.{arm}.seed0.sft"]
         assert pl.read_parquet(job.directory / "curves.parquet")["learning_rate"].max() == pytest.approx(RIGHT)
@@ -98,6 +99,10 @@ def test_training_and_all_that_reports_it_have_the_chosen_values(plan, study):
     (label,) = (each for each in labels_of(plan) if each.stage == "dpo")
     tracked = _run(plan, label).settings
     assert (tracked["sft"]["learning_rate"], tracked["dpo"]["learning_rate"]) == (RIGHT, 1e-3)
+    package_checkpoint(plan, label, tmp_path)
+    card = (tmp_path / "README.md").read_text()
+    assert f"| `sft.learning_rate` | {RIGHT} |" in card
+    assert "chosen by a sweep" in card
     methods = (study / "results/report/index.html").read_text()
     assert "rate of 0.01" in methods
     assert "rate of 0.0002" not in methods

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from tomflow.runtime.choices import CHOSEN
 from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.loading import ModelFacts, ModelSpec
@@ -90,7 +91,7 @@ def _stage(plan: Plan, job: Job) -> _Stage:
         del settings[said_elsewhere]
     # The stage's size is that of any arm that has none of its own. The facts give this arm's.
     settings[job.kind] |= {"examples": None, "tokens": None}
-    return _Stage(job.kind.upper(), job.facts(TrainingFacts), data, dict(_flat(settings)), bool(job.of_role("chosen")))
+    return _Stage(job.kind.upper(), job.facts(TrainingFacts), data, dict(_flat(settings)), bool(job.of_role(CHOSEN)))
 
 
 def _data(job: Job) -> _Data:
