@@ -12,6 +12,7 @@ training:
   arms:
     belief: {data: ./training.csv}
     permuted: {data: ./training.csv, labels: permuted}
+  allow_overlap: {belief: [familiar, new], permuted: [familiar, new]}
 
 benchmarks:
   familiar: {source: ./test.csv, where: {plot: familiar}, options: text}
@@ -23,11 +24,11 @@ stats:
     learned:
       says: Training teaches the model who saw the move, on plots like those it was trained on.
       contrasts:
-        - {arm: belief, against: permuted, benchmark: familiar, expect: increase}
+        - {arm: belief, against: permuted, benchmark: familiar, expect: increase, same_source: true}
     general:
       says: It also teaches that on new plots.
       contrasts:
-        - {arm: belief, against: permuted, benchmark: new, expect: increase}
+        - {arm: belief, against: permuted, benchmark: new, expect: increase, same_source: true}
 
 names:
   arms: {belief: Belief training, permuted: Permuted control}

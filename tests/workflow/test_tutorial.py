@@ -48,7 +48,7 @@ def test_its_commands_lead_to_a_compiled_table_and_figure(tmp_path):
     assert set(results.claims["claim"]) == {"learned", "general"}
     assert results.beliefs["n_pairs"].to_list() == [24] * 6
     for row in results.conditions.to_dicts():
-        assert f"{row['value']:.3f}[{row['ci_low']:.3f},{row['ci_high']:.3f}]" in text
+        assert f"{row['value']:.3f}{'†' * bool(row['arm'])}[{row['ci_low']:.3f},{row['ci_high']:.3f}]" in text
     for words in ("Permuted control (SFT)", "Familiar plots", "Figure 1:", "240 examples from the file training.csv"):
         assert letters(words) in text
     for path in re.findall(r"`(results/[\w./]+)`", TUTORIAL):
