@@ -123,6 +123,20 @@ def test_earlier_runs_are_named_and_give_way_to_this_ones(plan, monkeypatch):
     assert time_left_line(estimator(plan, stages=["infer"]).estimate(0)).endswith("infer: about 3 hours.")
 
 
+@pytest.mark.parametrize(
+    ("seconds", "untimed", "words"),
+    [
+        ((20, 40), 0, "under a minute, and then the statistics and the report."),
+        ((20, 4000), 7, "not known yet."),
+        ((600, 900), 0, "about 10 to 15 minutes, and then the statistics and the report."),
+        ((5400, 9000), 1, "at least about 1.5 hours. The time of 1 job is not known yet."),
+    ],
+)
+def test_the_time_of_some_jobs_never_passes_for_that_of_all(seconds, untimed, words):
+    left = TimeLeft(seconds=seconds, untimed=untimed, earlier_hardware=[], queues=False, written=0)
+    assert time_left_line(left) == f"Time left: {words}"
+
+
 def test_no_number_of_slots_shortens_a_chain_or_a_group(plan):
     replies = [job.id for job in plan.of_kind("replies")]
     seconds = {FIRST: (100, 200), SECOND: (10, 20)} | dict.fromkeys(replies, (5, 5))
@@ -145,7 +159,7 @@ def test_status_shows_the_work_and_the_time_only_while_they_go_on(plan, capsys):
         "  Training tiny.tom.seed0 (sft): 40 of 1,200 steps, loss 0.512",
         "RUNNING publish",
         "  Publishing the report and the tables",
-        "Time left: about 10 to 15 minutes, plus 2 jobs whose time is not known yet and any wait in the queue.",
+        "Time left: at least about 10 minutes, plus any wait in the queue. The time of 2 jobs is not known yet.",
     ]
     assert print_status(plan)  # As after SIGKILL: the files are there, and the locks are not.
     killed = capsys.readouterr().out

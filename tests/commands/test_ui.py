@@ -45,6 +45,7 @@ def test_the_address_opens_on_the_runs_of_the_study(tmp_path, monkeypatch):
         server.until(answers, every=0.5)
         (address,) = re.findall(r"http://127\.0\.0\.1\S+", server.output)
         page.route(lambda url: not url.startswith(f"http://127.0.0.1:{port}/"), lambda route: route.abort())
+        page.route("**/mlflow/assistant/**", lambda route: route.abort())  # It would look for a model server.
         page.goto(address)
         page.get_by_role("link", name="smoke.base").wait_for(timeout=180_000)
         assert "first trace" not in page.inner_text("body")

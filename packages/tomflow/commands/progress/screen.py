@@ -50,9 +50,9 @@ class Screen:
             return
         self.erase()
         if view.seconds - self._told >= min(max(_FIRST_PAUSE, view.seconds / 10), _LONGEST_PAUSE):
-            self._told = view.seconds
-            parts = [*_some(view.work, 3), *view.asides]
-            terminal.say(f"[{_clock(view.seconds)}] " + " ".join([*(f"{part}." for part in parts), view.time_left]))
+            if parts := [f"{part}." for part in (*_some(view.work, 3), *view.asides)]:  # Else it is between two jobs.
+                self._told = view.seconds
+                terminal.say(f"[{_clock(view.seconds)}] {' '.join(parts)} {view.time_left}")
 
     def tell_of_stages(self, view: View) -> None:
         for stage, (done, total) in view.stages.items():

@@ -62,14 +62,16 @@ def _latest() -> TimeLeft | None:
 def time_left_line(left: TimeLeft | None) -> str:
     if left and not (left.seconds or left.untimed):
         return _ONLY_SHORT_JOBS
-    if not (left and left.seconds):
+    if not (left and left.seconds) or (left.untimed and left.seconds[0] < 60):
         return "Time left: not known yet."
-    line = f"Time left{f' to the end of {left.until}' if left.until else ''}: {_spell(*left.seconds)}"
+    low, high = left.seconds
+    line = f"Time left{f' to the end of {left.until}' if left.until else ''}: "
+    line += f"at least {_spell(low, low)}" if left.untimed else _spell(low, high)
     line += f" (by earlier runs on {' and '.join(left.earlier_hardware)})" if left.earlier_hardware else ""
-    untimed = f"{left.untimed} job{'s' * (left.untimed != 1)} whose time is not known yet"
-    further = [untimed] * bool(left.untimed) + ["any wait in the queue"] * left.queues
-    line += f", plus {' and '.join(further)}" if further else ""
-    return line + ("." if left.untimed or left.until else ", and then the statistics and the report.")
+    line += ", plus any wait in the queue" * left.queues
+    if left.untimed:
+        return f"{line}. The time of {left.untimed} job{'s' * (left.untimed != 1)} is not known yet."
+    return line + ("." if left.until else ", and then the statistics and the report.")
 
 
 def _spell(low: float, high: float) -> str:
