@@ -62,7 +62,8 @@ class Console:
 
     def _begin(self) -> None:
         self._began, self._stopwatch = time.time(), Stopwatch()
-        self._said = self._noted = time.monotonic()
+        self._said: float = time.monotonic()
+        self._noted: float = self._said
 
 
 class _Warnings(logging.Handler):
