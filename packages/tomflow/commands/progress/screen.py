@@ -49,10 +49,10 @@ class Screen:
             self._draw(view)
             return
         self.erase()
-        if view.seconds - self._told >= min(max(_FIRST_PAUSE, view.seconds / 10), _LONGEST_PAUSE):
-            if parts := [f"{part}." for part in (*_some(view.work, 3), *view.asides)]:  # Else it is between two jobs.
-                self._told = view.seconds
-                terminal.say(f"[{_clock(view.seconds)}] {' '.join(parts)} {view.time_left}")
+        parts = [f"{part}." for part in (*_some(view.work, 3), *view.asides)]  # Between two jobs there are none.
+        if parts and view.seconds - self._told >= min(max(_FIRST_PAUSE, view.seconds / 10), _LONGEST_PAUSE):
+            self._told = view.seconds
+            terminal.say(f"[{_clock(view.seconds)}] {' '.join(parts)} {view.time_left}")
 
     def tell_of_stages(self, view: View) -> None:
         for stage, (done, total) in view.stages.items():
