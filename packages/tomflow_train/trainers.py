@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -108,7 +109,6 @@ def dpo_trainer(setup: Setup, settings: DpoSettings, lora: LoraSettings | None =
         settings=settings,
         sharing=guard.verdict,
         model=trainable(base, setup, lora),
-        # The processes have formed their group by now, which sharding needs.
         ref_model=frozen_copy(setup, shared=shared) if setup.sharded and setup.method == "full" else None,
         args=arguments,
         train_dataset=_on_disk(map(record, setup.rows), setup.state / "rows"),
@@ -184,6 +184,21 @@ class _DpoTrainer(OnOurRows, HalvingSteps, DPOTrainer):
     sequences_per_row = 2
     averages_rows = True
 
+    def __init__(self, **arguments: Any) -> None:
+        self._frozen = arguments["ref_model"]
+        super().__init__(**arguments)
+
+    def create_accelerator_and_postprocess(self) -> None:
+        """A frozen copy is sharded with the policy's precision, which is known from here on."""
+        super().create_accelerator_and_postprocess()
+        if self._frozen:
+            shard_layers(self._frozen, self.accelerator.state.fsdp_plugin.mixed_precision_policy)
+
+    def compute_loss(self, *arguments: Any, **options: Any) -> torch.Tensor:
+        """trl runs a frozen copy without autocast, so in 16 bits it would round otherwise than the policy."""
+        with self.accelerator.autocast() if self._frozen else nullcontext():
+            return super().compute_loss(*arguments, **options)
+
 
 def trainable(base: Any, setup: Setup, lora: LoraSettings | None) -> Any:
     """For LoRA, with the adapter that the checkpoint has, or else with a new one."""
@@ -208,8 +223,6 @@ def frozen_copy(setup: Setup, *, shared: bool) -> Any:
     model = in_float32(load_base(setup.start, on_cpu=setup.sharded)).requires_grad_(False).eval()
     if shared:
         accept_contexts(model)
-    if setup.sharded:
-        shard_layers(model, getattr(torch, setup.start.dtype))
     return model
 
 

@@ -93,10 +93,10 @@ def in_float32(model: Any) -> Any:
     return model
 
 
-def shard_layers(model: Any, dtype: torch.dtype) -> None:
+def shard_layers(model: Any, precision: MixedPrecisionPolicy | None) -> None:
     """Of a frozen model. trl shards it as one piece, which each GPU would have to hold whole."""
     for layer in [each for each in model.modules() if type(each).__name__ in (model._no_split_modules or ())][::-1]:
-        fully_shard(layer, mp_policy=MixedPrecisionPolicy(param_dtype=dtype))
+        fully_shard(layer, mp_policy=precision or MixedPrecisionPolicy())
 
 
 def _checksum(tensor: torch.Tensor) -> int:
