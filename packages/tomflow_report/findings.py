@@ -97,15 +97,21 @@ class Explored:
             for rows in self._unclear()
             if (own := [row for row in rows if row["against"] in ("untrained", MODELS) and row["p_value"] is not None])
         ]
-        for kind, where, what in (
-            ((False, False), "On tests from another source than the training data", "change"),
-            ((False, True), "On tests from the same source", "change"),
-            ((True, False), "Between the models", "difference"),
-        ):
-            if rows := [row for row in first if (row["against"] == MODELS, row["same_source"]) == kind]:
-                found = f"{counted(len(rows), 'comparison shows', 'comparisons show')} no clear {what} in ability"
-                tests = some((self._teller.names.benchmark(row["benchmark"]) for row in rows), "tests")
-                yield sentences(f"{where} ({tests}), {found}.", self._reach(rows, what))
+        names, trained = self._teller.names, [row for row in first if row["against"] != MODELS]
+        if rows := [row for row in trained if not row["same_source"]]:
+            opening = f"{counted(len(rows), 'comparison tests', 'comparisons test')} a training on another source than"
+            found = f"{opening} its own data, and {'finds' if len(rows) == 1 else 'find'} no clear change in ability."
+            yield sentences(found, self._reach(rows, "change"))
+        if rows := [row for row in trained if row["same_source"]]:
+            which = some(
+                (f"{names.condition(row['condition'])} on {names.benchmark(row['benchmark'])}" for row in rows), "cases"
+            )
+            found = f"Even on a training's own source, no clear change in ability is found for {which}."
+            yield sentences(found, self._reach(rows, "change"))
+        if rows := [row for row in first if row["against"] == MODELS]:
+            tests = some((names.benchmark(row["benchmark"]) for row in rows), "tests")
+            found = f"{counted(len(rows), 'comparison')} between two models, on {tests}"
+            yield sentences(f"No clear difference in ability is found in {found}.", self._reach(rows, "difference"))
 
     def _reach(self, rows: list[Row], what: str) -> str:
         """The sizes are before Holm's correction, so it takes at least that much."""
@@ -119,7 +125,7 @@ class Explored:
             return sentences(bounded, f"How large a {what} could have been missed is not known.")
         if (typical := median(filter(None, sizes))) > 1:
             return sentences(bounded, f"The study is too small to detect any {what} there reliably.")
-        test = "The test" if len(rows) == 1 else "A typical one"
+        test = "The test" if len(rows) == 1 else "A typical test"
         return sentences(f"{test} could reliably detect only a {what} of {rough(typical)} or more.", bounded)
 
     def _unclear(self) -> Iterator[list[Row]]:

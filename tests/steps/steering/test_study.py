@@ -231,7 +231,7 @@ def test_the_cluster_study_plans_and_runs_with_a_tiny_model_on_made_up_files(tmp
     }
     assert results.regression["beta"].count() == 0
     text = Page(results.report.read_text()).text
-    assert "There is no regression on shared phrases for choice. Too few models: it needs 8" in text
+    assert "There is no regression on shared phrases for choice [ToMStories]. Too few models: it needs 8" in text
     assert f"implicit_vignettes.json had the SHA-256 {file_digest(vignettes)[:16]}" in text
 
     # The first download's hash stands for the checksum that nobody has published.

@@ -34,8 +34,8 @@ def notes(tables: Tables, study: Study, names: Names) -> Notes:
             chosen.setdefault(arm, {}).update(json.loads(tried))
         cautions += [
             f"For {names.model(model)}, the sweep left compared arms with different settings. {note}"
-            for note in unmatched_notes(with_chosen(study, chosen))
-            if note not in unmatched_notes(study)
+            for note in unmatched_notes(with_chosen(study, chosen), names.arm)
+            if note not in unmatched_notes(study, names.arm)
         ]
     return Notes(cautions=cautions)
 
