@@ -106,7 +106,7 @@ def _print_tables(console: Console, results: Results) -> None:
     scores = results.scores.filter(pl.col("step").is_null()) if "step" in results.scores.columns else results.scores
     notes += [*unread_notes(scores), *judge_notes(scores), *correction_notes(scores)]
     if "statement" in results.claims.columns:
-        notes += results.claims["statement"].unique(maintain_order=True)
+        notes += results.claims["statement"].unique(maintain_order=True).to_list()
     for note in notes:
         console.print(note, soft_wrap=True)
 

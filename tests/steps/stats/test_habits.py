@@ -177,8 +177,8 @@ def test_matched_pairs_tell_sensitivity_from_a_leaning_and_their_absence_is_said
 
 def test_the_habits_on_a_private_test_quote_nothing_of_it(results):
     assert set(results.scores.filter(benchmark="words")["blind_rule"]) - {None}
-    tables = [*results.report.parents[1].glob("tables/*"), results.report]
-    assert not [path for path in tables if re.search("secret|hush", path.read_text().partition("base64")[0], re.I)]
+    tables = [*results.report.parents[1].glob("tables/*"), results.report, results.report.with_name("summary.json")]
+    assert not [path for path in tables if re.search(b"secret|hush", path.read_bytes().partition(b"base64")[0], re.I)]
 
 
 def test_real_training_supports_the_arm_that_learns_and_not_one_that_learns_to_say_no(tmp_path):
