@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
@@ -87,6 +88,14 @@ class Section:
     """What its template has beside `study`, `tables`, `level`, `stats` and `drawings`."""
     drawings: Mapping[str, "Drawing"] = field(default_factory=dict)
     data: Sequence[DataUse] = ()
+    requests: Sequence[str] = ()
+    """They ask the user to cite what its methods rest on, and tomflow has no entry for."""
+
+    @property
+    def methods(self) -> Path | None:
+        """The template of its paragraphs in the methods, which also has `cite`. They stand under its title."""
+        path = Path(self.module).with_name("methods.html.jinja")
+        return path if path.is_file() else None
 
 
 @dataclass(frozen=True)

@@ -140,6 +140,21 @@ METHODS = {
         2023,
         "2311.01453",
     ),
+    "probes": conference(
+        "alain2017understanding",
+        "Alain, Guillaume; Bengio, Yoshua",
+        "Understanding Intermediate Layers Using Linear Classifier Probes",
+        2017,
+        "International Conference on Learning Representations, Workshop Track",
+    ),
+    "steering": conference(
+        "rimsky2024steering",
+        "Rimsky, N.; Gabrieli, N.; Schulz, J.; Tong, M.; Hubinger, E.; Turner, A.",
+        "Steering Llama 2 via Contrastive Activation Addition",
+        2024,
+        "Proceedings of the 62nd Annual Meeting of the Association for Computational Linguistics",
+        "15504-15522",
+    ),
 }
 SOFTWARE = {
     "snakemake": article(
@@ -216,6 +231,13 @@ SOFTWARE = {
         "Journal of Machine Learning Research",
         "12",
         "2825-2830",
+    ),
+    "statsmodels": conference(
+        "seabold2010statsmodels",
+        "Seabold, Skipper; Perktold, Josef",
+        "statsmodels: Econometric and statistical modeling with python",
+        2010,
+        "Proceedings of the 9th Python in Science Conference",
     ),
     "numpy": article(
         "harris2020array",

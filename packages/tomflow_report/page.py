@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 
 from tomflow_core.metric_columns import metric_as
 from tomflow_core.metrics import Metric
-from tomflow_report.cautions import judge_notes
+from tomflow_report.cautions import control_notes, judge_notes
 from tomflow_report.content import Content, Section, split
 from tomflow_report.drawing import Drawing
 from tomflow_report.families import family_note, with_family
@@ -54,6 +54,10 @@ def render_page(
         heading = Markup('<h2 id="{}">{}</h2>\n').format(each.anchor, each.title) if each.title else Markup()
         template = environment.from_string(Path(each.module).with_suffix(".html.jinja").read_text(encoding="utf-8"))
         placed[each.after] += heading + Markup(template.render(each.values))
+        if each.methods:
+            template = environment.from_string(each.methods.read_text(encoding="utf-8"))
+            text = template.render(each.values, cite=content.methods.bibliography.cite)
+            placed["methods"] += Markup("<h3>{}</h3>\n").format(each.title) + Markup(text)
     return environment.get_template("report.html.jinja").render(
         sections=sections,
         placed=placed,
@@ -74,6 +78,7 @@ def render_page(
             for name, rows in split(content.final("official"), "benchmark").items()
         },
         judge_notes=judge_notes(scores, names),
+        control_notes=control_notes(content),
         corrections=correction_notes(scores, names),
         settings=_yaml(content.settings),
     )

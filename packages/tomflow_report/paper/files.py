@@ -67,9 +67,10 @@ def write_paper(
     write_csv(folder / "paper.csv", as_sheet(table), bom=True)
     requests = [each.request for each in known.sources.values()]
     requests += [use.request for name, use in known.models.items() if name in content.models]
+    requests += [request for each in sections for request in each.requests]
     requests = list(dict.fromkeys(filter(None, requests)))
     notes = [r"Needs \usepackage{natbib} and references.bib.", *requests]
-    if apart := [each.title for each in sections if each.title]:
+    if apart := [each.title for each in sections if each.title and not each.methods]:
         notes.append(f"These sections of the report give further methods of their own: {', '.join(apart)}.")
     files = {
         "paper.tex": as_floats(table),

@@ -35,6 +35,10 @@ _WAYS = {
     "choice": "By likelihood, the answer is the option that the model finds likeliest.",
     "generate": "By generation, it is the reply that the model wrote.",
 }
+_BOTH_RIGHT = (
+    "“Both right” is the share of matched true- and false-belief pairs with both answers right, so its items are "
+    "pairs. A model that ignores the belief can score below chance on it."
+)
 
 
 @dataclass(frozen=True)
@@ -161,6 +165,8 @@ def _caption(content: Content, columns: list[Column], metrics: list[Metric]) -> 
     if table["condition"].n_unique() > 1:
         said.append("All conditions had the same items, so intervals may overlap where a paired difference is clear.")
     said += [way for mode, way in _WAYS.items() if any(m.mode == mode and m.measure != SCORE for m in metrics)]
+    if any(metric.measure == "both_right" for metric in metrics):
+        said.append(_BOTH_RIGHT)
     said.append("Chance is the score of guessing. The last row counts the items and the independent stories.")
     said += [f"{names.benchmark(name)} is a stand-in for a test whose file was missing." for name in content.stand_ins]
     cells = [cell for column in columns for cell in (column.heading, *column.cells, *column.footer)]

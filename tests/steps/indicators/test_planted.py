@@ -145,4 +145,6 @@ def test_only_the_model_that_knows_its_own_hand_has_an_advantage(study):
     assert drafts.select("outcome", "n_drafts").rows() == [("kept", 0), ("too short", 24 * 3)]
     text = Page(study.report.read_text()).text
     assert "written in this study by m1 at" in text
+    assert "up to a cosine distance of 0.001" in text
+    assert "in statsmodels (Seabold and Perktold, 2010)" in text
     assert "Across 8 models, one standard deviation more of shared phrases goes with +" in text

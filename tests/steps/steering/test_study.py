@@ -100,6 +100,11 @@ def test_the_search_stops_where_the_text_changes_and_doses_move_the_scenes(folde
     text = Page(results.report.read_text()).text
     assert "Sample texts of tiny-random with tom (SFT)" in text
     assert "The coherence search says nothing there" not in text
+    methods = (folder / "results/tables/methods.tex").read_text(encoding="utf-8")
+    assert "was steered at layer 1, with the coefficient 2e-06." in methods
+    assert "predicted the position of the right option" in methods
+    entries = (folder / "results/tables/references.bib").read_text(encoding="utf-8")
+    assert all(key in entries for key in ("alain2017understanding", "rimsky2024steering", "subbiah-tomstories"))
     drawn = {path.stem for path in folder.glob("results/report/figures/*.pdf")}
     assert {"probes.answer", "map.answer", "coherence", "doses.tiny.base", "doses.tiny.tom.sft"} <= drawn
 

@@ -9,7 +9,7 @@ from tomflow.steps.data.plan import DataFacts
 from tomflow.steps.indicators.plan import CUES, CuesSpec
 from tomflow.study.schema import Study
 from tomflow_core.store import read_manifest
-from tomflow_data.sources import SUBTEXT, TOMSTORIES_PHRASES
+from tomflow_data.sources import SUBTEXT, TOMSTORIES, TOMSTORIES_PHRASES
 from tomflow_report.content import Content, DataUse, Notes, Section, Tables, split
 from tomflow_report.drawing import COLOURS, DASHES, GREY, MARKERS, Drawing, panels, styled, with_key
 from tomflow_report.formatting import estimate
@@ -40,7 +40,7 @@ def section(task: Task, content: Content) -> Section | None:
             source, dropped = SUBTEXT if name == "subtext" else TOMSTORIES_PHRASES, read_manifest(job.directory).dropped
             rows = job.facts(DataFacts).rows
             data.append(DataUse("indicator phrases", "reference", source.credit, source.terms, rows, None, dropped))
-    values = {"main_fits": _main_fits(content.tables["regression"])}
+    values = {"main_fits": _main_fits(content.tables["regression"]), "paper": TOMSTORIES.citation}
     return Section(__file__, "Indicator phrases", "indicators", values=values, drawings=drawings, data=data)
 
 

@@ -30,4 +30,7 @@ def section(task: Task, content: Content) -> Section | None:
     tests = (content.settings["stats"]["published"] or {}).get("tests", {})
     values = {"source": published.SOURCE, "beside": {ours: published.TESTS[theirs] for theirs, ours in tests.items()}}
     drawings = {"people": figures.beside_people(content.names.applied(table))}
-    return Section(__file__, "People and models", "people", "effects", values, drawings, data)
+    request = "Describe the participants, their training and their consent, and cite any study that they come from."
+    if table["published"].any():
+        request = f"tomflow has no entry for the source of the children's gains. Cite {published.SOURCE}."
+    return Section(__file__, "People and models", "people", "effects", values, drawings, data, [request])

@@ -2,14 +2,17 @@
 
 import polars as pl
 
+from tomflow.runtime.labels import Label
 from tomflow.runtime.task import Task
 from tomflow.steps.probes import figures
 from tomflow.steps.probes.plan import PROBES
 from tomflow.steps.probes.tables import PROBE_CHANGED
 from tomflow.study.schema import Study
+from tomflow_benchmarks.probed import POSITION
+from tomflow_data.sources import TOMSTORIES
 from tomflow_report.cautions import some
 from tomflow_report.content import Content, Notes, Section, Tables, how_many, split
-from tomflow_report.formatting import counted
+from tomflow_report.formatting import counted, listed
 from tomflow_report.names import Names
 
 
@@ -43,4 +46,10 @@ def section(task: Task, content: Content) -> Section | None:
             names.checkpoint(name): own for name, table in maps.items() if len(own := table.filter(task=probed))
         }:
             drawings[f"map.{probed}"] = figures.embedding_map(points)
-    return Section(__file__, "Probes", "probes", drawings=drawings) if drawings else None
+    checkpoints = content.tables["scores"].join(content.tables["layers"], on="checkpoint", how="semi")
+    labels = (
+        Label(**row) for row in checkpoints.select("model", "arm", "stage").unique(maintain_order=True).to_dicts()
+    )
+    subjects = [names.subject(label.condition) for label in labels]
+    values = {"paper": TOMSTORIES.citation, "position": POSITION, "probed": subjects and listed(subjects)}
+    return Section(__file__, "Probes", "probes", values=values, drawings=drawings) if drawings else None

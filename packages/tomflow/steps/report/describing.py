@@ -65,7 +65,8 @@ def _source(name: str, source: Source | None) -> Cited:
         file = Path(name).name
         return Cited(f"the file {file}", request=f"Say where the data in {file} come from, and cite their source.")
     if source and source.title:
-        return Cited(source.title, source.citation)
+        version = f", in the version that tomflow calls {name}" * (name != source.name)
+        return Cited(source.title + version, source.citation)
     return Cited(f"the data set {name}", on_the_hub(name, "data set"))
 
 

@@ -1,5 +1,7 @@
 """What the report says and shows of steering."""
 
+from pathlib import Path
+
 import polars as pl
 
 from tomflow.runtime.labels import Label
@@ -10,7 +12,7 @@ from tomflow.steps.steering.plan import LEXICON, SCENES, LexiconSpec
 from tomflow.steps.steering.tables import MEASURES
 from tomflow.study.probing import PUSHES
 from tomflow.study.schema import Study
-from tomflow_data.sources import SUBTEXT
+from tomflow_data.sources import SUBTEXT, TOMSTORIES
 from tomflow_report.cautions import some
 from tomflow_report.content import Content, DataUse, Notes, Section, Tables, how_many, split
 from tomflow_report.names import Names
@@ -50,12 +52,20 @@ def section(task: Task, content: Content) -> Section | None:
         )
     for condition, rows in split(tables["doses"].filter(against="unsteered").drop_nulls("effect"), "condition").items():
         drawings[f"doses.{condition}"] = figures.dose_response(rows)
-    samples = {name: _samples(scenes) for name, scenes in task.tables(SCENES.kind, "scenes").items()}
+    scenes = task.tables(SCENES.kind, "scenes")
     (lexicon,) = task.sources(LEXICON.kind).values()
     file = lexicon.spec(LexiconSpec).file
     credit, terms = (f"your file {file}", "yours") if file else (SUBTEXT.credit, SUBTEXT.terms)
     words = DataUse("lexicon", "affect", credit, terms, lexicon.facts(DataFacts).rows, None, {})
-    return Section(__file__, "Steering", "steering", values={"samples": samples}, drawings=drawings, data=[words])
+    origin = f"from the file {Path(file).name}" if file else "that a model wrote, and that people have not rated"
+    values = {
+        "samples": {name: _samples(own) for name, own in scenes.items()},
+        "paper": TOMSTORIES.citation,
+        "n_stories": max(own["cluster"].n_unique() for own in scenes.values()),
+        "lexicon": f"a lexicon of {words.rows} words {origin}",
+    }
+    requests = [f"Say where the lexicon in {Path(file).name} comes from, and cite its source."] if file else []
+    return Section(__file__, "Steering", "steering", "scores", values, drawings, [words], requests)
 
 
 def _cautions(tables: Tables, alpha: float, names: Names) -> list[str]:
