@@ -21,12 +21,19 @@ _MEASURES = {
     Metric(SCORE, scorer=CORRECTED): "the judge's score, corrected by people,",
 }
 _SMALLEST_SHOWN = 0.005
+UNSPLIT = "On this score, as on any free answers, a habit of answering cannot be told from ability."
 
 
 def size_of(row: Row, name: str = "effect", prefix: str = "") -> str:
     if row[name] is None:
         return "undefined"
     return rough_estimate(row[name], row[f"{prefix}ci_low"], row[f"{prefix}ci_high"])
+
+
+def direction(row: Row) -> int:
+    """1 or -1 if the interval of its ability, or without one of its score, lies to that side of zero. Else 0."""
+    prefix = "" if row.get("ability") is None else "ability_"
+    return int((row[f"{prefix}ci_low"] or 0) > 0) - int((row[f"{prefix}ci_high"] or 0) < 0)
 
 
 def sentences(*parts: str | None) -> str:
@@ -85,6 +92,23 @@ class Teller:
             return "The length or the form of the answers differs too, which may explain it."
         return None
 
+    def rival_note(self, row: Row) -> str | None:
+        """Where two trainings differ, but only the rival clearly moved, and away from the other."""
+        own, rival = (self.from_untrained(row, side) for side in ("condition", "baseline"))
+        if row.get("minus") or not own or not rival or not (side := direction(row)):
+            return None
+        if direction(own) == side or direction(rival) != -side:
+            return None
+        one, other = (self.names.within_model(row[each]) for each in ("condition", "baseline"))
+        return (
+            f"The difference may come from {other} alone, which changed the untrained model's score by "
+            f"{size_of(rival)}. With {one} that change is {size_of(own)}."
+        )
+
+    def from_untrained(self, row: Row, side: str) -> Row | None:
+        """The effect of one side of a contrast against its untrained model, on the same test."""
+        return self._changes.get((row[side], row["benchmark"], row["metric"]))
+
     def _one_test(self, row: Row, size: str) -> str:
         measure, (after, before) = self.measure(row["benchmark"], row["metric"]), self._sides(row, row["benchmark"])
         if after is None or before is None:
@@ -136,6 +160,13 @@ class Teller:
         return {row[:4]: row[4:] for row in rows}
 
     @cached_property
+    def _changes(self) -> dict[tuple[str, ...], Row]:
+        if (effects := self.tables.get("effects")) is None:
+            return {}
+        rows = effects.filter(against="untrained").to_dicts()
+        return {(row["condition"], row["benchmark"], row["metric"]): row for row in rows}
+
+    @cached_property
     def _levels(self) -> dict[tuple[str, ...], float | None]:
         """By condition, benchmark and metric."""
         return {
@@ -170,4 +201,5 @@ def _ability(row: Row) -> str | None:
     clear = {(row[f"{part}ci_low"] or 0) > 0 or (row[f"{part}ci_high"] or 0) < 0 for part in ("", "ability_")}
     if abs(row["habit"]) < _SMALLEST_SHOWN and row.get("moved") not in (Moved.HABIT, Moved.BOTH) and len(clear) == 1:
         return None
-    return f"The part that is ability, and not a habit of answering, is {size_of(row, 'ability', 'ability_')}."
+    said = f"The part that is ability, and not a habit of answering, is {size_of(row, 'ability', 'ability_')}"
+    return said + ", so ability and the score point opposite ways" * (direction(row) * (row["effect"] or 0) < 0) + "."

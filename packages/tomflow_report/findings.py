@@ -11,7 +11,7 @@ from tomflow_core.findings import ANY_STYLE, ONLY_STYLE, FormatChange, Who
 from tomflow_core.metrics import Metric
 from tomflow_report.cautions import some
 from tomflow_report.cells import Row
-from tomflow_report.contrasts import MODELS, Teller, sentences, size_of
+from tomflow_report.contrasts import MODELS, UNSPLIT, Teller, sentences, size_of
 from tomflow_report.formatting import capital, counted, listed, rough, rough_estimate
 from tomflow_report.names import Names
 from tomflow_report.people import without_superseded
@@ -85,9 +85,11 @@ class Explored:
         if not (others := [rows for rows in trained if any(not row["same_source"] for row in rows)]):
             return "No test could show transfer: each has the source of the training data, or an untrusted judge."
         claims = [row for row in self._teller.tables["claims"].to_dicts() if row["against"] != MODELS]
-        shown = any(self._holds(row) and not row["same_source"] for rows in (*others, claims) for row in rows)
-        if shown or self._teller.tables["interactions"]["holds"].any():
+        held = [row for rows in (*others, claims) for row in rows if self._holds(row) and not row["same_source"]]
+        if any(map(self._may_be_gain, held)) or self._teller.tables["interactions"]["holds"].any():
             return None
+        if held:
+            return "No gain is shown to transfer: no training clearly raised ability on a test from another source."
         return "No transfer is shown: no training clearly changed ability on a test from another source."
 
     def nulls(self) -> Iterator[str]:
@@ -106,7 +108,7 @@ class Explored:
             which = some(
                 (f"{names.condition(row['condition'])} on {names.benchmark(row['benchmark'])}" for row in rows), "cases"
             )
-            found = f"Even on a training's own source, no clear change in ability is found for {which}."
+            found = f"On a training's own source, no clear change in ability is found for {which}."
             yield sentences(found, self._reach(rows, "change"))
         if rows := [row for row in first if row["against"] == MODELS]:
             tests = some((names.benchmark(row["benchmark"]) for row in rows), "tests")
@@ -141,6 +143,13 @@ class Explored:
     def _holds(self, row: Row) -> bool:
         return self._below(row["p_moved_adjusted"])
 
+    def _may_be_gain(self, row: Row) -> bool:
+        """A loss is none, and nor is a lead that the rival's loss explains. A gap has no better side."""
+        if row.get("minus") or (metric := Metric.named(row["metric"])).is_difference:
+            return True
+        size = row["effect"] if row["ability"] is None else row["ability"]
+        return (size > 0) != metric.lower_is_better and not self._teller.rival_note(row)
+
     def _leads(self, row: Row) -> bool:
         return row["metric"] in self._headlines.get(row["benchmark"], [])
 
@@ -170,9 +179,16 @@ class Explored:
                     f"Its difference from {tell.rival(other)} is {size_of(other)}, which does not hold as one of "
                     "ability once the number of tests is allowed for."
                 )
-        if row["same_source"]:
+        if row["ability"] is None:
+            notes.append(UNSPLIT)
+        if (tell.from_untrained(row, "condition") or row)["same_source"]:
             notes.append("This is not transfer, since the test has the same source as the training data.")
-        return sentences(tell.contrast(row), tell.habit_note(row), tell.style_note(row), *notes)
+        elif row["same_source"]:
+            rival = tell.names.within_model(row["baseline"])
+            notes.append(
+                f"This is no fair test of transfer, since the test has the same source as the data of {rival}."
+            )
+        return sentences(tell.contrast(row), tell.rival_note(row), tell.habit_note(row), tell.style_note(row), *notes)
 
 
 def interaction_findings(interactions: pl.DataFrame, names: Names) -> list[Told]:

@@ -8,7 +8,7 @@ import polars as pl
 from tomflow_core.findings import Moved, Who
 from tomflow_core.metrics import CORRECTED, Metric
 from tomflow_report.cells import Row
-from tomflow_report.contrasts import Teller, sentences, size_of
+from tomflow_report.contrasts import MODELS, UNSPLIT, Teller, direction, sentences, size_of
 from tomflow_report.formatting import bracketed, number, rough
 from tomflow_report.names import IDS, Names
 from tomflow_report.people import uncorrected_cautions
@@ -137,7 +137,7 @@ def _cautions(rows: list[Row], teller: Teller) -> Iterator[str]:
     beliefs, names = teller.tables["beliefs"], teller.names
     unmatched = dict(beliefs.drop_nulls("note").select("benchmark", "note").rows()) if len(beliefs) else {}
     for row in rows:
-        yield from filter(None, [teller.habit_note(row)])
+        yield from filter(None, [teller.habit_note(row), teller.rival_note(row)])
         yield from uncorrected_cautions(row, teller.tables["scores"], names)
         yield from _limits(row, "condition", names)
         if row.get("asked_differently"):
@@ -146,7 +146,7 @@ def _cautions(rows: list[Row], teller: Teller) -> Iterator[str]:
             yield from _limits(row, "baseline", names)
             continue
         if "ability" in row and row["ability"] is None:
-            yield "Some of these answers are free text, in which a habit of answering cannot be told from ability."
+            yield UNSPLIT
         if why := unmatched.get(row["benchmark"]):
             yield f"{names.benchmark(row['benchmark'])} {why}, so it does not show that beliefs are tracked."
 
@@ -167,7 +167,7 @@ def _reason(row: Row, teller: Teller) -> str:
 
 def _decision(row: Row) -> str | None:
     margin, flat = f"{row['margin']:g}", row["expect"] == "no_change"
-    is_change = not row["minus"] and row["baseline"] == f"{row['model']}.base"
+    is_change = not row["minus"] and row.get("against") != MODELS and row["baseline"] == f"{row['model']}.base"
     expected = (_CHANGES if is_change else _DIFFERENCES).get(row["expect"])
     claim = f"The claim says that this stays within ±{margin}" if flat else f"The claim expects {expected}"
     if row["p_value"] is None:
@@ -181,13 +181,16 @@ def _decision(row: Row) -> str | None:
             else None
         )
     if row["outcome"] == "contradicted":
-        return f"{claim}, but " + ("it is clearly larger." if flat else f"one as large as {margin} is ruled out.")
+        what = "the score" if row.get("ability") is None else "ability"
+        if flat:
+            return f"{claim}, but the difference in {what} clearly lies outside that."
+        if row["within_margin"] and row.get("moved") not in (Moved.ABILITY, Moved.BOTH):
+            return f"{claim}, but one as large as {margin} is ruled out."
+        return f"{claim}, but {what} clearly went the other way."
     if needed := row.get("n_clusters_needed"):
         scored = " that people have scored" * (Metric.named(row["metric"]).scorer == CORRECTED)
         return f"{claim}. With so few stories the test cannot tell; it would need {needed}{scored}."
-    prefix = "" if row.get("ability") is None else "ability_"
-    low, high = row[f"{prefix}ci_low"], row[f"{prefix}ci_high"]
-    looks_clear = not flat and not row["minus"] and low is not None and (low > 0 or high < 0)
+    looks_clear = not flat and not row["minus"] and bool(direction(row))
     allowing = " by the stricter standard for a declared claim" * looks_clear
     return sentences(f"{claim}, which the test can neither show nor rule out{allowing}.", _reach(row))
 

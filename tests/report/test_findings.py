@@ -77,3 +77,9 @@ def test_a_verdict_says_when_the_seeds_are_too_few(n_seeds, qualified):
 def test_the_notes_say_what_the_seeds_allow_for(n_seeds, said):
     (note,) = seed_notes(pl.DataFrame({"n_seeds": [0, None, n_seeds]}))
     assert said in note
+
+
+def test_a_score_that_a_habit_raised_is_not_said_to_have_no_rise():
+    split = {"ability": -0.2, "ability_ci_low": -0.3, "ability_ci_high": -0.1, "habit": 0.5}
+    [reason] = finding(outcome="contradicted", within_margin=False, ci_low=0.2, **split).reasons
+    assert reason.endswith("point opposite ways. The claim expects a rise, but ability clearly went the other way.")

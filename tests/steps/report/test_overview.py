@@ -75,6 +75,7 @@ def test_findings_come_in_order_of_weight_and_name_no_id(page):
     places = [opening.index(text) for text in expected]
     assert places == sorted(places)
     assert "Its difference from the control, shuffled (SFT), is +0.00" in opening
+    assert not re.search("may come from shuffled|is shown to transfer", opening)
     assert not re.search(r"smol\.|who_saw", opening)
     assert "Conditionbelief training (SFT)smol.tom.sft" in page.text
 
@@ -119,6 +120,24 @@ def test_a_gain_on_the_own_source_alone_is_not_called_transfer(tmp_path):
     _, overview = reported(tmp_path, settings({"tom": ARMS["tom"]}, ["who_saw"]), skill)
     assert "No test could show transfer" in overview.headline
     assert overview.effects[0].text.endswith("since the test has the same source as the training data.")
+
+
+def test_a_lead_that_the_controls_loss_explains_is_no_transfer(tmp_path):
+    stats = {"control": "shuffled", "claims": {"c": claim("It helps.", "deduction", arm="tom", against="shuffled")}}
+    given = settings(ARMS, ["deduction"], stats=stats)
+    _, overview = reported(tmp_path, given, lambda label, _: 0.5 if label.arm == "shuffled" else 0.9)
+    (entry,) = overview.claims
+    assert entry.verdict == "supported"
+    assert "from shuffled (SFT) alone, which changed the untrained model's score by -0.40" in entry.cautions[0]
+    assert "No gain is shown to transfer" in overview.headline
+
+
+def test_a_loss_contradicts_a_rise_as_a_loss_and_is_no_transfer(tmp_path):
+    stats = {"claims": {"c": claim("It helps.", "deduction", arm="tom")}}
+    given = settings({"tom": ARMS["tom"]}, ["deduction"], stats=stats)
+    _, overview = reported(tmp_path, given, lambda label, _: 0.5 if label.arm else 0.9)
+    assert overview.claims[0].reasons[0].text.endswith("expects a rise, but ability clearly went the other way.")
+    assert "No gain is shown to transfer" in overview.headline
 
 
 @pytest.mark.parametrize("against", [None, "b"])
