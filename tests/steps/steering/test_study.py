@@ -130,7 +130,7 @@ def test_a_steered_checkpoint_gets_its_vector_and_is_scored_like_any_other(folde
         )
         shifts = plan.jobs["tiny.tom.sft.seed0.shifts"].directory / "shifts"
         towards, norm = np.load(shifts / "plain.npy")[:, 0].mean(axis=0), np.load(shifts / "norms.npy")[0]
-        sync_study(plan)
+        sync_study(plan, print)
     assert plus.adapter
     np.testing.assert_allclose(plus.steering.vector, 0.000002 * norm * towards / np.linalg.norm(towards), rtol=1e-3)
     assert minus.steering.vector == tuple(-each for each in plus.steering.vector)
