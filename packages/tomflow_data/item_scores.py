@@ -35,8 +35,18 @@ FOR_EFFECTS = (
     *("withheld", "descriptive", "same_source", "source", "asked", MARK),
     *("judge_score", "average_task", "f1_gold", "f1_chosen"),
 )
+EFFECT_KEY = ("benchmark", "metric", "condition", "baseline")
 _READ = ["condition", "seed", "benchmark", "cluster", "item_id", "score", "metric", "domain", *FOR_EFFECTS]
 _NOTES_KEY = "tomflow.items"
+
+
+class Families(BaseModel):
+    """How the study corrects its p-values: those that its claims declare are one family, and the rest another."""
+
+    declared: list[tuple[str, ...]] = []
+    """The `EFFECT_KEY` of each declared effect that the file gives."""
+    elsewhere: list[tuple[bool, float]] = []
+    """For each test that it does not give, such as a private benchmark's: whether it is declared, and its p-value."""
 
 
 class StudyNotes(BaseModel):
@@ -44,6 +54,7 @@ class StudyNotes(BaseModel):
 
     comparisons: list[tuple[str, str]] = []
     """Each condition and baseline of the study's effects."""
+    families: Families = Families()
     stats: dict[str, float | None] = {}
     rows: int = 0
 

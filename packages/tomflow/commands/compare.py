@@ -13,7 +13,7 @@ from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.spreadsheets import guarded
 from tomflow_data.eval_logs import is_log
 from tomflow_data.eval_logs.scores import Run, logged_scores
-from tomflow_data.item_scores import MARK
+from tomflow_data.item_scores import EFFECT_KEY, MARK, Families
 from tomflow_report.seeds import FEW_SEEDS
 from tomflow_stats.comparison import (
     EFFECTS,
@@ -21,6 +21,7 @@ from tomflow_stats.comparison import (
     Row,
     adjusted,
     columns,
+    corrected,
     effect_row,
     interaction_rows,
     interaction_table,
@@ -65,7 +66,11 @@ def print_comparison(
         result = _interactions(origin, scores, pairs, dict(domains.rows()), settings, study)
     else:
         result = _effects(origin, scores, pairs, settings, study)
+        if opened.families and not baselines:
+            result = _corrected_as_in_the_study(result, opened.families)
     _warn(result)
+    if study and "declared" not in result.columns:
+        print("p_adjusted corrects for the rows printed here, so it may differ from a study's own.", file=sys.stderr)
     sys.stdout.buffer.write(guarded(result if has_metrics else result.drop("metric")).write_csv().encode())
 
 
@@ -116,6 +121,13 @@ def _effects(
     if all(row["effect"] is None for row in rows):
         raise TomflowError(f"{origin}: no item has a score both in the baseline and in another condition.")
     return adjusted(rows, EFFECTS | columns(pl.String, "metric") | (ABOUT if study else {}))
+
+
+def _corrected_as_in_the_study(effects: pl.DataFrame, families: Families) -> pl.DataFrame:
+    declared = [key in families.declared for key in effects.select(EFFECT_KEY).rows()]
+    tests = [*zip(declared, effects["p_value"], strict=True), *families.elsewhere]
+    found = corrected([{"declared": family, "p_value": p} for family, p in tests], "p_value", by="declared")
+    return effects.with_columns(p_adjusted=found.head(len(effects)), declared=pl.Series(declared))
 
 
 def _interactions(

@@ -15,7 +15,7 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.manners import Manner, differing
 from tomflow_core.metric_columns import IS_CORRECTED
 from tomflow_data.eval_logs.scores import Run
-from tomflow_data.item_scores import MARK, notes_in
+from tomflow_data.item_scores import MARK, Families, notes_in
 from tomflow_data.score_table import read_scores
 from tomflow_stats.comparison import Row, columns
 from tomflow_stats.pairing import Scores, scores_by
@@ -35,11 +35,13 @@ class Opened:
     stats: Mapping[str, float | None] = field(default_factory=dict)
     aliases: Mapping[str, list[str]] = field(default_factory=dict)
     """Of several studies, the conditions that go by each name in their own."""
+    families: Families | None = None
+    """Those in which one study corrected the p-values of its `pairs`."""
 
 
 def open_table(path: Path, names: Mapping[str, str]) -> Opened:
     table, notes = read_scores(path, names), notes_in(path)
-    return Opened(table, notes.comparisons, notes.stats) if notes else Opened(table)
+    return Opened(table, notes.comparisons, notes.stats, families=notes.families) if notes else Opened(table)
 
 
 def open_studies(runs: Sequence[Run], names: Mapping[str, str]) -> Opened:

@@ -55,6 +55,7 @@ def folder(tmp_path_factory, server, mirror):
             "secret": {"source": "secret.jsonl", "private": True},
             "false_belief": {"stories": 40, "per_story": 2},
             "opentom": {"stories": 3, "shuffles": 2, "send_to_hosted": True},
+            "tombench": {"stories": 60, "send_to_hosted": True},
             "metaphors": {},
         },
         "grading": {"judge": hosted["judge"], "max_unjudged": 1.0},
@@ -73,8 +74,8 @@ def results(folder):
 
 def test_compare_gives_the_studys_own_effects_at_its_own_level(folder, results):
     printed = pl.concat([compare(folder / path)[0] for path in (PUBLIC, PRIVATE)], how="vertical_relaxed")
-    assert_same_effects(printed.drop("p_adjusted"), results.effects)
-    assert "macro_f1_generation" in printed["metric"]
+    assert_same_effects(printed, results.effects)
+    assert {"macro_f1_generation", "task_average_generation"} <= set(printed["metric"])
     assert printed.filter(benchmark="false_belief")["n_clusters"].max() <= 20  # Its skeletons.
     assert printed.filter(benchmark="metaphors")["n_unpaired"].item() > 0
 
@@ -83,7 +84,7 @@ def test_its_means_are_the_studys_scores(results):
     keys = ["checkpoint", "benchmark", "metric"]
     items = pl.concat([results.items, results.private_items], how="diagonal").filter(pl.col("f1_gold").is_null())
     means = results.scores.join(items.group_by(keys).agg(pl.col("score").mean()), on=keys, how="left")
-    means = means.filter(pl.col("metric") != "macro_f1_generation")
+    means = means.filter(~pl.col("metric").is_in(["macro_f1_generation", "task_average_generation"]))
     assert means["score"].to_list() == pytest.approx(means["value"].to_list())
     assert set(results.items.filter(benchmark="mine")["tag_score"]) == {"high"}
     assert set(results.items.filter("descriptive")["metric"]) == {"no_story_accuracy_generation"}

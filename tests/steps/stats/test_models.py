@@ -10,6 +10,7 @@ from scipy import stats
 
 import tomflow
 from invoking import write_lines
+from reporting import reported, settings
 from services import service
 from studies import run_here
 from tomflow.commands.design import design_warnings
@@ -101,6 +102,21 @@ def test_a_claim_about_several_models_has_one_verdict_and_no_word_of_seeds(resul
     assert results.claims["asked_differently"].to_list() == [None, None, "api.options"]
     assert set(results.effects.filter(pl.col("asked_differently").is_not_null())["condition"]) == {"contrary.base"}
     assert not results.claims["statement"].str.contains("one seed").any()
+
+
+def test_a_claim_on_an_arm_and_on_a_model_has_a_verdict_for_each_trained_model_and_counts_each_test_once(tmp_path):
+    models = {"a": {"source": "tiny-random", "against": "b"}, "b": {"source": "tiny-random"}}
+    both = claim({"arm": "tom", "benchmark": "deduction"}, {"model": "a", "benchmark": "deduction"})
+    given = settings({"tom": {"data": "belief_basics"}}, ["deduction"], models, stats={"claims": {"c": both}})
+    skills = {"a.base": 0.7, "a.tom.sft": 0.94, "b.base": 0.5, "b.tom.sft": 0.2}
+    claims = reported(tmp_path, given, lambda label, _: skills[label.condition])[0].tables["claims"]
+    assert claims.select("model", "condition", "baseline", "verdict").rows() == [
+        ("a", "a.tom.sft", "a.base", "supported"),
+        ("a", "a.base", "b.base", "supported"),
+        ("b", "b.tom.sft", "b.base", "contradicted"),
+        ("b", "a.base", "b.base", "contradicted"),
+    ]
+    assert claims["p_adjusted"].min() == pytest.approx(3 * claims["p_value"].min(), abs=0)
 
 
 def planned(models, *contrasts, **entry):

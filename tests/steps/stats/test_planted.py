@@ -200,12 +200,13 @@ def test_people_are_compared_with_the_model_and_stay_private(folder, results, pa
 
 def test_compare_gives_the_studys_own_numbers(folder, results):
     printed, _ = compare(folder / "results/tables/items.parquet")
-    assert_same_effects(printed.drop("p_adjusted"), results.effects)  # The study corrects its claims apart.
+    assert_same_effects(printed, results.effects)
     assert set(results.items["seed"]) == {None, 0, 1, 2}
-    named, _ = compare(
+    named, notes = compare(
         folder / "results/tables/items.parquet", "--baseline", "tiny.base", "--baseline", "tiny.wordy.sft"
     )
     assert_same_effects(named.filter(~pl.col("condition").str.contains("step")).drop("p_adjusted"), results.effects)
+    assert "p_adjusted corrects for the rows printed here" in notes
 
 
 def test_figures_and_tables_are_also_files(folder, page):

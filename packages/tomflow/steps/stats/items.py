@@ -1,7 +1,7 @@
 """The table of every per-item score. It has a job of its own, since a private benchmark's may not be shared."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -20,7 +20,7 @@ from tomflow_core.metric_columns import IS_CORRECTED
 from tomflow_core.metrics import Metric
 from tomflow_core.records import Item
 from tomflow_core.tables import read_table
-from tomflow_data.item_scores import SCHEMA, StudyNotes, tag_column, write_item_scores
+from tomflow_data.item_scores import EFFECT_KEY, SCHEMA, Families, StudyNotes, tag_column, write_item_scores
 from tomflow_stats.settings import StatsSettings
 
 _USED = "checkpoint benchmark metric item_id cluster trial status score chosen grader descriptive".split()
@@ -30,7 +30,9 @@ _CONTENT = {"context", "question", "options", "answer", "rubric", "wording", "la
 def item_scores(task: Task) -> None:
     estimates = task.graph.input(task.job, ESTIMATES.kind)
     spec, folders = estimates.spec(EstimatesSpec), task.inputs("tests")
-    scores, effects = (read_table(estimates.directory / f"{name}.parquet") for name in ("scores", "effects"))
+    scores, effects, claims = (
+        read_table(estimates.directory / f"{name}.parquet") for name in ("scores", "effects", "claims")
+    )
     tests = {
         each.name: ItemRows(spec, each, read_items(folders[each.name]), scores, task.spec(ItemScoresSpec))
         for each in spec.benchmarks
@@ -44,10 +46,23 @@ def item_scores(task: Task) -> None:
 
     notes = StudyNotes(
         comparisons=effects.select("condition", "baseline").unique(maintain_order=True).rows(),
+        families=families(effects, claims, tests.keys()),
         stats=spec.stats.model_dump(include=set(StatsSettings.model_fields)),
     )
     tags = sorted({tag for test in tests.values() for tag in test.tags})
     write_item_scores(task.out / layout.ITEM_SCORES.name, tags, parts(), notes)
+
+
+def families(effects: pl.DataFrame, claims: pl.DataFrame, benchmarks: Collection[str]) -> Families:
+    """For a file with the scores on these benchmarks. Every p-value in it is in the study's shared tables too."""
+    given = pl.col("benchmark").is_in(list(benchmarks))
+    declared = effects.filter(given, "declared").select(EFFECT_KEY).rows()
+    # A contrast that several claims rest on counts once, and a single effect is the same test on either scale.
+    scale = pl.when(pl.col("minus").is_not_null()).then("scale")
+    contrasts = claims.select(*EFFECT_KEY, "minus", "p_value", scale=scale).unique(maintain_order=True)
+    elsewhere = [(True, p) for *key, minus, p, _ in contrasts.rows() if minus or tuple(key) not in declared]
+    elsewhere += effects.filter(~given, ~pl.col("declared")).select("declared", "p_value").rows()
+    return Families(declared=declared, elsewhere=[each for each in elsewhere if each[1] is not None])
 
 
 class ItemRows:
