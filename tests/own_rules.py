@@ -8,6 +8,7 @@ configfile: "mine.yaml"
 rule best:
     input:
         plan.table("scores"),
+        plan.table("items"),
     output:
         "best.txt",
     params:

@@ -2,6 +2,7 @@
 
 import re
 
+import polars as pl
 import pytest
 
 from own_rules import with_own_rule
@@ -29,11 +30,11 @@ def test_it_runs_the_study_first_and_again_whenever_its_table_may_differ(study):
         assert best() == ("mine 8", [])
 
         edit(study, {"benchmarks.implicature.stories": 2})
-        assert best()[0] == "mine 4"
+        assert (best()[0], pl.read_parquet(study / "work/tables/items.parquet")["item_id"].n_unique()) == ("mine 4", 4)
         # Every result of the first study is still there, and older than the rule's output.
         edit(study, {"benchmarks.implicature.stories": 4})
         run(study, "snakemake", "all")
-        assert best() == ("mine 8", ["best", "table_copy"])
+        assert best() == ("mine 8", ["best", "table_copy", "table_copy"])
 
     (study / "other.yaml").write_text("column: n_clusters\n")
     assert best("--force", "--configfile", "other.yaml") == ("mine 4", ["best"])

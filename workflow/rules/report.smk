@@ -87,11 +87,11 @@ rule table_copy:
         due="work/tables/{name}.due",
         published=ancient(plan.publication() + plan.recording()),
     output:
-        "work/tables/{name}.csv",
+        "work/tables/{name}.{form,csv|parquet}",
     log:
-        "logs/tables/{name}.log",
+        "logs/tables/{name}.{form}.log",
     localrule: True
     conda:
         plan.environment()
     shell:
-        "cat results/tables/{wildcards.name:q}.csv >{output:q} 2>{log:q}"
+        "cat results/tables/{wildcards.name:q}.{wildcards.form} >{output:q} 2>{log:q}"

@@ -13,9 +13,12 @@ from pathlib import Path
 from tomflow.runtime import layout
 from tomflow_core.files import write_atomically
 
+ITEMS = layout.ITEM_SCORES.stem
+"""The one table that is published only as Parquet."""
+
 
 def copy_of(name: str) -> Path:
-    return layout.TABLE_COPIES / f"{name}.csv"
+    return layout.TABLE_COPIES / (layout.ITEM_SCORES.name if name == ITEMS else f"{name}.csv")
 
 
 def mark(name: str, *, finished: bool) -> None:

@@ -51,10 +51,10 @@ class Wiring:
         self._requests: dict[str, dict[str, str | int | None]] = {}
 
     def table(self, name: str) -> str:
-        """For the input of a user's rule: a published table, as CSV, once the study is complete."""
+        """For the input of a user's rule: a published table, once the study is complete. All but `items` are CSV."""
         with _ending_on_error():
-            if name not in all_tables():
-                raise TomflowError(f'plan.table("{name}"): there is no such table. {suggest(name, all_tables())}')
+            if name not in (known := [*all_tables(), table_copies.ITEMS]):
+                raise TomflowError(f'plan.table("{name}"): there is no such table. {suggest(name, known)}')
         if name not in self._tables:
             self._tables.add(name)
             if not (self._workflow.remote_exec or self._lifecycle.is_refused):
