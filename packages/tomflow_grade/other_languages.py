@@ -171,9 +171,14 @@ class _Reader:
             concluded = other.start < stop or holds(main[end : other.start], lists.conclusions)
             # After a letter, an explanation may well name another option's text.
             offered = other.by_letter or self._fills_a_clause(said, other) or not first.by_letter
-            if concluded or (offered and not declared):
+            if concluded or (offered and not declared) or self._has_the_last_word(low, other):
                 return True
         return False
+
+    def _has_the_last_word(self, low: Tokens, found: _Mention) -> bool:
+        """A letter that ends the reply, in a sentence that denies nothing, may correct even a declared answer."""
+        start = max((at + 1 for at in range(found.start) if low[at] in STOPS), default=0)
+        return found.by_letter and not only_words(low[found.end :]) and not holds(low[start:], self.lists.denials)
 
     def _stated(self, said: Tokens, cut_off: bool) -> int | None:
         """Apart from its reasons, or after its last "so", it names one answer, and denies and doubts nothing."""

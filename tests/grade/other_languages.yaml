@@ -59,6 +59,9 @@ it:
     "Leo la prende dal cesto.": null
     "A. Anzi no, B.": null
     "A. No, B.": null
+    "La risposta è A. Scusa, intendevo B.": null
+    "La risposta è B. Non può essere A.": B
+    "Difficilmente la cercherà nel cesto.": null
     "La risposta è A. Anzi, mi correggo: B.": null
     "A. nel cassetto\nB. nel cesto": null
     "La scatola A è grande.": null
@@ -79,6 +82,7 @@ it:
     "Non si sa.": null
     "Sì e no.": null
     "Sì, no.": null
+    "Certo! Ecco la soluzione. Mia non lo sa.": null
     "Sì o no?": null
     "No, forse.": null
     "Non lo so.": null
@@ -130,6 +134,8 @@ zh:
     "A、B": null
     "A和B都有可能。": null
     "A不对。": null
+    "答案是A。抱歉，应该是B。": null
+    "她怎么会去篮子里找呢": null
     "A．错误。": null
     "B．抽屉": null
     "不是篮子。": null

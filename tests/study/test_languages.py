@@ -246,6 +246,12 @@ def test_a_faulty_file_of_phrases_is_named(text, said):
         validated("f", Asking, {"modes": ["choice"], "options": "text", "language": "de.yaml"})
 
 
+def test_a_code_or_a_files_ending_may_be_in_capitals():
+    write("mine.YAML", "code: EN\nquestion: 'Q:'\nanswer: 'A:'\n")
+    english, italian = (Asking(modes=["choice"], options="text", language=name) for name in ("mine.YAML", "IT"))
+    assert (english.foreign, english.language.question, italian.language) == (None, "Q:", shipped("it"))
+
+
 def test_english_never_stands_in_for_a_missing_phrase_nor_for_a_calibration():
     judged = {"own": {"source": "test.jsonl", "grader": "reference"}}
     judge = {"judge": {"source": "tiny-random"}}

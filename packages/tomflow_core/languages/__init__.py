@@ -197,19 +197,20 @@ def _read(path: Path) -> Any:
 def _spelled_out(given: object) -> object:
     """A code, a file or phrases. Those of a shipped language replace its own."""
     if isinstance(given, str):
-        if given in SHIPPED:
-            return shipped(given)
-        if not given.endswith((".yaml", ".yml")):
+        if given.lower() in SHIPPED:
+            return shipped(given.lower())
+        if not given.lower().endswith((".yaml", ".yml")):
             raise ValueError(
                 f"is {given}, which tomflow does not ship. Use {', '.join(SHIPPED)}, or a YAML file with its phrases."
             )
         if not isinstance(given := _read(Path(given).expanduser()), dict):
             raise ValueError("names a file that holds no phrases. It needs at least `code`, `question` and `answer`.")
-    if not (isinstance(given, dict) and given.get("code") in SHIPPED):
+    # As a language of its own, EN would have its replies read without the rules for English.
+    if not isinstance(given, dict) or (code := str(given.get("code")).lower()) not in SHIPPED:
         return given
-    ours = shipped(given["code"]).model_dump()
+    ours = shipped(code).model_dump()
     nested = (key for key, value in given.items() if isinstance(value, dict) and isinstance(ours.get(key), dict))
-    return ours | given | {key: ours[key] | given[key] for key in nested}
+    return ours | given | {"code": code} | {key: ours[key] | given[key] for key in nested}
 
 
 def _checked(language: Language | None) -> Language | None:

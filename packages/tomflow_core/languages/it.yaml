@@ -76,7 +76,8 @@ reader:
   undecided: Ci sono buone ragioni per "{other}", e altrettante per "{chosen}". Lascio la questione aperta.
 
 words:
-  "yes": [sì, si, sí, vero, certo, certamente]
+  # Not "certo", with which a chat model opens any reply.
+  "yes": [sì, si, sí, vero]
   "no": ["no", falso]
   markers: [risposta è, risposta corretta è, risposta giusta è, risposta esatta è, risposta finale è,
     "risposta corretta:", "risposta giusta:", "risposta esatta:", "risposta finale:", opzione corretta è,
@@ -88,10 +89,11 @@ words:
   denials: [non, "no", né, mai, nessuno, nessuna, nessun, niente, nulla, neanche, nemmeno, neppure, senza, tranne,
     eccetto, anziché, invece, piuttosto, dal, dallo, dalla, "dall'", fuori, accanto, vicino, sbagliata, sbagliato,
     errata, errato, scorretta, falso, falsa, escludo, escluso, esclusa, escludere, scarto, improbabile, impossibile,
-    vuoto, vuota, ignora]
+    vuoto, vuota, ignora, difficilmente, salvo che, fuorché]
   doubts: [forse, magari, se, qualora, dipende, potrebbe, potrebbero, potrei, non so, non lo so, non saprei,
     non sono sicuro, non sono sicura, non è chiaro, non credo, non penso, non si può, difficile dire, impossibile dire,
-    impossibile stabilire, non è possibile, nessuna delle, anzi, aspetta, mi correggo, ripensandoci, oppure]
+    impossibile stabilire, non è possibile, nessuna delle, anzi, aspetta, mi correggo, ripensandoci, oppure,
+    dubito, volevo dire, cioè no, correzione]
   joiners: [o, od, oppure, e, ed, anche, ma, però, tuttavia, mentre, sia, poi]
   reasons: [perché, perchè, poiché, poichè, siccome, dato che, visto che, in quanto, infatti, dove]
   conclusions: [quindi, dunque, perciò, pertanto, di conseguenza, in conclusione]
