@@ -24,6 +24,9 @@ _NEARLY_FULL = 1_000_000
 
 
 class Console:
+    _said: float
+    _noted: float
+
     def __init__(self, label: str, key: str, log: Path) -> None:
         self._label = label
         self._key = key
@@ -62,8 +65,7 @@ class Console:
 
     def _begin(self) -> None:
         self._began, self._stopwatch = time.time(), Stopwatch()
-        self._said: float = time.monotonic()
-        self._noted: float = self._said
+        self._said = self._noted = time.monotonic()
 
 
 class _Warnings(logging.Handler):
