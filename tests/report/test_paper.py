@@ -96,11 +96,13 @@ def test_the_table_fits_a_narrow_page_and_loses_no_cell(tmp_path, benchmarks, co
         Column(
             Cell("W" * 60 if n == 1 else f"Conversational implicature {n}", "§↓", "task average by likelihood"),
             [Cell(value(n, row), "†*", "[-0.999, 1.000]") for row in range(conditions)],
-            [Cell("-"), Cell("13708 (5960)")],
+            [Cell("-"), Cell("-"), Cell("13708 (5960)")],
         )
         for n in range(benchmarks)
     ]
-    table = PaperTable(names, ["Chance", "Items (stories)"], columns, "A caption of some length. " * 35)
+    table = PaperTable(
+        names, ["Chance", "Best blind rule", "Items (stories)"], columns, "A caption of some length. " * 35
+    )
     (tmp_path / "main.tex").write_text(NARROW % (r"Table \ref{tab:paper}." + as_floats(table)), encoding="utf-8")
     text = compile_paper(tmp_path, bibliography=False)
     assert all(text.count(value(n, row)) == 1 for n in range(benchmarks) for row in range(conditions))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from tomflow_core.findings import Who
+from tomflow_core.findings import BLIND, Who
 from tomflow_core.metrics import ACCURACY, PEOPLE, SCORE, Metric
 from tomflow_core.spreadsheets import guarded
 from tomflow_report.content import Content
@@ -24,6 +24,7 @@ _NAME_SHARE, _NAME_LETTERS, _HEADING_LETTERS = 0.28, 17, 11
 """The first column's share of the line, and about how many letters it and the others hold."""
 _MOST_UNREAD = 0.2
 _NONE = "\u2013"
+_FOOTER = ["Chance", "Best blind rule", "Items (stories)"]
 _MARKS = {
     "†": "The condition was trained on this test's source, so the score does not show transfer.",
     "‡": "The judge failed its control or may agree too little with people, so its scores are withheld.",
@@ -74,7 +75,7 @@ def paper_table(content: Content) -> PaperTable:
     tests = [test for test in tests if test in by_test]
     columns = [_column(content, *test, by_test[test], conditions) for test in tests]
     caption = _caption(content, columns, [Metric.named(metric) for _, metric in tests])
-    return PaperTable(list(map(content.names.condition, conditions)), ["Chance", "Items (stories)"], columns, caption)
+    return PaperTable(list(map(content.names.condition, conditions)), _FOOTER, columns, caption)
 
 
 def as_sheet(table: PaperTable) -> pl.DataFrame:
@@ -122,12 +123,14 @@ def _column(content: Content, benchmark: str, name: str, rows: pl.DataFrame, con
     # People's sample corrects a judge, whatever its agreement with them.
     unchecked = scores.filter(pl.col("grader") != PEOPLE, pl.col("judge_kappa").is_null(), withheld=False)
     marks = "§" * (len(unchecked) > 0 and metric.scorer != "corrected") + "↓" * metric.lower_is_better
-    chance = content.tables["references"].filter(who=str(Who.CHANCE), **test)["value"].drop_nulls()
+    known = content.tables["references"].filter(pl.col("value").is_not_null(), **test)
+    chance, blind = (known.filter(pl.col("who").is_in(list(map(str, who))))["value"] for who in ([Who.CHANCE], BLIND))
+    guesses = [chance, blind.sort(descending=not metric.lower_is_better)]
     sizes = [_range(rows[column].to_list()) for column in ("n_items", "n_clusters")]
     return Column(
         Cell(content.names.benchmark(benchmark), marks, _measure(metric)),
         [cells.get(condition, Cell()) for condition in conditions],
-        [Cell(number(chance[0])) if len(chance) else Cell(), Cell("{} ({})".format(*sizes))],
+        [*(Cell(number(each[0])) if len(each) else Cell() for each in guesses), Cell("{} ({})".format(*sizes))],
     )
 
 
@@ -167,7 +170,8 @@ def _caption(content: Content, columns: list[Column], metrics: list[Metric]) -> 
     said += [way for mode, way in _WAYS.items() if any(m.mode == mode and m.measure != SCORE for m in metrics)]
     if any(metric.measure == "both_right" for metric in metrics):
         said.append(_BOTH_RIGHT)
-    said.append("Chance is the score of guessing. The last row counts the items and the independent stories.")
+    said.append("Chance is the score of guessing. A blind rule, such as naming the first option, ignores the question.")
+    said.append("The last row counts the items and the independent stories.")
     said += [f"{names.benchmark(name)} is a stand-in for a test whose file was missing." for name in content.stand_ins]
     cells = [cell for column in columns for cell in (column.heading, *column.cells, *column.footer)]
     used = {mark for cell in cells for mark in cell.marks}

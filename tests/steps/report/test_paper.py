@@ -91,11 +91,11 @@ def test_a_condition_is_the_mean_of_its_seeds_and_differs_from_the_untrained_by_
 def test_the_sheet_marks_its_cells_withholds_a_failed_judge_and_explains_both(paper):
     sheet = pl.read_csv(paper / "paper.csv", infer_schema=False)
     assert sheet.columns[2:4] == ["'=心理 [Ω] (accuracy by likelihood)", "'=心理 [Ω] (accuracy by generation)"]
-    untrained, tom, other, _, _, chance, sizes, (caption, *_) = sheet.rows()
+    untrained, tom, other, _, _, chance, blind, sizes, (caption, *_) = sheet.rows()
     assert tom[0] == f"Modèle β, {HOSTILE} (SFT)"
     assert [["†" in cell for cell in row[1:3]] for row in (untrained, tom, other)] == [[0, 0], [1, 0], [0, 0]]
     assert {row[4] for row in (untrained, tom, other)} == {"withheld‡"}
-    assert (chance[2], sizes[2]) == ("0.250", "12 (6)")
+    assert (chance[2], blind[2], sizes[2]) == ("0.250", "1.000", "12 (6)")  # Every answer is the first option.
     assert "*" in untrained[3]
     assert all(f" {mark} " in caption for mark in "†‡*")
     assert "mean of 2 seeds" in caption
