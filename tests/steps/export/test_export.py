@@ -155,6 +155,18 @@ def test_an_export_gives_the_studys_own_log_probabilities(study, tmp_path, name,
 
 
 @pytest.mark.slow
+def test_an_adapter_is_exported_without_fetching_the_weights_of_its_base(study, tmp_path, monkeypatch):
+    """MLflow registers every adapter so, also in a clone that is only read."""
+    cache = shutil.copytree(study.parent / "hub", tmp_path / "hub", ignore=shutil.ignore_patterns("*.safetensors"))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(cache))
+    monkeypatch.delenv("TOMFLOW_MIRROR")
+    tomflow("export", "packed.tom.sft", tmp_path / "out")
+    assert (tmp_path / "out/tokenizer.json").exists()
+    with pytest.raises(TomflowError, match="lab/model"):
+        tomflow("export", "packed.tom.sft", tmp_path / "merged", "--merge")
+
+
+@pytest.mark.slow
 def test_in_16_bits_a_merged_model_keeps_all_of_the_update(study, tmp_path):
     tomflow("export", "half.tom.sft", tmp_path / "adapter")
     tomflow("export", "half.tom.sft", tmp_path / "merged", "--merge")

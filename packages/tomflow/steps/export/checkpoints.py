@@ -37,7 +37,7 @@ def stages_of(plan: Plan, label: Label) -> list[Job]:
     return stages
 
 
-def stored_checkpoint(plan: Plan, label: Label) -> Checkpoint:
+def stored_checkpoint(plan: Plan, label: Label, *, to_load: bool = True) -> Checkpoint:
     """As the study loads it. It raises if what that is made of is missing, damaged or out of date."""
     job = asking_job(plan, label)
     if missing := _missing(plan, label):
@@ -52,7 +52,7 @@ def stored_checkpoint(plan: Plan, label: Label) -> Checkpoint:
     for stage in stages_of(plan, label):
         if reason := Outdated(plan).reason(stage):
             raise TomflowError(f"{reason} Run `tomflow verify --repair`, then the workflow again.")
-    return checkpoint_of(plan, job)
+    return checkpoint_of(plan, job, to_load=to_load)
 
 
 def _parts(plan: Plan, label: Label) -> list[Job]:

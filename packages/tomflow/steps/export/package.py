@@ -28,14 +28,15 @@ TINY_BASE = "base"
 
 
 def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = False, link: bool = False) -> None:
-    """Into a new or empty folder, which gets all of it or nothing. Only `merge` loads any weights.
+    """Into a new or empty folder, which gets all of it or nothing. Only `merge` needs the base model's weights.
 
     `link` is for a folder that stays the study's own, whose weights then take no more space.
     """
     _require_exportable(plan, label, merge=merge)
     folder = folder.expanduser().resolve()
     with _written_whole(folder) as staged:
-        checkpoint, model = stored_checkpoint(plan, label), plan.input(asking_job(plan, label), "model")
+        checkpoint = stored_checkpoint(plan, label, to_load=merge)
+        model = plan.input(asking_job(plan, label), "model")
         if read_config(checkpoint.base.path, label.model).get("is_encoder_decoder"):
             raise TomflowError(f"{label.name} is an encoder-decoder. Merge its adapter with peft's `merge_and_unload`.")
         packing: Packing = "whole" if not checkpoint.adapter else "merged" if merge else "adapter"

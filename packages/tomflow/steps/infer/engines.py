@@ -24,8 +24,8 @@ from tomflow_models.folders import content_hash
 from tomflow_models.settings import ENCODING, Checkpoint, ModelSettings, Weights
 
 
-def checkpoint_of(graph: Graph, job: Job) -> Checkpoint:
-    """The checkpoint that a job loads."""
+def checkpoint_of(graph: Graph, job: Job, *, to_load: bool = True) -> Checkpoint:
+    """The checkpoint that a job loads. If it is not `to_load`, a base model's folder may lack its weights."""
     spec, engine, adapter = job.spec(Loading), job.engine, outside_adapter(graph.input(job, "model"))
     if trained := graph.jobs.get(job.inputs.get("adapter", "")):
         content, step = read_manifest(trained.directory).content, engine.step if engine else None
@@ -36,16 +36,16 @@ def checkpoint_of(graph: Graph, job: Job) -> Checkpoint:
     if trained and adapter and is_full(trained):  # Its result is a whole model, which takes the base's place.
         base, adapter = adapter, None
     else:
-        base = base_weights(graph.input(job, "model"))
+        base = base_weights(graph.input(job, "model"), to_load=to_load)
     return Checkpoint(base, adapter, spec.format, spec.dtype, spec.quantization, gpus, steering, spec.instructions)
 
 
-def base_weights(model: Job) -> Weights:
+def base_weights(model: Job, *, to_load: bool = True) -> Weights:
     spec, manifest = model.spec(ModelSpec), read_manifest(model.directory)
     if spec.kind == "hub":
         from tomflow_models import hub
 
-        folder = hub.locate(spec.source, manifest.facts_as(ModelFacts).commit)
+        folder = (hub.locate if to_load else hub.described)(spec.source, manifest.facts_as(ModelFacts).commit)
     elif spec.kind == "folder":
         folder = Path(spec.source).expanduser()
         if content_hash(folder, layout.HASHES) != spec.identity:
