@@ -49,8 +49,6 @@ def run_job(plan: Plan, job: Job, progress: Progress) -> None:
         # Snakemake removes the manifest before a job, so one that is there now is from a twin that held the lock.
         if job.manifest.exists():
             return
-        plan = choices.settled(plan)
-        job = plan.jobs[job.id]
         if job.id in plan.served:
             serving.collect(plan, job)
         else:
@@ -79,6 +77,9 @@ def _run(plan: Plan, job: Job, progress: Progress, directory: Path, resident: "R
     inputs = {role: store.read_intact(plan.jobs[source].directory).content for role, source in job.inputs.items()}
     for needed in job.needs:
         store.read_intact(plan.jobs[needed].directory)
+    # Only now is every choice known to be there. A shared disk may show one late, and its stand-in would be used.
+    plan = choices.settled(plan)
+    job = plan.jobs[job.id]
     whole = next((other for other in plan.jobs.values() if job.id in other.needs), job)
     with store.staging(directory) as staged:
         task = Task(job, plan.up_to(job), staged, progress, whole.directory.parent, resident)

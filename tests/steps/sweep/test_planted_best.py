@@ -14,8 +14,10 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from studies import edit, run_here
 from tomflow.commands.check import check_study
+from tomflow.runtime import runner
 from tomflow.runtime.integrity import find_faults
 from tomflow.runtime.planning import load_plan
+from tomflow.steps.export.checkpoints import find_checkpoint
 from tomflow.steps.export.package import package_checkpoint
 from tomflow.steps.report.track import _run
 from tomflow.steps.stats.plan import labels_of
@@ -106,6 +108,21 @@ def test_training_and_all_that_reports_it_have_the_chosen_values(plan, study, tm
     methods = (study / "results/report/index.html").read_text()
     assert "rate of 0.01" in methods
     assert "rate of 0.0002" not in methods
+
+
+def test_a_stand_in_is_never_reported_or_trained_with(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(study, tmp_path / "study"))
+    choice = load_plan().jobs["tiny.tom.sft.choice"].directory
+    hidden, plan = choice.rename(tmp_path / "choice"), load_plan()
+    job = plan.jobs["tiny.tom.seed0.sft"]
+    assert job.settings["sft"]["learning_rate"] == HUGE
+    package_checkpoint(plan, find_checkpoint(plan, "tiny.tom.sft"), tmp_path / "out")
+    assert f"| `sft.learning_rate` | {RIGHT} |" in (tmp_path / "out/README.md").read_text()
+    # A cluster's shared disk may show the choice only once the job has begun.
+    monkeypatch.setattr(runner, "_prepare_machine", lambda *_: hidden.rename(choice))
+    shutil.rmtree(job.directory)
+    runner.run_job(plan, job, lambda *_: None)
+    assert pl.read_parquet(job.directory / "curves.parquet")["learning_rate"].max() == pytest.approx(RIGHT)
 
 
 @pytest.mark.parametrize("stage", ["sft", "dpo"])

@@ -22,6 +22,7 @@ from tomflow.steps.report.plan import PageSpec
 from tomflow.steps.stats.plan import labels_of
 from tomflow.steps.train.plan import TrainingFacts, TrainingSpec
 from tomflow.steps.train.plan_examples import ExamplesSpec
+from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_table
 from tomflow_data.tabular import is_file
 
@@ -86,7 +87,9 @@ def model_card(plan: Plan, label: Label, described: Description, packing: Packin
 
 def _stage(plan: Plan, job: Job) -> _Stage:
     data = [_data(part) for part in plan.inputs(job, "examples").values()]
-    settings = job.spec(TrainingSpec).hashed(added=True)
+    # The plan has a stand-in for a sweep's value if the choice is missing. The manifest has what was used.
+    used = read_manifest(job.directory).settings if job.of_role(CHOSEN) else job.settings
+    settings = type(job.spec(TrainingSpec)).model_validate(used).hashed(added=True)
     for said_elsewhere in ("format", "system_prompt", "template_options"):
         del settings[said_elsewhere]
     # The stage's size is that of any arm that has none of its own. The facts give this arm's.
