@@ -251,7 +251,9 @@ def _split(prompt: list[int], shared: bool) -> tuple[list[int], list[int]]:
 
 def common_arguments(setup: Setup, settings: StageSettings) -> dict[str, Any]:
     warm_constant = settings.schedule == "constant" and settings.warmup_steps
-    sharding = {"fsdp": True, "fsdp_config": {"version": 2, "state_dict_type": "FULL_STATE_DICT"}}
+    sharding: dict[str, Any] = {"fsdp": True, "fsdp_config": {"version": 2, "state_dict_type": "FULL_STATE_DICT"}}
+    if setup.method == "full":  # Else, between the passes of a step, each GPU would hold the whole model's gradient.
+        sharding["accelerator_config"] = {"gradient_accumulation_kwargs": {"sync_each_batch": True}}
     return (sharding if setup.sharded else {}) | {
         "output_dir": str(setup.state),
         "seed": setup.seed,

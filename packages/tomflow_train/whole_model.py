@@ -18,6 +18,8 @@ from tomflow_models.settings import Checkpoint
 
 _UNCHANGED = ".unchanged"
 """Ends the name of a file beside a saved model that equals the one that training began with."""
+_AT_ONCE = 2**18
+"""How many weights are rounded together."""
 
 
 class WholeModel:
@@ -53,7 +55,7 @@ class WholeModel:
         for name, dtype in self._types.items():
             tensor = held[name].full_tensor() if isinstance(held[name], DTensor) else held[name]
             if writes:
-                weights[name] = tensor.to("cpu", dtype)
+                weights[name] = _rounded(tensor.cpu(), dtype)
         if not writes:
             return
         if self._checked and not all(weights[name].isfinite().all() for name in self._trained):
@@ -97,6 +99,24 @@ def shard_layers(model: Any, precision: MixedPrecisionPolicy | None) -> None:
     """Of a frozen model. trl shards it as one piece, which each GPU would have to hold whole."""
     for layer in [each for each in model.modules() if type(each).__name__ in (model._no_split_modules or ())][::-1]:
         fully_shard(layer, mp_policy=precision or MixedPrecisionPolicy())
+
+
+def _rounded(exact: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """Up or down, by chances that keep each weight's expected value. Equal weights give equal bytes.
+
+    A short training moves most weights by less than half a step of a 16-bit type. Rounding to the nearest would undo
+    that, and the result would look as if it had learned nothing.
+    """
+    if exact.dtype == dtype:
+        return exact
+    stored, parts = exact.to(dtype).contiguous(), torch.split(exact.reshape(-1), _AT_ONCE)
+    draws = torch.Generator().manual_seed(_checksum(parts[0]))
+    for part, nearest in zip(parts, torch.split(stored.view(-1), _AT_ONCE), strict=True):
+        lost = part - nearest
+        other = nearest.nextafter(torch.full_like(nearest, torch.inf).copysign(lost.to(dtype)))
+        chance = lost / (other.float() - nearest)
+        nearest.copy_(torch.where(torch.rand(len(part), generator=draws) < chance, other, nearest))
+    return stored
 
 
 def _checksum(tensor: torch.Tensor) -> int:

@@ -12,8 +12,10 @@ import references
 from tomflow_core.errors import TomflowError
 from tomflow_core.store import hash_files
 from tomflow_models.encoding import Encoder
+from tomflow_models.loading import load_base
 from tomflow_train.loop import train
 from tomflow_train.settings import ModelTraining
+from tomflow_train.whole_model import WholeModel
 from training import (
     EXAMPLES,
     RESUMABLE,
@@ -100,6 +102,22 @@ def test_steps_too_small_for_16_bits_add_up(tiny, tmp_path):
     assert curves["loss"][0] == pytest.approx(math.log(2), abs=1e-4)
 
 
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_a_change_too_small_for_16_bits_is_stored_on_average(tiny, tmp_path, dtype):
+    start = replace(tiny, dtype=dtype)
+    model = load_base(start)
+    whole = WholeModel(model, start, checked=True)
+    before = {name: weights.clone() for name, weights in model.state_dict().items()}
+    step = torch.finfo(getattr(torch, dtype)).eps / 1000
+    for weights in model.parameters():
+        weights.data -= step
+    for folder in ("one", "two"):
+        whole.save(model, tmp_path / folder, writes=True)
+    assert hash_files(tmp_path / "one") == hash_files(tmp_path / "two")
+    moved = torch.cat([(before[name] - stored).flatten() for name, stored in weights_in(tmp_path / "one").items()])
+    assert float(moved.mean()) == pytest.approx(step, rel=0.2)
+
+
 def test_training_that_changes_nothing_is_an_error(tiny, tmp_path):
     with pytest.raises(TomflowError, match="changed no weight"):
         trained(replace(tiny, dtype="bfloat16"), tmp_path, EXAMPLES[:1], method="full", learning_rate=1e-20)
@@ -143,9 +161,9 @@ def test_a_model_whose_weights_are_stored_under_other_names_resumes_with_them(ti
 @pytest.mark.slow
 @pytest.mark.parametrize(("stage", "strategy", "fatal_step"), [("sft", "ddp", None), ("dpo", "fsdp", 2)])
 def test_two_processes_end_at_the_weights_of_one(tiny, tmp_path, stage, strategy, fatal_step):
-    settings = STAGES[stage] | {"examples": EXAMPLES[:4], "batch_size": 4, "epochs": 2, "save_steps": 1}
+    settings = STAGES[stage] | {"examples": EXAMPLES[:4], "batch_size": 2, "epochs": 2, "save_steps": 1}
     settings |= {"checkpoints": [1], "held_out": UNSEEN[:2], "early_stopping": {"held_out": 2}}
-    settings |= {"gradient_checkpointing": True}
+    settings |= {"gradient_checkpointing": True, "accumulation": 2}
     hardware = ModelTraining(gpus=2, strategy=strategy)
     if fatal_step:
         train_apart(tiny, tmp_path / "two", hardware, fatal_step, **settings)
