@@ -89,7 +89,7 @@ class Watch:
         work += sorted(words for words in others if words and words != _WAITING)
         counts = {
             _WAITING: others.count(_WAITING),
-            "Failed (see `tomflow status`)": len(self._workflow.scheduler.failed),
+            "Failed": len(self._workflow.scheduler.failed),
         }
         asides = [f"{what}: {count} job{'s' * (count != 1)}" for what, count in counts.items() if count]
         is_long = any(has_long_jobs([job]) and time.time() - (note.began or 0) > _LONG_JOB for job, note in going)
