@@ -189,6 +189,17 @@ def test_every_target_must_be_a_linear_layer_of_the_model(target, message):
     assert [message in problem for problem in problems] == [True] * bool(message)
 
 
+def test_a_swept_setting_is_a_deviation_whatever_value_the_study_gives_it():
+    raw = load_study(bundle.studies()["transfer-replication"]).model_dump(mode="json")
+    before, epochs = deviations(Study.model_validate(raw), {}), raw["training"]["sft"]["epochs"]
+    raw["training"]["sft"]["epochs"] = 9
+    raw["training"]["sweep"] = {"sft": {"epochs": [1, 2]}}
+    assert deviations(Study.model_validate(raw), {}) == [
+        *before,
+        f"training.sft.epochs is chosen by a sweep among 1, 2, where the recipe has {epochs}.",
+    ]
+
+
 def test_an_arms_own_setting_is_a_deviation_from_the_published_value():
     raw = load_study(bundle.studies()["transfer-replication"]).model_dump(mode="json")
     before = deviations(Study.model_validate(raw), {})

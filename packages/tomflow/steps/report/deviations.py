@@ -7,6 +7,7 @@ from tomflow.runtime import bundle
 from tomflow.study.recipes import changes
 from tomflow.study.schema import Study, Training
 from tomflow.study.settings_file import load_settings
+from tomflow.study.sweeps import SWEEPABLE
 
 _NO_PART_OF_THE_RECIPE = ("stand_in", "domain", "private", "columns", "breakdowns")
 
@@ -28,6 +29,11 @@ def deviations(study: Study, stand_ins: dict[str, str]) -> list[str] | None:
             del entry[key]
     for arm in (arm for each in (ours, theirs) if each["training"] for arm in each["training"]["arms"].values()):
         del arm["settings"]
+    if study.training and (sweep := study.training.sweep):
+        del ours["training"]["sweep"]
+        for part in SWEEPABLE:
+            for key, values in getattr(sweep, part).items():
+                ours["training"][part][key] = f"chosen by a sweep among {_brief(values)}"
     if study.training and recipe.training:
         found += _of_arms(study.training, recipe.training)
     for part in ("training", "benchmarks", "inference", "grading"):
