@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from mlflow import MlflowClient
 
 import tomflow
 from studies import SMALL, commit, edit, manifests, new_study, one, outcome, rules_run, run
@@ -118,8 +119,11 @@ def experiment_metrics(study, name):
 
 def test_an_experiment_gives_its_own_numbers_and_keeps_unrecorded_training(study):
     old, recorded = scores(study), manifests(study)
-    edit(study, {"training.arms.logic.data": "deduction"})
+    edit(study, {"training.arms.logic.data": "deduction", "tracking.mlflow": True})
     run(study, "snakemake", "train")  # Which DVC does not hear of.
+    registered = {each.name for each in MlflowClient(f"sqlite:///{study}/mlflow.db").search_model_versions()}
+    assert registered == {"smoke.tiny.tom.sft.seed0", "smoke.tiny.logic.sft.seed0"}
+    edit(study, {"tracking.mlflow": False})
     before = manifests(study)
     # The gate's new result is for the old benchmark, so the experiment has no use for it.
     (unused,) = [path for path in before.keys() - recorded.keys() if path.parts[2] == "study.overlap"]

@@ -91,6 +91,24 @@ def watch(plan: Plan) -> None:
                 finished = {run.name for run in runs if run.status == "FINISHED"}
                 waiting = [label for label in waiting if label.name not in finished]
                 shown, pause = states, _SECONDS_BETWEEN_LOOKS
+    if not plan.page.manifest.exists():
+        _register_the_finished(plan)
+
+
+def _register_the_finished(plan: Plan) -> None:
+    """For a run that ends before the report, such as `snakemake train`."""
+    from tomflow.steps.report.registering import registered
+
+    runs = []
+    for label in labels_of(plan):
+        with suppress(TomflowError, OSError):  # It has not begun.
+            if label.is_final and label.arm and (run := _run(plan, label)).status == "FINISHED":
+                runs.append(replace(run, registered=registered(plan, label, print)))
+    try:
+        if runs:
+            _sync(plan, runs)
+    except TrackingError as error:
+        print(error, flush=True)
 
 
 def _sync(plan: Plan, runs: list[CheckpointRun], findings: FindingsRun | None = None) -> None:
