@@ -13,7 +13,8 @@ from tomflow.runtime.labels import Label
 from tomflow.runtime.layout import Stage
 from tomflow.runtime.privacy import Origin
 from tomflow.study.recipes import Recipe
-from tomflow.study.schema import Study, Subject
+from tomflow.study.schema import Study
+from tomflow.study.subjects import Subject
 from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_core.errors import TomflowError
 from tomflow_core.settings import Settings

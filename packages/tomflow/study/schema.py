@@ -6,128 +6,27 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tomflow.study.arms import Arm, TrainingStage
 from tomflow.study.claims import Analysis
 from tomflow.study.entries import BenchmarkEntry, Writer
 from tomflow.study.grading import EMBEDDER, ENTAILER, JUDGE, LEARNED, Grading
 from tomflow.study.languages import handed_down, language_objections
 from tomflow.study.names import DisplayNames
 from tomflow.study.probing import Probing
-from tomflow.study.recipes import Recipe, recipe_of, require_used, with_default_rates
-from tomflow.study.sweeps import Sweep
+from tomflow.study.subjects import Subject
+from tomflow.study.training import Training
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.python_file import PythonFile, is_python
 from tomflow_core.errors import suggest
 from tomflow_core.languages import LanguageSetting
 from tomflow_core.records import Grader
-from tomflow_core.settings import ADDED, DISTINCT, NOT_HASHED, Name, Settings
+from tomflow_core.settings import ADDED, NOT_HASHED, Name, Settings
 from tomflow_models.settings import InferenceSettings, ModelSettings
 from tomflow_train.settings import (
-    DpoSettings,
     GrpoSettings,
-    LoraSettings,
-    Method,
-    ModelTraining,
-    SftSettings,
-    StageSettings,
 )
 
 _NLI = "facebook/bart-large-mnli"
-
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-
-
-class Subject(ModelSettings):
-    """A model that the study trains and tests."""
-
-    training: Annotated[ModelTraining, ADDED] = Field(default_factory=ModelTraining)
-    trained: Annotated[bool, ADDED] = True
-    """False only tests it as it is."""
-    family: Annotated[Name | None, ADDED] = None
-    """By default each model is a family of its own."""
-    billions: Annotated[float | None, Field(gt=0), ADDED] = None
-    """Of parameters, for the regression on indicator phrases."""
-    against: Annotated[str | None, ADDED] = None
-    """Another model of the study, against which this one's effects are estimated."""
-    adapter: Annotated[str | None, ADDED] = Field(None, min_length=1)
-    """A peft adapter from elsewhere, on top of `source`: a Hub id, or a folder (starting with `.`, `/` or `~`)."""
-    adapter_revision: Annotated[str, ADDED] = "main"
-    adapter_on_other_base: Annotated[bool, NOT_HASHED] = False
-    """Allows an adapter that names another Hub model as its base."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _adapted_models_are_only_tested(cls, given: object) -> object:
-        return {"trained": False, **given} if isinstance(given, dict) and given.get("adapter") else given
-
-    @model_validator(mode="after")
-    def _adapter_can_be_applied(self) -> Self:
-        if self.adapter and self.api:
-            raise ValueError("is hosted, so it takes no `adapter`.")
-        if self.adapter and self.trained:
-            raise ValueError(
-                "has an `adapter`, on top of which tomflow does not train. Leave `trained` out. To train it further, "
-                "make a whole model of it with `tomflow export --merge`, and give that as `source`."
-            )
-        if self.adapter_revision != "main" and (not self.adapter or self.adapter_is_folder):
-            raise ValueError("has `adapter_revision`, which is for an `adapter` from the Hub.")
-        return self
-
-    @property
-    def adapter_is_folder(self) -> bool:
-        return (self.adapter or "").startswith((".", "/", "~"))
-
-
-class Training(Settings):
-    arms: dict[Name, Arm] = Field(min_length=1)
-    seeds: Annotated[list[Seed], DISTINCT] = Field([0], min_length=1)
-    method: Annotated[Method, ADDED] = "lora"
-    lora: LoraSettings = Field(default_factory=LoraSettings)
-    sft: SftSettings | None = None
-    dpo: DpoSettings | None = None
-    grpo: Annotated[GrpoSettings | None, ADDED] = None
-    sweep: Annotated[Sweep | None, ADDED] = None
-    curves: Annotated[list[str] | None, ADDED] = Field(None, min_length=1)
-    """The benchmarks that intermediate checkpoints are given. By default all."""
-    allow_overlap: Annotated[dict[str, list[str]], ADDED] = Field(default_factory=dict)
-    """By arm, the benchmarks and other arms whose stories it may hold."""
-
-    _rates = model_validator(mode="before")(with_default_rates)
-
-    @model_validator(mode="after")
-    def _every_arm_can_start(self) -> Self:
-        for name, arm in self.arms.items():
-            if arm.first != "sft" and not getattr(self, arm.first):
-                raise ValueError(f"lacks `{arm.first}`, which is the only stage of the arm {name}.")
-            if arm.first == "sft" and not self.sft:
-                alone = " For DPO without SFT, give the arm `dpo: from_base`." if self.dpo else ""
-                raise ValueError(f"lacks `sft`, with which the arm {name} begins.{alone}")
-        require_used(self.shared, [self.recipe(arm) for arm in self.arms])
-        if self.sweep:
-            self.sweep.require_sound(self.arms, {arm: self.recipe(arm) for arm in self.arms})
-        return self
-
-    @property
-    def shared(self) -> Recipe:
-        return Recipe(**{part: getattr(self, part) for part in Recipe.model_fields})
-
-    def recipe(self, arm: str) -> Recipe:
-        """The settings that an arm is trained with. Those above are only what its own are laid over."""
-        return recipe_of(self.shared, arm, self.arms[arm], self.sweep.rates if self.sweep else ())
-
-    def swept(self, arm: str) -> list[str]:
-        """The settings that a sweep chooses for an arm. Its recipe does not hold the chosen values."""
-        return self.sweep.keys(self.arms[arm], self.recipe(arm)) if self.sweep else []
-
-    def stages(self, arm: str) -> dict[TrainingStage, StageSettings]:
-        """DPO and GRPO each continue SFT."""
-        return self.recipe(arm).stages
-
-    def key_of(self, arm: str, part: str, setting: str) -> str:
-        """Where an arm's setting stands in params.yaml."""
-        own = setting in getattr(self.arms[arm].settings, part)
-        return f"training.arms.{arm}.settings.{part}.{setting}" if own else f"training.{part}.{setting}"
 
 
 class Tracking(Settings):

@@ -7,7 +7,8 @@ from typing import Any
 
 from tomflow.study.design import controls_of
 from tomflow.study.recipes import Recipe, changes
-from tomflow.study.schema import Study, Training
+from tomflow.study.schema import Study
+from tomflow.study.training import Training
 
 
 def unmatched_notes(study: Study, called: Callable[[str], str] = str) -> list[str]:

@@ -14,7 +14,7 @@ from tomflow.steps.stats.gathering import gather, without_texts
 from tomflow.steps.stats.plan import ArmDesign, BenchmarkDesign, EstimatesSpec
 from tomflow.steps.stats.tables import estimated
 from tomflow.steps.train.plan import TrainingFacts
-from tomflow.study.schema import Subject
+from tomflow.study.subjects import Subject
 from tomflow_core.records import Item, Verdict
 from tomflow_core.tables import as_table
 from tomflow_data.sources import written

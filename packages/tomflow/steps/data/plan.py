@@ -11,7 +11,7 @@ from tomflow.runtime.features import Step
 from tomflow.runtime.graph import Job
 from tomflow.runtime.loading import AdapterSpec, ModelSpec
 from tomflow.runtime.planner import Planner
-from tomflow.study.schema import Subject
+from tomflow.study.subjects import Subject
 from tomflow_benchmarks.lookup import checksums, local_files
 from tomflow_benchmarks.settings import Selection
 from tomflow_core.errors import TomflowError

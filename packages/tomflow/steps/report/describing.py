@@ -6,7 +6,9 @@ from typing import Any
 
 from tomflow.study.grading import EMBEDDER, ENTAILER, READER
 from tomflow.study.recipes import Recipe
-from tomflow.study.schema import Study, Subject, Training
+from tomflow.study.schema import Study
+from tomflow.study.subjects import Subject
+from tomflow.study.training import Training
 from tomflow_data.sources import Source
 from tomflow_data.tabular import is_file
 from tomflow_models.settings import TINY, ModelSettings

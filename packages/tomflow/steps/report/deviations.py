@@ -5,9 +5,10 @@ from typing import Any
 
 from tomflow.runtime import bundle
 from tomflow.study.recipes import changes
-from tomflow.study.schema import Study, Training
+from tomflow.study.schema import Study
 from tomflow.study.settings_file import load_settings
 from tomflow.study.sweeps import SWEEPABLE
+from tomflow.study.training import Training
 
 _NO_PART_OF_THE_RECIPE = ("stand_in", "domain", "private", "columns", "breakdowns")
 

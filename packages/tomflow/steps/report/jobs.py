@@ -21,7 +21,8 @@ from tomflow.steps.report.plan import PageSpec
 from tomflow.steps.stats.plan import ESTIMATES, EstimatesSpec
 from tomflow.steps.stats.references import headline
 from tomflow.steps.sweep.used import as_trained
-from tomflow.study.schema import Study, Training
+from tomflow.study.schema import Study
+from tomflow.study.training import Training
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_core.spreadsheets import write_csv
 from tomflow_core.tables import read_table

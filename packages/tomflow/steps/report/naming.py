@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from tomflow.runtime.labels import Label
 from tomflow.study.probing import PUSHES
-from tomflow.study.schema import Study, Subject
+from tomflow.study.schema import Study
+from tomflow.study.subjects import Subject
 from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import TITLES
 from tomflow_report.names import Names, Standing

@@ -15,8 +15,9 @@ from tomflow.steps.train.plan import DPO, SFT, DpoSpec, SftSpec, TrainingSpec, t
 from tomflow.steps.train.plan_examples import plan_examples
 from tomflow.study.arms import TrainingStage
 from tomflow.study.recipes import Recipe
-from tomflow.study.schema import Subject, Training
+from tomflow.study.subjects import Subject
 from tomflow.study.sweeps import Grid, Sweep, Values, candidates, with_values
+from tomflow.study.training import Training
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.settings import Settings

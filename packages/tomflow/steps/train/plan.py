@@ -18,7 +18,8 @@ from tomflow.steps.data.plan import plan_model
 from tomflow.steps.train.plan_examples import EXAMPLES, plan_examples, reading_warnings
 from tomflow.study.arms import TrainingStage
 from tomflow.study.recipes import Recipe
-from tomflow.study.schema import Subject, Training
+from tomflow.study.subjects import Subject
+from tomflow.study.training import Training
 from tomflow.study.unmatched import rounding_notes, unmatched_notes
 from tomflow_core.settings import ADDED, NOT_HASHED
 from tomflow_core.store import Facts

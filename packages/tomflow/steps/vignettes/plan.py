@@ -5,7 +5,8 @@ from tomflow.runtime.labels import Label
 from tomflow.runtime.loading import ENGINE_VERSION, EngineSpec, engine_settings
 from tomflow.runtime.planner import PlannedCheckpoint, Planner
 from tomflow.steps.data.plan import plan_model
-from tomflow.study.schema import Study, Subject
+from tomflow.study.schema import Study
+from tomflow.study.subjects import Subject
 from tomflow_core.store import Facts
 from tomflow_synth.vignette_writing import WritingSettings
 

@@ -1,0 +1,52 @@
+"""The schema of an entry under `models`."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from tomflow_core.settings import ADDED, NOT_HASHED, Name
+from tomflow_models.settings import ModelSettings
+from tomflow_train.settings import (
+    ModelTraining,
+)
+
+
+class Subject(ModelSettings):
+    """A model that the study trains and tests."""
+
+    training: Annotated[ModelTraining, ADDED] = Field(default_factory=ModelTraining)
+    trained: Annotated[bool, ADDED] = True
+    """False only tests it as it is."""
+    family: Annotated[Name | None, ADDED] = None
+    """By default each model is a family of its own."""
+    billions: Annotated[float | None, Field(gt=0), ADDED] = None
+    """Of parameters, for the regression on indicator phrases."""
+    against: Annotated[str | None, ADDED] = None
+    """Another model of the study, against which this one's effects are estimated."""
+    adapter: Annotated[str | None, ADDED] = Field(None, min_length=1)
+    """A peft adapter from elsewhere, on top of `source`: a Hub id, or a folder (starting with `.`, `/` or `~`)."""
+    adapter_revision: Annotated[str, ADDED] = "main"
+    adapter_on_other_base: Annotated[bool, NOT_HASHED] = False
+    """Allows an adapter that names another Hub model as its base."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _adapted_models_are_only_tested(cls, given: object) -> object:
+        return {"trained": False, **given} if isinstance(given, dict) and given.get("adapter") else given
+
+    @model_validator(mode="after")
+    def _adapter_can_be_applied(self) -> Self:
+        if self.adapter and self.api:
+            raise ValueError("is hosted, so it takes no `adapter`.")
+        if self.adapter and self.trained:
+            raise ValueError(
+                "has an `adapter`, on top of which tomflow does not train. Leave `trained` out. To train it further, "
+                "make a whole model of it with `tomflow export --merge`, and give that as `source`."
+            )
+        if self.adapter_revision != "main" and (not self.adapter or self.adapter_is_folder):
+            raise ValueError("has `adapter_revision`, which is for an `adapter` from the Hub.")
+        return self
+
+    @property
+    def adapter_is_folder(self) -> bool:
+        return (self.adapter or "").startswith((".", "/", "~"))
