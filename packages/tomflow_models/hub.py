@@ -1,8 +1,9 @@
 """Getting a model's files from the Hugging Face Hub."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -28,32 +29,60 @@ _IGNORED = "[!0-9]*/*"
 """Of the folders in a repository, only an embedder's numbered ones, such as 1_Pooling, are needed."""
 
 
-def download(source: str, revision: str, cache: Path | None = None) -> Path:
-    """The model's folder, whose name is its commit. `TOMFLOW_MIRROR` is searched before the Hub."""
-    if not cache and (mirrored := _find(source, revision, mirror())):
+@dataclass(frozen=True)
+class Kind:
+    """What a repository is to hold."""
+
+    name: str
+    key: str
+    """The setting that gives its revision."""
+    snapshot: Callable[..., Path]
+    """Takes the source, the revision and the options of `snapshot_download`."""
+    files: Callable[[Path, str], object]
+    """Raises if the source's folder is not whole."""
+    advise: Callable[[set[str], Path, str], None]
+    """Raises with better advice, given the names of all the repository's files too."""
+
+
+def _snapshot(source: str, revision: str, **options: Any) -> Path:
+    """The index comes first, since it says which of a repository's copies of the weights is the one to fetch."""
+    folder = Path(snapshot_download(source, revision=revision, **_patterns([]), **options))
+    return Path(snapshot_download(source, revision=folder.name, **_patterns(_weights(folder)), **options))
+
+
+def _advise(names: set[str], folder: Path, source: str) -> None:
+    require_whole(names, weight_names(folder), source)
+
+
+MODEL = Kind("model", "revision", _snapshot, model_files, _advise)
+
+
+def download(source: str, revision: str, cache: Path | None = None, kind: Kind = MODEL) -> Path:
+    """The repository's folder, whose name is its commit. `TOMFLOW_MIRROR` is searched before the Hub."""
+    if not cache and (mirrored := _find(source, revision, mirror(), kind)):
         return mirrored
-    with explaining(source, revision):
-        folder = _snapshot(source, revision, cache_dir=cache)
+    with _explaining(source, revision, kind):
+        folder = kind.snapshot(source, revision, cache_dir=cache)
     try:
-        model_files(folder, source)
+        kind.files(folder, source)
     except TomflowError:
         # What the repository has instead was not fetched, and makes for better advice.
         with suppress(OfflineModeIsEnabled, httpx.HTTPError):
-            require_whole(set(list_repo_files(source, revision=folder.name)), weight_names(folder), source)
+            kind.advise(set(list_repo_files(source, revision=folder.name)), folder, source)
         raise
     return folder
 
 
-def locate(source: str, commit: str) -> Path:
+def locate(source: str, commit: str, kind: Kind = MODEL) -> Path:
     """As `download`, but without the network if the files are here, as they must be on a compute node."""
-    return _at_hand(source, commit) or download(source, commit)
+    return _at_hand(source, commit, kind) or download(source, commit, kind=kind)
 
 
 def preview(source: str, revision: str) -> tuple[dict[str, Any], int]:
     """The model's configuration, and how many bytes are left to download. No weights are fetched."""
     if folder := _at_hand(source, revision):
         return read_config(folder, source), 0
-    with explaining(source, revision):
+    with _explaining(source, revision):
         folder = Path(os.devnull)  # It stays so only for a repository without a configuration, which is refused.
         with suppress(RemoteEntryNotFoundError):
             folder = Path(hf_hub_download(source, "config.json", revision=revision)).parent
@@ -69,14 +98,8 @@ def described(source: str, commit: str) -> Path:
     """A folder with the model's configuration and tokenizer. No weights are fetched."""
     if folder := _at_hand(source, commit):
         return folder
-    with explaining(source, commit):
+    with _explaining(source, commit):
         return Path(snapshot_download(source, revision=commit, **_patterns([])))
-
-
-def _snapshot(source: str, revision: str, **options: Any) -> Path:
-    """The index comes first, since it says which of a repository's copies of the weights is the one to fetch."""
-    folder = Path(snapshot_download(source, revision=revision, **_patterns([]), **options))
-    return Path(snapshot_download(source, revision=folder.name, **_patterns(_weights(folder)), **options))
 
 
 def _weights(folder: Path) -> list[str]:
@@ -87,8 +110,8 @@ def _patterns(weights: list[str]) -> dict[str, Any]:
     return {"allow_patterns": [*DESCRIPTION, *weights], "ignore_patterns": _IGNORED}
 
 
-def _at_hand(source: str, revision: str) -> Path | None:
-    return _find(source, revision, mirror()) or _find(source, revision, Path(constants.HF_HUB_CACHE))
+def _at_hand(source: str, revision: str, kind: Kind = MODEL) -> Path | None:
+    return _find(source, revision, mirror(), kind) or _find(source, revision, Path(constants.HF_HUB_CACHE), kind)
 
 
 def mirror() -> Path | None:
@@ -96,21 +119,21 @@ def mirror() -> Path | None:
     return Path(root).expanduser() / MIRRORED if root else None
 
 
-def _find(source: str, revision: str, cache: Path | None) -> Path | None:
+def _find(source: str, revision: str, cache: Path | None, kind: Kind) -> Path | None:
     if cache and cache.is_dir():
         with suppress(LocalEntryNotFoundError, HFValidationError, TomflowError):
-            folder = _snapshot(source, revision, cache_dir=cache, local_files_only=True)
-            model_files(folder, source)
+            folder = kind.snapshot(source, revision, cache_dir=cache, local_files_only=True)
+            kind.files(folder, source)
             return folder
     return None
 
 
 @contextmanager
-def explaining(source: str, revision: str, what: str = "model", key: str = "revision") -> Iterator[None]:
+def _explaining(source: str, revision: str, kind: Kind = MODEL) -> Iterator[None]:
     try:
         yield
     except (httpx.HTTPError, HFValidationError, LocalEntryNotFoundError, OfflineModeIsEnabled) as error:
-        raise TomflowError(_explain(source, revision, what, key, error)) from error
+        raise TomflowError(_explain(source, revision, kind.name, kind.key, error)) from error
 
 
 def _explain(source: str, revision: str, what: str, key: str, error: BaseException) -> str:

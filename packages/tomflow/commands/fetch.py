@@ -32,7 +32,12 @@ def fetch_study(plan: Plan, mirror: Path | None) -> None:
             hub.download(spec.source, resolved.commit, mirror / hub.MIRRORED if mirror else None)
             print(f"Fetched the model {spec.source}.", file=sys.stderr)
         if spec.adapter and spec.adapter.kind == "hub":
-            adapter_hub.download(spec.adapter.source, adapter_revision(job), mirror / hub.MIRRORED if mirror else None)
+            hub.download(
+                spec.adapter.source,
+                adapter_revision(job),
+                mirror / hub.MIRRORED if mirror else None,
+                adapter_hub.ADAPTER,
+            )
             print(f"Fetched the adapter {spec.adapter.source}.", file=sys.stderr)
     advice = f"Copy {mirror} to the other machine, and name it there in TOMFLOW_MIRROR." if mirror else ""
     but = ", but for its hosted models" if any(job.hosted for job in plan.jobs.values()) else ""

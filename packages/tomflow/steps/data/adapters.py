@@ -38,9 +38,9 @@ def adapter_folder(model: Job) -> Path | None:
         return None
     if adapter.kind == "folder":
         return Path(adapter.source).expanduser().absolute()
-    from tomflow_models import adapter_hub
+    from tomflow_models import adapter_hub, hub
 
-    return adapter_hub.locate(adapter.source, adapter_revision(model))
+    return hub.locate(adapter.source, adapter_revision(model), adapter_hub.ADAPTER)
 
 
 def outside_adapter(model: Job) -> Weights | None:

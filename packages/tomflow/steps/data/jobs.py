@@ -46,9 +46,10 @@ def model(task: Task) -> None:
         build_tiny_model(task.out / "weights")
     adapter = spec.adapter.identity if spec.adapter else None
     if spec.adapter and spec.adapter.kind == "hub":
-        from tomflow_models import adapter_hub
+        from tomflow_models import adapter_hub, hub
 
-        adapter = f"{spec.adapter.source}@{adapter_hub.download(spec.adapter.source, spec.adapter.revision).name}"
+        fetched = hub.download(spec.adapter.source, spec.adapter.revision, kind=adapter_hub.ADAPTER)
+        adapter = f"{spec.adapter.source}@{fetched.name}"
     task.note(facts := ModelFacts(resolved=resolved, adapter=adapter))
     (task.out / "model.json").write_text(json.dumps({"format": 1, **facts.model_dump(exclude_none=True)}))
 
