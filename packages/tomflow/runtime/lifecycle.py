@@ -114,7 +114,9 @@ class Lifecycle:
         """Tell DVC which study is planned. It cannot see a changed model folder or an upgraded tomflow by itself."""
         for folder in (layout.RESULTS / stage for stage in layout.STAGES):
             folder.mkdir(parents=True, exist_ok=True)
-            if not any(folder.iterdir()):
+            if any(job.directory.is_relative_to(folder) for job in self._plan.jobs.values()):
+                (folder / _PLACEHOLDER).unlink(missing_ok=True)
+            elif not any(folder.iterdir()):
                 (folder / _PLACEHOLDER).touch()
         text = json.dumps({"format": 1, "report": self._plan.page.fingerprint}) + "\n"
         if not layout.STAMP.exists() or layout.STAMP.read_text() != text:
