@@ -1,6 +1,6 @@
 """The schema of `names`: what the report calls a study's models, arms and benchmarks."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -36,9 +36,10 @@ class DisplayNames(Settings):
                     raise ValueError(f'calls the {kind} {other} and {id_} both "{name}". Give each its own name.')
         return self
 
-    def require_among(self, **ids: Collection[str]) -> None:
-        """Takes the study's own, by kind."""
+    def strays(self, **ids: Collection[str]) -> Iterator[str]:
+        """Takes the study's own ids, by kind. Removing an arm must not stop a study, so these are only warnings."""
         given: Mapping[str, _ById] = dict(self)
         for kind, known in ids.items():
-            if stray := next((id_ for id_ in given[kind] if id_ not in known), None):
-                raise ValueError(f"names.{kind}.{stray} is not one of the study's {kind}. {suggest(stray, known)}")
+            for stray in (id_ for id_ in given[kind] if id_ not in known):
+                advice = suggest(stray, known) if known else "It has none."
+                yield f"names.{kind}.{stray} is not used, since it is not one of the study's {kind}. {advice}"

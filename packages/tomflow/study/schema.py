@@ -73,8 +73,6 @@ class Study(Settings):
             grader = benchmark_named(entry.source, entry.protocol).grader_needed(entry.where, entry.grader)
             if reason := self.objection(name, grader):
                 raise ValueError(reason)
-        arms = self.training.arms if self.training else {}
-        self.names.require_among(models=self.models, arms=arms, benchmarks=self.benchmarks)
         if reason := next(language_objections(self), None):
             raise ValueError(reason)
         opened = self.training or (self.probing and (self.probing.tasks or self.probing.steering))

@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from tomflow.runtime.labels import Label
-from tomflow.runtime.planning import make_plan
+from tomflow.runtime.planning import make_plan, warnings_of
 from tomflow.steps.report.naming import names_of
 from tomflow.study.schema import Study
 
@@ -67,10 +67,16 @@ def test_a_table_gets_the_names_and_keeps_its_metrics():
     assert named(study()).applied(pl.DataFrame([row])).row(0) == ("tom (SFT)", "untrained", "BigToM", "joint", None)
 
 
+def test_a_name_for_what_the_study_lacks_is_warned_of_and_takes_no_name_from_another():
+    lacking = Study.model_validate(study().model_dump() | {"names": {"arms": {"tomm": "tom"}}})
+    assert named(lacking).arms == {"tom": "tom"}
+    said = "names.arms.tomm is not used, since it is not one of the study's arms. Did you mean tom?"
+    assert said in warnings_of(make_plan(lacking))
+
+
 @pytest.mark.parametrize(
     ("names", "said"),
     [
-        ({"models": {"smoll": "S"}}, "names.models.smoll is not one of the study's models. Did you mean smol?"),
         ({"benchmarks": {"bigtom": "B", "tomi": "b"}}, 'calls the benchmarks bigtom and tomi both "b"'),
         ({"benchmarks": {"bigtom": " "}}, "is empty"),
         ({"benchmarks": {"bigtom": "x" * 61}}, "has 61 characters"),

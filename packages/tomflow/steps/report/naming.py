@@ -78,7 +78,7 @@ def _variations(label: Label) -> list[str]:
 
 def _distinct(defaults: Mapping[str, str], given: Mapping[str, str] = {}) -> dict[str, str]:
     """A default that something else is also called gets its id. The study's own names differ already."""
-    names = {**defaults, **given}
+    names = {id_: given.get(id_, default) for id_, default in defaults.items()}
     while True:
         counts = Counter(name.casefold() for name in names.values())
         shared = [id_ for id_, name in names.items() if counts[name.casefold()] > 1 and id_ not in given]

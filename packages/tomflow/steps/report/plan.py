@@ -1,10 +1,11 @@
 """The jobs of the report and of the item browser."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, get_args
 
 from tomflow.runtime.features import Step, module_names
 from tomflow.runtime.fingerprints import source_version
+from tomflow.runtime.graph import Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.planner import Planner
 from tomflow.steps.report.deviations import deviations
@@ -36,6 +37,15 @@ class BrowserSpec(Settings):
 PAGE = Step("page", "report", PageSpec, "report.jobs:page", privacy="only_numbers")
 BROWSER = Step("browser", "report", BrowserSpec, "report.browse:browser")
 STEPS = (PAGE, BROWSER)
+
+
+def _unused_names(plan: Plan) -> Iterator[str]:
+    study = plan.study
+    arms = study.training.arms if study.training else {}
+    return study.names.strays(models=study.models, arms=arms, benchmarks=study.benchmarks)
+
+
+WARNINGS = (_unused_names,)
 
 
 def plan(planner: Planner) -> None:
