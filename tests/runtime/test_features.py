@@ -116,5 +116,5 @@ def test_without_its_folder_its_rule_file_and_its_line_a_feature_is_gone(source,
     study = new_study(tmp_path / "study")
     edit(study, SMALL | {"tracking.mlflow": False})
     run(study, "snakemake", "all", PYTHONPATH=source / "packages")
-    assert {path.stem for path in study.glob("results/tables/*.csv")} == all_tables().keys() - {"overlap"}
+    assert {path.stem for path in study.glob("results/tables/*.csv")} == {*all_tables(), "paper"} - {"overlap"}
     assert "Copies found" not in (study / "results/report/index.html").read_text()

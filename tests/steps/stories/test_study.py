@@ -81,7 +81,7 @@ def test_every_part_is_scored_for_every_checkpoint_and_shown(tiny_study):
     who = set(results.references.filter(benchmark="belief_stories")["who"])
     assert {"Reality", "First place", "Last place", "Most frequent answer"} <= who
     text = Page(results.report.read_text()).text
-    assert all(each in text for each in ("A* minus random", "By inverse planning", "Tabular learner", "GRPO trained"))
+    assert all(each in text for each in ("A* minus random", "By inverse planning", "Tabular learner", "or GRPO"))
     assert "repeated_games" in unpacked(results.report.with_name("items.html").read_text())["texts"]
     assert not rules_run(run(tiny_study, "snakemake", "all"))
 
