@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
@@ -32,6 +33,7 @@ _ESCAPES = str.maketrans(
     }
 )
 _BEYOND_PDFLATEX = re.compile(r"[^\n -~¡-ž\u2018\u2019—„…€]|[ĦħĸĿŀŉŦŧ]")
+_SPACES = re.compile(r"\s+")
 _LIGATURE = re.compile(r"([-,'])(?=\1)")
 _LONG = re.compile(r"[^\s-]{25,}"), re.compile(r"[^_/.@]{1,10}[_/.@]?|.")
 _LONG_IN_A_CELL = re.compile(r"[^\s-]{9,}"), re.compile(r"[^_/.@]{1,5}[_/.@]?|.")
@@ -42,11 +44,7 @@ _ORDINARY = re.compile(r"\(?[A-Za-z][a-z]{,15}[),.:;]?")
 
 def escaped(text: str, *, in_a_cell: bool = False) -> str:
     """On one line. A word that may be too long for that, such as a hash or a path, is broken if it must be."""
-    (long, piece), words = _LONG_IN_A_CELL if in_a_cell else _LONG, []
-    for word in _line(text).split(" "):
-        marked = word if _ORDINARY.fullmatch(word) else long.sub(lambda run: "\n".join(piece.findall(run[0])), word)
-        words.append(r"\penalty99{}".join(map(_literal, marked.split("\n"))))
-    return " ".join(words)
+    return " ".join([_word(word, in_a_cell) for word in _line(text).split(" ")])
 
 
 def unbroken(text: str) -> str:
@@ -70,10 +68,18 @@ def with_engine_note(latex: str) -> str:
     return f"% pdfLaTeX cannot print {sample}. Use LuaLaTeX or XeLaTeX, with a font that has them.\n{latex}"
 
 
+@lru_cache(maxsize=2**14)  # A large table has the same names and numbers in thousands of cells.
+def _word(word: str, in_a_cell: bool) -> str:
+    long, piece = _LONG_IN_A_CELL if in_a_cell else _LONG
+    marked = word if _ORDINARY.fullmatch(word) else long.sub(lambda run: "\n".join(piece.findall(run[0])), word)
+    return r"\penalty99{}".join(map(_literal, marked.split("\n")))
+
+
 def _literal(text: str) -> str:
     return "{}".join(piece.translate(_ESCAPES) for piece in _LIGATURE.sub("\\1\0", text).split("\0"))
 
 
 def _line(text: str) -> str:
-    visible = (each for each in unicodedata.normalize("NFC", text) if each.isspace() or each.isprintable())
-    return re.sub(r"\s+", " ", "".join(visible))
+    if not (text := unicodedata.normalize("NFC", text)).isprintable():
+        text = "".join(each for each in text if each.isspace() or each.isprintable())
+    return _SPACES.sub(" ", text)

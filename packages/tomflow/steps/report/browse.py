@@ -50,9 +50,9 @@ def _listed(exam: Exam) -> Listed:
 def _further(verdicts: pl.DataFrame, exams: list[Exam]) -> Iterator[pl.DataFrame]:
     """The verdicts behind the metrics that only the statistics name: averages, and a judge's corrected scores."""
     for exam in exams:
-        own, average = verdicts.filter(benchmark=exam.name, descriptive=False), exam.benchmark.average
-        if average and (rows := averaged(own, exam.items, average)) is not None:
-            yield rows
+        if average := exam.benchmark.average:
+            rows = averaged(verdicts.filter(benchmark=exam.name, descriptive=False), exam.items, average)
+            yield from [] if rows is None else [rows]
     if len(rated := verdicts.filter(grader=PEOPLE).select("benchmark", measure=WHOEVER_SCORED).unique()):
         judged = verdicts.filter(~pl.col("grader").is_in(["", PEOPLE])).with_columns(measure=WHOEVER_SCORED)
         corrected = judged.join(rated, on=["benchmark", "measure"], how="semi", maintain_order="left")

@@ -10,6 +10,7 @@ from tomflow.runtime.labels import Label
 from tomflow.runtime.planner import Planner
 from tomflow.steps.report.deviations import deviations
 from tomflow.steps.report.naming import names_of
+from tomflow.steps.stats.plan import ITEM_SCORES
 from tomflow.study.arms import TrainingStage
 from tomflow.study.schema import Study
 from tomflow_core.settings import Settings
@@ -71,5 +72,6 @@ def plan(planner: Planner) -> None:
         sources |= {part.data: part.source for stage in get_args(TrainingStage) for part in arm.materials(stage).parts}
     sources |= {name: each.source for name, each in SCORED_SETS.items()}
     spec = PageSpec(study=study, sources=sources, stand_ins=stand_ins, deviations=deviations(study, stand_ins))
-    version = source_version(PAGE.module, *module_names("tables"), *module_names("report"))
+    del results[ITEM_SCORES.kind]  # The page does not read them, so the two are made side by side.
+    version = source_version(PAGE.module, ITEM_SCORES.module, *module_names("tables"), *module_names("report"))
     planner.add(PAGE, "study", spec, version=version, **results)
