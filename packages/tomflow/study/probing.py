@@ -37,6 +37,8 @@ class ProbeTask(Settings):
     where: Annotated[Tags, ADDED] = Field(default_factory=dict)
     by: Annotated[str | None, ADDED] = None
     """A tag, for each value of which a further probe is fitted."""
+    shuffled: Annotated[bool, ADDED] = False
+    """Deals the labels out at random, which leaves nothing to find."""
 
 
 class Steering(Settings):
@@ -81,6 +83,8 @@ class Indicators(Settings):
 class Probing(ProbeSettings):
     tasks: dict[Name, ProbeTask] = Field(default_factory=dict)
     stages: list[CheckpointStage] = Field(["base", "sft", "dpo", "grpo"], min_length=1)
+    checkpoints: Annotated[list[str] | None, Field(min_length=1), ADDED] = None
+    """Checkpoints or conditions, in the place of all those of `stages`."""
     steering: Annotated[Steering | None, ADDED] = None
     indicators: Annotated[Indicators | None, ADDED] = None
 

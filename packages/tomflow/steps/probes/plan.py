@@ -1,5 +1,6 @@
 """Each checkpoint's states on each probed benchmark, and its probes."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from tomflow.runtime.features import Step
@@ -10,6 +11,7 @@ from tomflow.study.probing import ProbeTask
 from tomflow.study.schema import Study
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.settings import OptionStyle
+from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.languages import LanguageSetting, cut_to
 from tomflow_core.settings import ADDED, NOT_HASHED, Settings
 from tomflow_probe.settings import ProbeSettings
@@ -65,9 +67,24 @@ def plan(planner: Planner) -> None:
 
 
 def examined(planner: Planner) -> list[PlannedCheckpoint]:
-    """The final checkpoints of the stages that `probing` names."""
-    stages = planner.study.probing.stages if planner.study.probing else []
-    return [each for each in planner.checkpoints if each.label.stage in stages and each.label.is_final]
+    """The final checkpoints that `probing` names, or else those of its stages."""
+    if not (probing := planner.study.probing):
+        return []
+    if probing.checkpoints:
+        return checkpoints_named(planner, probing.checkpoints, "probing.checkpoints")
+    return [each for each in planner.checkpoints if each.label.stage in probing.stages and each.label.is_final]
+
+
+def checkpoints_named(planner: Planner, names: Sequence[str], key: str) -> list[PlannedCheckpoint]:
+    """Final checkpoints, each by its own name or by its condition's. `key` is where params.yaml lists them."""
+    final = [each for each in planner.checkpoints if each.label.is_final]
+    known = list(dict.fromkeys(name for each in final for name in (each.label.condition, each.label.name)))
+    if unknown := [name for name in names if name not in known]:
+        raise TomflowError(
+            f"params.yaml: {key} has {unknown[0]}, which is none of the study's final checkpoints. "
+            f"{suggest(unknown[0], known)}"
+        )
+    return [each for each in final if each.label.condition in names or each.label.name in names]
 
 
 def _showing(study: Study, benchmark: str) -> Showing:
