@@ -124,6 +124,12 @@ class _Backend:
     def residuals(self, prompt):
         return _vectors(prompt, 2, 8), abs(_vectors(prompt, 2, len(prompt)))
 
+    def endings(self, prompts, tokens):
+        return np.array([_vectors(prompt, 2, tokens, 8) for prompt in prompts])
+
+    def pushed_scores(self, spans, pushes):
+        return np.array([[-_number(s.ids, layer, round(float(v.sum()), 1)) % 64 for s in spans] for layer, v in pushes])
+
 
 def scripted_services():
     return patch("tomflow_models.hosted.HostedEngine.answer", _answer)

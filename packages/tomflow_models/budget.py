@@ -38,6 +38,10 @@ class Budget:
                     raise
             self._halve()
 
+    def once(self, work: Callable[[int], R]) -> R:
+        """For work with one result, which starts anew after a halving."""
+        return dict(self.spend(lambda _, tokens: iter([(0, work(tokens))]), [None]))[0]
+
     def _halve(self) -> None:
         if self.tokens // 2 < _LEAST:
             raise TomflowError(

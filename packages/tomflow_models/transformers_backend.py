@@ -8,7 +8,7 @@ from types import ModuleType
 import numpy as np
 import torch
 
-from tomflow_models import sharing, two_sided, unshared
+from tomflow_models import pushes, sharing, two_sided, unshared
 from tomflow_models.adapters import Adapters
 from tomflow_models.backend import Prompt, canary_scores, require_effect
 from tomflow_models.budget import Budget
@@ -92,6 +92,21 @@ class TransformersBackend:
     def residuals(self, prompt: list[int]) -> tuple[np.ndarray, np.ndarray]:
         states, norms = residuals(self._model, prompt)
         return states.numpy(), norms.numpy()
+
+    @torch.inference_mode()
+    def endings(self, prompts: Sequence[list[int]], tokens: int) -> np.ndarray:
+        """Each layer's output at the last tokens, as (prompts, layers, tokens, width)."""
+        return self._budget.once(
+            lambda budget: pushes.endings(self._model, self._path(prompts), prompts, tokens, budget)
+        )
+
+    @torch.inference_mode()
+    def pushed_scores(self, spans: Sequence[Span], each: Sequence[pushes.Push]) -> np.ndarray:
+        """Each span's log-probability under each push, as (pushes, spans)."""
+        read = [span.ids[:-1] for span in spans]
+        return self._budget.once(
+            lambda budget: pushes.pushed_scores(self._model, self._path(read), spans, each, budget)
+        )
 
     def close(self) -> None:
         self._hook.close()

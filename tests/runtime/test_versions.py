@@ -21,6 +21,7 @@ from tomflow_core.tables import read_table
 
 SINCE_THE_FIRST_RELEASE = {
     "grading.reader": {"source": "tiny-random"},
+    "probing.steer_along": {"belief": {"strengths": [1], "random_directions": 2}},
     "grading.entailer": {"source": "tiny-random"},
     "benchmarks.entailed": {"source": "implicature", "stories": 2, "grader": "entailment"},
     "benchmarks.near": {"source": "belief_stories", "search": {"against": "tiny.base", "stories": 2, "nodes": 2}},
@@ -32,6 +33,7 @@ FINGERPRINTS = {
     "directions": "3764fbc10ef9",
     "dpo": "3f1dc2c0b0c8",
     "examples": "f355860baef8",
+    "flips": "fb1f9fb8ac73",
     "grpo": "de8c47498575",
     "items": "549cf608bd32",
     "judgments": "543f1b1cee14",
@@ -58,6 +60,7 @@ OUTPUTS = {
     "coherence": "016ac2594348",
     "cues": "8ad7dc85446b",
     "directions": "d31714778b2d",
+    "flips": "74f63f410248",
     "items": "9202ff05da01",
     "judgments": "3a08c371e4ac",
     "phrases": "7759af01a97f",

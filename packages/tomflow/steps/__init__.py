@@ -8,6 +8,7 @@ FEATURES = (
     "stories",
     "overlap",
     "probes",
+    "flips",
     "steering",
     "indicators",
     "infer",

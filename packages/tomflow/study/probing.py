@@ -4,6 +4,7 @@ from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import Field, model_validator
 
+from tomflow.study.steer_along import SteerAlong
 from tomflow_benchmarks.settings import Tags
 from tomflow_core.settings import ADDED, DISTINCT, Name, Settings
 from tomflow_probe.settings import ProbeSettings
@@ -86,10 +87,16 @@ class Probing(ProbeSettings):
     checkpoints: Annotated[list[str] | None, Field(min_length=1), ADDED] = None
     """Checkpoints or conditions, in the place of all those of `stages`."""
     steering: Annotated[Steering | None, ADDED] = None
+    steer_along: Annotated[dict[str, SteerAlong], ADDED] = Field(default_factory=dict)
+    """By probe task."""
     indicators: Annotated[Indicators | None, ADDED] = None
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
+        if unknown := [name for name in self.steer_along if name not in self.tasks]:
+            raise ValueError(f"has steer_along.{unknown[0]}, which is not one of its `tasks`.")
+        if shuffled := [name for name in self.steer_along if self.tasks[name].shuffled]:
+            raise ValueError(f"has steer_along.{shuffled[0]}, whose labels are shuffled, so no answer goes with them.")
         if not (self.tasks or self.steering or self.indicators):
             raise ValueError("needs `tasks`, `steering` or `indicators`.")
         if self.steering and isinstance(layer := self.steering.layer, str) and layer not in self.tasks:

@@ -1,0 +1,169 @@
+"""Finding a label's direction on some stories, and pushing along it on others."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tomflow.runtime.graph import Job, Plan
+from tomflow.runtime.task import Task
+from tomflow.steps.data.jobs import read_items
+from tomflow.steps.flips.plan import FlipsSpec
+from tomflow.steps.infer.checks import encoder_of
+from tomflow.steps.infer.engines import checkpoint_of
+from tomflow_benchmarks.goals import Aimed, aimed_stories, two_values
+from tomflow_benchmarks.lookup import benchmark_named
+from tomflow_benchmarks.probed import as_shown, labelled
+from tomflow_benchmarks.prompts import requests
+from tomflow_benchmarks.scoring import likeliest
+from tomflow_core.errors import TomflowError
+from tomflow_core.protocols import Progress
+from tomflow_core.records import Request
+from tomflow_core.tables import write_table
+from tomflow_models.encoding import Encoder, Span
+from tomflow_models.engine import longest_request
+from tomflow_probe.pushing import Directions, Way, best, outcomes, search, spread_layers
+from tomflow_probe.states import require_finite
+
+if TYPE_CHECKING:
+    from tomflow_models.transformers_backend import TransformersBackend
+
+_STORIES_AT_ONCE = 8
+_TIE = -1
+
+
+class Split(NamedTuple):
+    values: list[str]
+    fitted: list[list[Aimed]]
+    """The stories that give the direction."""
+    held_out: list[list[Aimed]]
+
+
+def flips(task: Task) -> None:
+    from tomflow_models.transformers_backend import TransformersBackend
+
+    spec, checkpoint = task.spec(FlipsSpec), checkpoint_of(task.graph, task.job)
+    encoder = Encoder.of(checkpoint)
+    backend = TransformersBackend(checkpoint, encoder, spec.batch_tokens)
+    for name, table in measure(backend, encoder, spec, split_of(task.input("items"), spec), task.progress).items():
+        write_table(task.out / f"{name}.parquet", table)
+    task.facts.update(backend.facts)
+
+
+def check(plan: Plan, job: Job) -> None:
+    """Of every task: the checks of jobs that read the same items are made only once."""
+    for own in (each for each in plan.of_kind(job.kind) if each.inputs == job.inputs):
+        spec, encoder = own.spec(FlipsSpec), encoder_of(plan, own)
+        if encoder.layers and (deepest := max(spec.pushing.layers or [1])) > encoder.layers:
+            raise TomflowError(f"`layers` has {deepest}, and the model has {encoder.layers} layers.")
+        split = split_of(plan.input(own, "items").directory, spec)
+        asked = [_request(each, spec) for story in (*split.fitted, *split.held_out) for each in story]
+        longest_request(encoder, asked)
+        if (shortest := min(encoder.candidates(each)[0].start for each in asked)) < (most := max(spec.pushing.tokens)):
+            raise TomflowError(f"`tokens` has {most}, and the shortest prompt has {shortest} tokens.")
+
+
+def split_of(folder: Path, spec: FlipsSpec) -> Split:
+    shown = as_shown(read_items(folder), spec.asking.options, spec.asking.shuffles, spec.asking.seed)
+    items = [shown[place] for place in labelled(shown, spec.label, spec.where)]
+    values, matching = two_values(items, spec.label, spec.pushing.values), benchmark_named(spec.source, spec.protocol)
+    stories = aimed_stories(items, spec.label, values, matching.matching, spec.pushing.seed)[: spec.pushing.stories]
+    split = Split(values, stories[::2], stories[1::2])
+    for part, key in ((split.held_out, "stories"), (split.fitted[: spec.pushing.choosing_stories], "choosing_stories")):
+        if absent := {0, 1} - {each.side for story in part for each in story}:
+            raise TomflowError(
+                f'Too few stories have {spec.label} "{values[min(absent)]}" to both find its direction and test it. '
+                f"Raise `{key}`, or give the benchmark more stories."
+            )
+    return split
+
+
+def measure(
+    backend: "TransformersBackend", encoder: Encoder, spec: FlipsSpec, split: Split, progress: Progress
+) -> dict[str, pl.DataFrame]:
+    """`search` has every way that was tried, and `answers` what the chosen ones did to the held-out items."""
+    pushing, choosing = spec.pushing, split.fitted[: spec.pushing.choosing_stories]
+    asker = _Asker(backend, encoder, spec, progress, len(split.fitted) + len(choosing) + len(split.held_out))
+    difference = asker.difference(split.fitted)
+    directions = Directions(difference, pushing.random_directions, pushing.seed)
+    ways = directions.ways(pushing.layers or spread_layers(len(difference)), pushing.tokens, pushing.strengths)
+    items, (plain, pushed) = _flat(choosing), asker.picks(choosing, directions, ways)
+    right = plain == _keys(items)[1]
+    shares = search(ways, pushed[..., right], *_keys(items)[:, right])
+    chosen = best(shares)
+    items, (plain, pushed) = _flat(split.held_out), asker.picks(split.held_out, directions, chosen)
+    sides, golds, goals = _keys(items)
+    unpushed = pl.DataFrame(
+        {
+            "item_id": [each.item.item_id for each in items],
+            "towards": [split.values[1 - side] for side in sides],
+            "right": plain == golds,
+            "at_goal": plain == goals,
+        }
+    )
+    answers = [
+        unpushed.with_columns(draw=pl.lit(way.draw, pl.Int64), changed=pl.Series(changed), kept=pl.Series(kept))
+        for way, changed, kept in zip(chosen, *outcomes(pushed, sides, golds, goals), strict=True)
+    ]
+    tried = [way._asdict() | {"flipped": share, "chosen": way in chosen} for way, share in shares.items()]
+    counts = {"n_fitted": len(split.fitted), "n_choosing": len(choosing), "n_held_out": len(split.held_out)}
+    return {"search": pl.DataFrame([row | counts for row in tried]), "answers": pl.concat(answers)}
+
+
+class _Asker:
+    def __init__(
+        self, backend: "TransformersBackend", encoder: Encoder, spec: FlipsSpec, progress: Progress, total: int
+    ) -> None:
+        self._backend, self._encoder, self._spec = backend, encoder, spec
+        self._progress, self._done, self._total = progress, 0, total
+
+    def difference(self, stories: Sequence[list[Aimed]]) -> np.ndarray:
+        sums: list[np.ndarray | float] = [0.0, 0.0]
+        for items, spans in self._chunks(stories):
+            prompts = [own[0].ids[: own[0].start] for own in spans]
+            for each, states in zip(items, self._backend.endings(prompts, max(self._spec.pushing.tokens)), strict=True):
+                require_finite(states)
+                sums[each.side] = sums[each.side] + states.astype(float)
+        counts = np.bincount([each.side for each in _flat(stories)])
+        return np.asarray(sums[1] / counts[1] - sums[0] / counts[0])
+
+    def picks(
+        self, stories: Sequence[list[Aimed]], directions: Directions, ways: Sequence[Way]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The option that each item gets without a push, and as (ways, 2, items) when pushed towards each value."""
+        pushes = [(way.layer, sign * directions.vectors(way)) for way in ways for sign in (-1, 1)]
+        pushes, picks = [(1, 0 * pushes[0][1]), *pushes], []
+        for items, spans in self._chunks(stories):
+            scores = self._backend.pushed_scores([span for own in spans for span in own], pushes)
+            for each, own in zip(items, np.split(scores, np.cumsum(list(map(len, spans)))[:-1], axis=1), strict=True):
+                picks.append([self._pick(each, logprobs) for logprobs in own])
+        table = np.array(picks).T
+        return table[0], table[1:].reshape(len(ways), 2, -1)
+
+    def _pick(self, each: Aimed, logprobs: np.ndarray) -> int:
+        """A push that makes the states overflow gives no answer either."""
+        top = likeliest(each.item, self._spec.asking, logprobs.tolist()) if np.isfinite(logprobs).all() else []
+        return top[0] if len(top) == 1 else _TIE
+
+    def _chunks(self, stories: Sequence[list[Aimed]]) -> Iterator[tuple[list[Aimed], list[list[Span]]]]:
+        for first in range(0, len(stories), _STORIES_AT_ONCE):
+            items = _flat(chunk := stories[first : first + _STORIES_AT_ONCE])
+            yield items, [self._encoder.candidates(_request(each, self._spec)) for each in items]
+            self._done += len(chunk)
+            self._progress(self._done, self._total)
+
+
+def _request(each: Aimed, spec: FlipsSpec) -> Request:
+    """Its options are in their order already."""
+    return requests("", [each.item], spec.asking.model_copy(update={"shuffles": 0}), plain=True)[0]
+
+
+def _flat(stories: Sequence[list[Aimed]]) -> list[Aimed]:
+    return [each for story in stories for each in story]
+
+
+def _keys(items: Sequence[Aimed]) -> np.ndarray:
+    """Their sides, golds and goals."""
+    return np.array([(each.side, each.item.options.index(each.item.answer), each.goal) for each in items]).T

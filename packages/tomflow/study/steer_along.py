@@ -1,0 +1,33 @@
+"""The settings of steering along a probed label."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from tomflow_core.settings import DISTINCT, Settings
+
+_Counts = Annotated[list[Annotated[int, Field(ge=1)]], DISTINCT, Field(min_length=1)]
+_Value = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, int) else value)]
+"""Tags are text, but YAML reads `2` as a number and `false` as a boolean."""
+
+
+class Pushing(Settings):
+    values: Annotated[list[_Value], DISTINCT, Field(min_length=2, max_length=2)] | None = None
+    """The two values to steer between, if the label has more."""
+    layers: _Counts | None = None
+    """Those to choose from. By default all, or ten that are spread evenly."""
+    tokens: _Counts = Field([1])
+    """How many of the prompt's last tokens are pushed. One of these is chosen too."""
+    strengths: Annotated[list[Annotated[float, Field(gt=0)]], DISTINCT] = Field([1.0, 2.0, 4.0], min_length=1)
+    """Likewise, as multiples of the distance between the two values' mean states."""
+    stories: int = Field(100, ge=4)
+    """The most that are used. Half give the direction, and half are held out."""
+    choosing_stories: int = Field(16, ge=1)
+    """How many of the first half every choice is tried on."""
+    random_directions: int = Field(8, ge=2)
+    seed: int = Field(0, ge=0)
+
+
+class SteerAlong(Pushing):
+    checkpoints: Annotated[list[str], DISTINCT, Field(min_length=1)] | None = None
+    """By name. Without its seed, a name stands for every seed. By default those that are probed."""

@@ -1,0 +1,86 @@
+"""Pushes along a label's direction and along random ones, and the choice among them."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+_MOST_LAYERS = 10
+
+
+class Way(NamedTuple):
+    """How a direction is added."""
+
+    draw: int
+    """0 is the label's direction, and the others are random."""
+    layer: int
+    tokens: int
+    strength: float
+    """In distances between the two classes' means. Only a random direction's may be negative."""
+
+
+class Outcomes(NamedTuple):
+    """Of the items that were answered right without a push, as (ways, items)."""
+
+    changed: np.ndarray
+    """Pushed towards the other value, it got the answer that goes with that."""
+    kept: np.ndarray
+    """Pushed as far the opposite way, it kept its own."""
+
+    @property
+    def flipped(self) -> np.ndarray:
+        return np.asarray(self.changed & self.kept)
+
+
+def spread_layers(count: int) -> list[int]:
+    return sorted({round(layer) for layer in np.linspace(1, count, min(count, _MOST_LAYERS))})
+
+
+class Directions:
+    """`difference` is the second class's mean state minus the first's, as (layers, last tokens, width)."""
+
+    def __init__(self, difference: np.ndarray, draws: int, seed: int) -> None:
+        self._difference, self._draws, self._seed = difference, draws, seed
+
+    def ways(self, layers: Sequence[int], tokens: Sequence[int], strengths: Sequence[float]) -> list[Way]:
+        """The gentlest first, which then wins a tie."""
+        grid = product(range(self._draws + 1), sorted(tokens), sorted(strengths), sorted(layers))
+        return [Way(draw, layer, count, strength) for draw, count, strength, layer in grid]
+
+    def vectors(self, way: Way) -> np.ndarray:
+        """Towards the second class. At each token, a random direction is as long as the label's."""
+        vectors = self._difference[way.layer - 1, -way.tokens :]
+        if way.draw:
+            drawn = np.random.default_rng([self._seed, way.draw, way.layer]).normal(size=vectors.shape)[::-1]
+            vectors = drawn * (np.linalg.norm(vectors, axis=1) / np.linalg.norm(drawn, axis=1))[:, None]
+        return np.asarray(way.strength * vectors, dtype=np.float32)
+
+
+def outcomes(picks: np.ndarray, sides: np.ndarray, golds: np.ndarray, goals: np.ndarray) -> Outcomes:
+    """`picks` are the options chosen under pushes towards the first class and the second, as (ways, 2, items)."""
+    items = np.arange(len(sides))
+    return Outcomes(picks[:, 1 - sides, items] == goals, picks[:, sides, items] == golds)
+
+
+def search(
+    ways: Sequence[Way], picks: np.ndarray, sides: np.ndarray, golds: np.ndarray, goals: np.ndarray
+) -> dict[Way, float]:
+    """The share of answers that each way flips, with both classes weighing the same.
+
+    The label's direction gets its sign from the label. So that a random one is no worse off, it may take either.
+    """
+    found = {}
+    for sign in (1, -1):
+        flipped = outcomes(picks[:, ::sign], sides, golds, goals).flipped
+        shares = sum(flipped[:, sides == side].sum(axis=1) / max((sides == side).sum(), 1) for side in (0, 1)) / 2
+        for way, share in zip(ways, np.asarray(shares).tolist(), strict=True):
+            if way.draw or sign > 0:
+                found[way._replace(strength=sign * way.strength)] = share
+    return found
+
+
+def best(shares: dict[Way, float]) -> list[Way]:
+    """For each direction."""
+    draws = sorted({way.draw for way in shares})
+    return [max((way for way in shares if way.draw == draw), key=shares.__getitem__) for draw in draws]
