@@ -27,6 +27,7 @@ grading:
 probing:
   stages: [sft]
   folds: 2
+  baselines: false  # They would compare one random model with another.
   tasks:
     belief: {benchmark: belief_basics, label: belief}
 

@@ -121,6 +121,12 @@ class _Backend:
     def hidden_states(self, prompts):
         return ((index, _vectors(prompt, 3, 8)) for index, prompt in enumerate(prompts))
 
+    def mean_embedding(self, prompt):
+        return _vectors(sorted(prompt), 8)
+
+    def randomise(self, seed):
+        pass
+
     def residuals(self, prompt):
         return _vectors(prompt, 2, 8), abs(_vectors(prompt, 2, len(prompt)))
 

@@ -7,6 +7,7 @@ from tomflow_benchmarks.prompts import option_lines
 from tomflow_benchmarks.settings import Asking, OptionStyle
 from tomflow_benchmarks.trials import trials
 from tomflow_core.errors import TomflowError, suggest
+from tomflow_core.hashing import digest
 from tomflow_core.records import Item
 
 POSITION = "answer_position"
@@ -39,6 +40,15 @@ def subsets(shown: Sequence[Item], places: list[int], by: str | None) -> dict[st
     """All the places, under None, and then those with each value of a tag."""
     levels = sorted(tag_values([shown[place] for place in places], by)) if by else []
     return {None: places} | {level: [p for p in places if shown[p].tags.get(str(by)) == level] for level in levels}
+
+
+def with_shuffled(shown: Sequence[Item], places: Sequence[int], label: str, seed: int) -> list[Item]:
+    """The items at these places exchange their labels at random."""
+    drawn = sorted(places, key=lambda place: digest(["labels", seed, place]))
+    items = list(shown)
+    for place, other in zip(places, drawn, strict=True):
+        items[place] = shown[place].model_copy(update={"tags": shown[place].tags | {label: shown[other].tags[label]}})
+    return items
 
 
 def _with_position(item: Item) -> Item:

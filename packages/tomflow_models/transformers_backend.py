@@ -15,6 +15,7 @@ from tomflow_models.budget import Budget
 from tomflow_models.encoding import Encoder, Span
 from tomflow_models.exactness import Guard
 from tomflow_models.loading import load_base
+from tomflow_models.random_weights import randomise
 from tomflow_models.residuals import residuals, steered
 from tomflow_models.settings import ENCODING, Checkpoint, Steering, Weights
 from tomflow_models.two_sided_encoding import TwoSidedEncoder
@@ -107,6 +108,15 @@ class TransformersBackend:
         return self._budget.once(
             lambda budget: pushes.pushed_scores(self._model, self._path(read), spans, each, budget)
         )
+
+    @torch.inference_mode()
+    def mean_embedding(self, prompt: list[int]) -> np.ndarray:
+        table = self._model.get_input_embeddings()
+        return np.asarray(table(torch.tensor(prompt, device=table.weight.device)).float().mean(0).cpu())
+
+    def randomise(self, seed: int) -> None:
+        """The trained weights are then gone."""
+        randomise(self._model, seed)
 
     def close(self) -> None:
         self._hook.close()

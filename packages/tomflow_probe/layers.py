@@ -1,6 +1,6 @@
 """The choice of one layer from a probe's accuracy at all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -28,13 +28,21 @@ def layer_of(outcomes: pl.DataFrame, column: str = "correct") -> int:
     return chosen_layer(outcomes.group_by("layer").agg(pl.col(column).mean()).sort("layer")[column].to_list())
 
 
-def nested(outcomes: pl.DataFrame, prefix: str = "") -> pl.DataFrame:
+def best_of(outcomes: pl.DataFrame, column: str) -> int:
+    """Where the rows' `layer` numbers alternatives that have no order."""
+    means = outcomes.group_by("layer").agg(pl.col(column).mean().round(12))
+    return int(means.sort(column, "layer")["layer"][-1])
+
+
+def nested(
+    outcomes: pl.DataFrame, prefix: str = "", choose: Callable[[pl.DataFrame, str], int] = layer_of
+) -> pl.DataFrame:
     """Each item's `score` at the layer that is chosen without its fold.
 
     The other folds' own outcomes will not do for that: their probes were trained on this fold, so noise would win.
     """
     folds = outcomes.partition_by("fold")
-    own = pl.concat(rows.filter(layer=layer_of(rows, f"{prefix}inner")) for rows in folds)
+    own = pl.concat(rows.filter(layer=choose(rows, f"{prefix}inner")) for rows in folds)
     return own.group_by("cluster", "item_id", maintain_order=True).agg(score=pl.col(f"{prefix}correct").mean())
 
 

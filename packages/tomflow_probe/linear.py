@@ -21,6 +21,7 @@ def probe(
     clusters: Sequence[str],
     settings: ProbeSettings,
     *,
+    control: bool = True,
     cpus: int = 1,
     known: Mapping[int, pl.DataFrame] | None = None,
     keep: Callable[[int, pl.DataFrame], None] = lambda layer, table: None,
@@ -55,7 +56,7 @@ def probe(
 
     def fit(layer: int, features: np.ndarray) -> tuple[int, dict[str, np.ndarray]]:
         with config_context(skip_parameter_validation=True):  # They are the same in each of many small fits.
-            return layer, outcomes(features, truth, "") | outcomes(features, shuffled, "control_")
+            return layer, outcomes(features, truth, "") | (outcomes(features, shuffled, "control_") if control else {})
 
     tables = dict(known or {})
     fits = (delayed(fit)(layer, features) for layer, features in enumerate(states) if layer not in tables)

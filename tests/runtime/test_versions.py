@@ -27,6 +27,8 @@ SINCE_THE_FIRST_RELEASE = {
     "benchmarks.near": {"source": "belief_stories", "search": {"against": "tiny.base", "stories": 2, "nodes": 2}},
 }
 FINGERPRINTS = {
+    "baseline_states": "92a3ce13c584",
+    "baselines": "d58dbd83d028",
     "clusters": "0681e7f1247d",
     "coherence": "2bd119ec0fd7",
     "cues": "6964da48bc97",
@@ -56,6 +58,8 @@ FINGERPRINTS = {
     "vignettes": "020345aa93ca",
 }
 OUTPUTS = {
+    "baseline_states": "303caf94a36a",
+    "baselines": "c9a2625dc18c",
     "clusters": "9ec2a0de78a1",
     "coherence": "016ac2594348",
     "cues": "8ad7dc85446b",
@@ -90,8 +94,11 @@ def _plan(folder, changes):
 
 
 def _costly(plan):
-    """Every job that loads a model or calls a service, and all that such a job descends from."""
-    needed = {job.id for job in plan.jobs.values() if "model" in job.inputs}
+    """Every job that loads a model or calls a service, and all that such a job descends from.
+
+    Also the probes' baselines, which take long to fit.
+    """
+    needed = {job.id for job in plan.jobs.values() if "model" in job.inputs or job.kind == "baselines"}
     for job in reversed(plan.jobs.values()):
         needed |= set(job.inputs.values()) if job.id in needed else set()
     return [job for job in plan.jobs.values() if job.id in needed]

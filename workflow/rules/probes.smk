@@ -52,3 +52,36 @@ rule probes:
         **plan.resources("probes"),
     shell:
         "tomflow job {output:q} --log {log:q}"
+
+
+rule baseline_states:
+    """Store each prompt's words, and its states in a model of the same shape with random weights."""
+    input:
+        results=plan.inputs("baseline_states"),
+    output:
+        plan.output("baseline_states"),
+    log:
+        plan.log("baseline_states"),
+    conda:
+        plan.environment("baseline_states")
+    threads: plan.threads("baseline_states")
+    resources:
+        **plan.resources("baseline_states"),
+    shell:
+        "tomflow job {output:q} --log {log:q}"
+
+
+rule baselines:
+    """Fit the same probes to the words alone, and to the model with random weights."""
+    input:
+        results=plan.inputs("baselines"),
+    output:
+        plan.output("baselines"),
+    log:
+        plan.log("baselines"),
+    conda:
+        plan.environment("baselines")
+    resources:
+        **plan.resources("baselines"),
+    shell:
+        "tomflow job {output:q} --log {log:q}"

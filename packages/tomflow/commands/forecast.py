@@ -119,7 +119,7 @@ class Forecast:
             adapter = self.adapter_weights(job) * _BYTES_PER_NUMBER // (2 if halved else 1)
             kept = adapter * (1 + len(spec.stage.checkpoints))
             adapters, training = adapters + stays * kept, max(training, kept + 3 * _SAVED_STATES * adapter)
-        for job in self._pending("states"):
+        for job in self._pending("states", "baseline_states"):
             if shape := self.shape(job):
                 shown = self.load(self._plan, job).calls * (job.spec(StatesSpec).shuffles or 1)
                 states += (shape.layers + 1) * shape.width * shown * _BYTES_PER_NUMBER

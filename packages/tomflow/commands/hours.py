@@ -76,7 +76,7 @@ def measures_of(plan: Plan, job: Job, forecast: Forecast) -> tuple[str, str, flo
 
 
 def card_for(plan: Plan, model: str, kind: str) -> str | None:
-    return plan.site.request(model).gpu_type if kind != "probes" else None
+    return plan.site.request(model).gpu_type if kind not in ("probes", "baselines") else None
 
 
 def seconds_for(size: float, runs: list[Run]) -> tuple[float, float]:
@@ -144,7 +144,7 @@ def _pace(job: Job, model: str) -> str:
             spec.stage.model_dump(exclude=_NO_MATTER_TO_PACE),
         ]
         settings.append(bool(isinstance(spec, SftSpec) and spec.lora and spec.lora.dropout))  # It shares no story.
-    elif kind_of(job) in ("replies", "judgments", "states"):
+    elif kind_of(job) in ("replies", "judgments", "states", "baseline_states"):
         settings = [job.spec(Loading).model_dump(include={"dtype", "quantization", "gpus"}), job.uses_vllm]
         if api := job.engine and job.engine.api:
             settings.append(api.model_dump(include={"concurrency", "reasoning_tokens", "options"}))
@@ -159,7 +159,7 @@ def _size(graph: Graph, job: Job, forecast: Forecast) -> float:
         return forecast.load(graph, job).tokens / (job.spec(ShardSpec).shards if job.kind == "shard" else 1)
     if job.kind == "judgments":
         return forecast.load(graph, job).calls
-    if job.kind == "states":
+    if job.kind in ("states", "baseline_states"):
         return forecast.load(graph, job).tokens * (job.spec(StatesSpec).shuffles or 1)
     return forecast.load(graph, job).calls if job.of_role("items") else len(job.inputs)
 

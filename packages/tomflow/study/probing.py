@@ -86,6 +86,10 @@ class Probing(ProbeSettings):
     stages: list[CheckpointStage] = Field(["base", "sft", "dpo", "grpo"], min_length=1)
     checkpoints: Annotated[list[str] | None, Field(min_length=1), ADDED] = None
     """Checkpoints or conditions, in the place of all those of `stages`."""
+    baselines: Annotated[bool | None, ADDED] = None
+    """Whether probes meet the words alone and random weights. They do, unless an earlier tomflow fitted the study's."""
+    baseline_seed: Annotated[int, Field(ge=0), ADDED] = 0
+    """Of the random weights."""
     steering: Annotated[Steering | None, ADDED] = None
     steer_along: Annotated[dict[str, SteerAlong], ADDED] = Field(default_factory=dict)
     """By probe task."""

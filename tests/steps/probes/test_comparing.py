@@ -18,9 +18,16 @@ pytestmark = pytest.mark.lengthy
 
 IDS = [str(number) for number in range(300)]
 LABELS = np.tile([0, 1], 150)
+BLANK = dict.fromkeys(["words", "random"], np.random.default_rng(1).normal(size=(2, 300, 4)))
+"""Baselines that tell nothing."""
 
 
-def tables(planted, as_good_by_control=()):
+def outcomes_of(states, **options):
+    found = probe(states, list(map(str, LABELS)), IDS, ProbeSettings(), **options)
+    return found.with_columns(item_id="cluster", task=pl.lit("t"), level=pl.lit(None, pl.String))
+
+
+def tables(planted, as_good_by_control=(), baselines=BLANK):
     """By arm, or None for the untrained model: its hidden states, and how many items it answers right."""
     labels = {arm: Label(model="m", arm=arm, stage="sft", seed=0) if arm else Label(model="m") for arm in planted}
     facts = BenchmarkDesign(name="b", source="b.csv", options="text", origin="b", breakdowns=[], modes=["choice"])
@@ -35,17 +42,41 @@ def tables(planted, as_good_by_control=()):
     )
     outcomes, verdicts = {}, []
     for arm, (states, right) in planted.items():
-        found = probe(states, list(map(str, LABELS)), IDS, ProbeSettings())
+        found = outcomes_of(states)
         if arm in as_good_by_control:
             found = found.with_columns(control_correct="correct", control_inner="inner")
-        outcomes[labels[arm].name] = found.with_columns(
-            item_id="cluster", task=pl.lit("t"), level=pl.lit(None, pl.String)
-        )
+        outcomes[labels[arm].name] = found
         common = {"benchmark": "b", "metric": "accuracy_likelihood", "status": "scored", "response": ""}
         rows = [Verdict(**common, item_id=name, cluster=name, score=int(name) < right) for name in IDS]
         verdicts.append(without_texts(as_table(Verdict, rows), labels[arm].name))
     items = [Item(item_id=name, cluster=name, context="", question="?", answer="a") for name in IDS]
-    return probe_tables(gather(spec, verdicts, {"b": items}, pl.DataFrame(schema=AGREEMENT_SCHEMA), {}), outcomes)
+    evidence = gather(spec, verdicts, {"b": items}, pl.DataFrame(schema=AGREEMENT_SCHEMA), {})
+    fitted = [outcomes_of(own, control=False).with_columns(baseline=pl.lit(name)) for name, own in baselines.items()]
+    return probe_tables(evidence, outcomes, {"m": pl.concat(fitted)} if fitted else {})
+
+
+@pytest.mark.parametrize(
+    ("telling", "layer", "verdict"),
+    [
+        ("words", 0, "not above the words"),
+        ("words", 1, "not above the words"),
+        ("random", 1, "not above random weights"),
+    ],
+)
+def test_a_probe_must_beat_each_baseline(telling, layer, verdict):
+    knowing = BLANK["words"].copy()
+    knowing[layer, :, 0] += 6 * LABELS
+    own = np.stack([knowing[layer]] * 2)
+    row = tables({None: (own, 150)}, baselines=BLANK | {telling: knowing})["layers"].row(0, named=True)
+    assert (row["verdict"], row["found"], row["beats_control"]) == (verdict, False, True)
+    assert [row[f"beats_{name}"] for name in BLANK] == [name != telling for name in BLANK]
+    assert row[f"{telling}_accuracy"] == row["accuracy"]
+
+
+def test_a_probe_without_baselines_says_so():
+    row = tables({None: (BLANK["words"] + 6 * LABELS[:, None], 150)}, baselines={})["layers"].row(0, named=True)
+    assert (row["verdict"], row["found"], row["beats_control"]) == ("baselines not run", False, True)
+    assert (row["beats_words"], row["random_accuracy"]) == (None, None)
 
 
 def test_a_change_in_what_a_model_says_is_told_from_one_in_what_it_represents():

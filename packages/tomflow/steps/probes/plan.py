@@ -1,12 +1,13 @@
-"""Each checkpoint's states on each probed benchmark, and its probes."""
+"""Each checkpoint's states on each probed benchmark, its probes, and each model's baselines for them."""
 
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
 
 from tomflow.runtime.features import Step
-from tomflow.runtime.graph import Job
+from tomflow.runtime.graph import Job, Plan
 from tomflow.runtime.loading import Loading, hooked_loading
 from tomflow.runtime.planner import PlannedCheckpoint, Planner
+from tomflow.steps.probes.earlier import has_earlier_probes
 from tomflow.study.probing import ProbeTask
 from tomflow.study.schema import Study
 from tomflow_benchmarks import prompts
@@ -30,6 +31,11 @@ class StatesSpec(Loading, Showing):
     batch_tokens: Annotated[int, NOT_HASHED]
 
 
+class BaselineStatesSpec(StatesSpec):
+    seed: int
+    """Of the random weights."""
+
+
 class ProbesSpec(Settings):
     tasks: dict[str, ProbeTask]
     probe: ProbeSettings
@@ -48,9 +54,32 @@ PROBES = Step(
     needs="cpus",
     check="probes.jobs:check_folds",
 )
-STEPS = (STATES, PROBES)
+BASELINE_STATES = Step(
+    "baseline_states",
+    "probe",
+    BaselineStatesSpec,
+    "probes.baselines:baseline_states",
+    f"1.{STATES.version}",
+    needs="model",
+    check="probes.baselines:check_weights",
+)
+BASELINES = Step("baselines", "probe", ProbesSpec, "probes.baselines:baselines", f"1.{PROBES.version}", needs="cpus")
+STEPS = (STATES, PROBES, BASELINE_STATES, BASELINES)
 _SHUFFLING = "c35ea9b94cff9164"
 """The version of the orders in which options are shown."""
+
+
+def _left_out(plan: Plan) -> Iterator[str]:
+    probing = plan.study.probing
+    if probing and probing.baselines is None and plan.of_kind(PROBES.kind) and not plan.of_kind(BASELINES.kind):
+        yield (
+            "This study's probes are from an earlier tomflow, and have not been compared with the words alone or with "
+            "random weights, so none counts as found. `probing.baselines: true` runs that comparison, which loads each "
+            "model once for each probed benchmark, and keeps every result. `false` ends this warning."
+        )
+
+
+WARNINGS = (_left_out,)
 
 
 def plan(planner: Planner) -> None:
@@ -60,10 +89,15 @@ def plan(planner: Planner) -> None:
     showing = {name: _showing(planner.study, name) for name in probed}
     fitting = ProbeSettings(**probing.model_dump(include=set(ProbeSettings.model_fields)))
     spec = ProbesSpec(tasks=probing.tasks, probe=fitting, showing=showing)
-    for checkpoint in examined(planner):
-        if not checkpoint.subject.api:
-            states = {name: _plan_states(planner, checkpoint, name, showing[name]) for name in probed}
-            planner.add(PROBES, checkpoint.label.name, spec, items=probed, states=states)
+    local = [checkpoint for checkpoint in examined(planner) if not checkpoint.subject.api]
+    for checkpoint in local:
+        states = {name: _plan_states(planner, checkpoint, name, showing[name]) for name in probed}
+        planner.add(PROBES, checkpoint.label.name, spec, items=probed, states=states)
+    if probing.baselines or (probing.baselines is None and not has_earlier_probes()):
+        for model, checkpoint in {each.label.model: each for each in local}.items():
+            seed = probing.baseline_seed
+            states = {name: _plan_baseline_states(planner, checkpoint, name, showing[name], seed) for name in probed}
+            planner.add(BASELINES, model, spec, items=probed, states=states)
 
 
 def examined(planner: Planner) -> list[PlannedCheckpoint]:
@@ -94,7 +128,26 @@ def _showing(study: Study, benchmark: str) -> Showing:
 
 
 def _plan_states(planner: Planner, checkpoint: PlannedCheckpoint, benchmark: str, showing: Showing) -> Job:
-    settings = hooked_loading(checkpoint.subject) | showing.model_dump()
-    spec = StatesSpec(**settings, batch_tokens=planner.study.inference.batch_tokens)
-    name, version = f"{checkpoint.label.name}.{benchmark}", f"{STATES.version}.{_SHUFFLING}" if spec.shuffles else None
-    return planner.add(STATES, name, spec, version=version, **checkpoint.weights, items=planner.items[benchmark])
+    spec, name = StatesSpec(**_reading(planner, checkpoint, showing)), f"{checkpoint.label.name}.{benchmark}"
+    items = planner.items[benchmark]
+    return planner.add(STATES, name, spec, version=_version(STATES, showing), **checkpoint.weights, items=items)
+
+
+def _plan_baseline_states(
+    planner: Planner, checkpoint: PlannedCheckpoint, benchmark: str, showing: Showing, seed: int
+) -> Job:
+    """The same for any of a model's checkpoints."""
+    spec = BaselineStatesSpec(**_reading(planner, checkpoint, showing), seed=seed)
+    name, version = f"{checkpoint.label.model}.{benchmark}", _version(BASELINE_STATES, showing)
+    items = planner.items[benchmark]
+    return planner.add(BASELINE_STATES, name, spec, version=version, model=checkpoint.model, items=items)
+
+
+def _reading(planner: Planner, checkpoint: PlannedCheckpoint, showing: Showing) -> dict[str, Any]:
+    """The settings of `StatesSpec`."""
+    batches = {"batch_tokens": planner.study.inference.batch_tokens}
+    return hooked_loading(checkpoint.subject) | showing.model_dump() | batches
+
+
+def _version(step: Step, showing: Showing) -> str | None:
+    return f"{step.version}.{_SHUFFLING}" if showing.shuffles else None

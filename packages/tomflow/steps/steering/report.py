@@ -90,7 +90,7 @@ def _cautions(tables: Tables, alpha: float, names: Names) -> list[str]:
 
 def _unfounded_layers(tables: Tables, layer: int | str, names: Names) -> list[str]:
     """`layer` is the study's setting."""
-    lost = tables["layers"].filter(pl.col("level").is_null(), ~pl.col("found"), task=str(layer))
+    lost = tables["layers"].filter(pl.col("level").is_null(), ~pl.col("beats_control"), task=str(layer))
     ids = [name for name in lost["checkpoint"] if isinstance(layer, str) and name in tables["directions"]["checkpoint"]]
     note = "the probe that chose the layer is not shown to beat its control, so that choice may be chance."
     return [f"Steering {some(map(names.subject, ids))}: {note}"] if ids else []
