@@ -18,13 +18,13 @@ class Pushing(Settings):
     """Those to choose from. By default all, or ten that are spread evenly."""
     tokens: _Counts = Field([1])
     """How many of the prompt's last tokens are pushed. One of these is chosen too."""
-    strengths: Annotated[list[Annotated[float, Field(gt=0)]], DISTINCT] = Field([1.0, 2.0, 4.0], min_length=1)
+    strengths: Annotated[list[Annotated[float, Field(gt=0)]], DISTINCT] = Field([1.0, 2.0], min_length=1)
     """Likewise, as multiples of the distance between the two values' mean states."""
     stories: int = Field(100, ge=4)
     """The most that are used. Half give the direction, and half are held out."""
     choosing_stories: int = Field(16, ge=1)
     """How many of the first half every choice is tried on."""
-    random_directions: int = Field(8, ge=2)
+    random_directions: int = Field(20, ge=2)
     seed: int = Field(0, ge=0)
 
 

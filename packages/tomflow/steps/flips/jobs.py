@@ -19,6 +19,7 @@ from tomflow_benchmarks.probed import as_shown, labelled
 from tomflow_benchmarks.prompts import requests
 from tomflow_benchmarks.scoring import likeliest
 from tomflow_core.errors import TomflowError
+from tomflow_core.hashing import digest
 from tomflow_core.protocols import Progress
 from tomflow_core.records import Request
 from tomflow_core.tables import write_table
@@ -53,23 +54,33 @@ def flips(task: Task) -> None:
 
 
 def check(plan: Plan, job: Job) -> None:
-    """Of every task: the checks of jobs that read the same items are made only once."""
-    for own in (each for each in plan.of_kind(job.kind) if each.inputs == job.inputs):
-        spec, encoder = own.spec(FlipsSpec), encoder_of(plan, own)
-        if encoder.layers and (deepest := max(spec.pushing.layers or [1])) > encoder.layers:
-            raise TomflowError(f"`layers` has {deepest}, and the model has {encoder.layers} layers.")
-        split = split_of(plan.input(own, "items").directory, spec)
-        asked = [_request(each, spec) for story in (*split.fitted, *split.held_out) for each in story]
-        longest_request(encoder, asked)
-        if (shortest := min(encoder.candidates(each)[0].start for each in asked)) < (most := max(spec.pushing.tokens)):
-            raise TomflowError(f"`tokens` has {most}, and the shortest prompt has {shortest} tokens.")
+    """Of all the jobs with its model and items, since only the first of those is asked."""
+    alike = (
+        each for each in plan.of_kind(job.kind) if all(each.inputs[r] == job.inputs[r] for r in ("model", "items"))
+    )
+    for own in {digest(each.settings): each for each in alike}.values():
+        try:
+            _check(own.spec(FlipsSpec), encoder_of(plan, own), plan.input(own, "items").directory)
+        except TomflowError as error:
+            raise TomflowError(f"params.yaml: probing.steer_along.{own.spec(FlipsSpec).task}: {error}") from error
+
+
+def _check(spec: FlipsSpec, encoder: Encoder, items: Path) -> None:
+    if encoder.layers and (deepest := max(spec.pushing.layers or [1])) > encoder.layers:
+        raise TomflowError(f"`layers` has {deepest}, and the model has {encoder.layers} layers.")
+    split = split_of(items, spec)
+    asked = [_request(each, spec) for each in _flat([*split.fitted, *split.held_out])]
+    longest_request(encoder, asked)
+    if (shortest := min(encoder.candidates(each)[0].start for each in asked)) < (most := max(spec.pushing.tokens)):
+        raise TomflowError(f"`tokens` has {most}, and the shortest prompt has {shortest} tokens.")
 
 
 def split_of(folder: Path, spec: FlipsSpec) -> Split:
     shown = as_shown(read_items(folder), spec.asking.options, spec.asking.shuffles, spec.asking.seed)
     items = [shown[place] for place in labelled(shown, spec.label, spec.where)]
-    values, matching = two_values(items, spec.label, spec.pushing.values), benchmark_named(spec.source, spec.protocol)
-    stories = aimed_stories(items, spec.label, values, matching.matching, spec.pushing.seed)[: spec.pushing.stories]
+    values = two_values(items, spec.label, spec.pushing.values)
+    matching = benchmark_named(spec.source, spec.protocol).matching
+    stories = aimed_stories(items, spec.label, values, matching, spec.pushing.seed)[: spec.pushing.stories]
     split = Split(values, stories[::2], stories[1::2])
     for part, key in ((split.held_out, "stories"), (split.fitted[: spec.pushing.choosing_stories], "choosing_stories")):
         if absent := {0, 1} - {each.side for story in part for each in story}:

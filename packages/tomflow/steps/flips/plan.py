@@ -15,6 +15,7 @@ from tomflow_core.settings import NOT_HASHED
 
 
 class FlipsSpec(Loading):
+    task: Annotated[str, NOT_HASHED]
     label: str
     where: dict[str, list[str]]
     pushing: Pushing
@@ -52,6 +53,7 @@ def plan(planner: Planner) -> None:
                 **hooked_loading(checkpoint.subject),
                 **task.model_dump(include={"label", "where"}),
                 **entry.model_dump(include={"source", "protocol"}),
+                task=name,
                 pushing=Pushing(**along.model_dump(include=set(Pushing.model_fields))),
                 asking=asking,
                 batch_tokens=planner.study.inference.batch_tokens,

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+import torch
+
+from references import SHARING, architecture, load, logprob
+from tomflow_core.records import Request
+from tomflow_models.residuals import blocks
+from tomflow_models.transformers_backend import TransformersBackend
+
+STORY = "Sam puts the key in the box and leaves the room."
+ASKED = [
+    Request(request_id=who, mode="choice", prompt=f"{STORY} Where will {who} look?", candidates=[" box", " the jar"])
+    for who in ("he", "Kim")
+]
+
+
+@pytest.mark.parametrize(("name", "shared"), [("llama", True), ("llama", False), ("gemma3", True), ("gpt2", True)])
+def test_each_of_many_pushes_in_a_pass_equals_that_push_alone(name, shared, tiny, encoder, tmp_path):
+    kind, changes = SHARING[name]
+    checkpoint = architecture(tiny, tmp_path / "model", kind, **changes)
+    backend, model = TransformersBackend(checkpoint, encoder, 16), load(checkpoint)
+    backend._guard.refusal = None if shared else "this test says so"
+    spans, random = [span for request in ASKED for span in encoder.candidates(request)], np.random.default_rng(0)
+    pushes = [(layer, random.normal(size=(count, 32)).astype(np.float32)) for layer, count in ((1, 1), (1, 3), (2, 2))]
+
+    def alone(span, layer, vectors):
+        def push(_module, _inputs, output):
+            (output[0] if isinstance(output, tuple) else output)[0, span.start - len(vectors) : span.start] += vectors
+
+        with blocks(model)[layer - 1].register_forward_hook(push):
+            return logprob(model, span.ids, span.start)
+
+    expected = [[alone(span, layer, torch.tensor(vectors)) for span in spans] for layer, vectors in pushes]
+    assert np.ptp(expected, axis=0).min() > 0.02
+    np.testing.assert_allclose(backend.pushed_scores(spans, pushes), expected, atol=1e-3)
+
+    prompts = [span.ids[: span.start] for span in spans[::2]]
+    for ids, states in zip(prompts, backend.endings(prompts, 2), strict=True):
+        np.testing.assert_allclose(states[:, 1], backend.residuals(ids)[0], atol=1e-4)
+        np.testing.assert_allclose(states[:, 0], backend.residuals(ids[:-1])[0], atol=1e-4)
+    assert (backend.facts["sharing"] == "on") == shared

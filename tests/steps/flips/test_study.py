@@ -1,0 +1,87 @@
+"""Steering along a label, from the study file to the report."""
+
+from pathlib import Path
+
+import pytest
+
+import tomflow
+from small_studies import make, planned, write
+from studies import run_here
+from tomflow.runtime.preflight import preflight
+from tomflow_core.errors import TomflowError
+
+STUDY = """
+name: lamps
+models: {tiny: {source: tiny-random}}
+training:
+  lora: {rank: 8}
+  sft: {examples: all, epochs: 3, learning_rate: 1e-2}
+  arms: {taught: {data: taught.csv}}
+benchmarks: {lamps: {source: lamps.csv, options: text}}
+probing:
+  checkpoints: [tiny.base]
+  folds: 2
+  tasks: {lamp: {benchmark: lamps, label: lamp}}
+  steer_along:
+    lamp: {checkpoints: [tiny.base, tiny.taught.sft], choosing_stories: 6}
+tracking: {mlflow: false}
+"""
+
+
+def lamps(numbers):
+    rows = [f"{n},{n} is {lamp},Lit?,yes,no,{answer},{lamp}\n" for n in numbers for lamp, answer in LAMPS.items()]
+    return "cluster,story,question,option_a,option_b,answer,lamp\n" + "".join(rows)
+
+
+LAMPS = {"on": "yes", "off": "no"}
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.lengthy
+def test_the_direction_flips_a_model_that_was_taught_the_label_and_not_one_that_was_not():
+    write("params.yaml", STUDY)
+    write("taught.csv", lamps(range(101, 999, 28)))
+    write("lamps.csv", lamps(range(100, 999, 18)))
+    run_here(Path.cwd())
+    assert tomflow.load_results().flips.select("condition", "direction", "verdict", "n_held_out").rows() == [
+        ("tiny.base", "label", "label unused", 25),
+        ("tiny.base", "random", "label unused", 25),
+        ("tiny.taught.sft", "label", "flips", 25),
+        ("tiny.taught.sft", "random", "does not flip", 25),
+    ]
+    page = Path("results/report/index.html").read_text()
+    assert "that flips most answers: a share of" in page
+    assert "came from 25 stories and was tested on 25 others" in Path("results/tables/methods.tex").read_text()
+
+
+def plan_with(along, **task):
+    tasks = {"belief": {"benchmark": "who_saw", "label": "belief"} | task}
+    probing = {"folds": 2, "tasks": tasks, "steer_along": along}
+    return planned({"tom": {"data": "who_saw"}}, {"who_saw": {"stories": 8}}, {"sft": {"examples": 8}}, probing=probing)
+
+
+def test_it_adds_its_own_jobs_and_changes_no_other_that_loads_a_model():
+    before, after = (
+        {job.id: job.fingerprint for job in plan_with(along).jobs.values() if job.stage in ("train", "probe", "infer")}
+        for along in ({}, {"belief": {"checkpoints": ["tiny.tom.sft"], "values": [False, True]}})
+    )
+    assert [name for name in after if after[name] != before.get(name)] == ["tiny.tom.sft.seed0.belief.flips"]
+
+
+@pytest.mark.parametrize(
+    ("along", "task", "error"),
+    [
+        ({"beleif": {}}, {}, "steer_along.beleif, which is not one of its `tasks`"),
+        ({"belief": {}}, {"shuffled": True}, "whose labels are shuffled"),
+        ({"belief": {"checkpoints": ["tiny.tom.dpo"]}}, {}, "checkpoints has tiny.tom.dpo, which is none"),
+        ({"belief": {"layers": [3]}}, {}, "`layers` has 3, and the model has 2 layers"),
+        ({"belief": {"tokens": [999]}}, {}, "`tokens` has 999, and the shortest prompt has"),
+    ],
+)
+def test_bad_settings_are_refused_before_a_model_is_loaded(along, task, error):
+    with pytest.raises((TomflowError, ValueError), match=error):
+        preflight(make(plan_with(along, **task), "model", "items", "examples", "requests", "overlap"))
