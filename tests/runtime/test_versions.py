@@ -84,6 +84,7 @@ OUTPUTS = {
     "vignettes": "69773d1b4ff4",
 }
 SWEPT = {"trial": "a9413aa252ad", "trial_start": "e53d8c04279f", "choice": "c91f5376b581"}
+MECHANISMS = {"patching": "a2c7dc011bd1", "switching": "cffab6a8dd83"}
 PLANNED = "50d992cd9b87"
 
 
@@ -132,13 +133,24 @@ def test_the_fingerprint_of_every_costly_step_is_pinned(tmp_path):
     for job in _costly(_plan(tmp_path, {})):
         found[job.kind][job.name] = job.fingerprint
     assert {kind: digest(jobs)[:12] for kind, jobs in found.items()} == FINGERPRINTS
-    assert {kind for kind, step in all_steps().items() if step.version} == {*FINGERPRINTS, *SWEPT, "download"}
+    assert {kind for kind, step in all_steps().items() if step.version} == {
+        *FINGERPRINTS,
+        *SWEPT,
+        *MECHANISMS,
+        "download",
+    }
 
 
 def test_the_fingerprints_of_a_sweep_are_pinned(tmp_path):
     """Its outputs are compared with plain transformers in test_planted_best.py."""
     plan = _plan(tmp_path, {"training.sweep": {"sft": {"epochs": [1, 2]}, "dpo": {"beta": [0.1, 0.3]}}})
     assert {kind: digest([job.fingerprint for job in plan.of_kind(kind)])[:12] for kind in SWEPT} == SWEPT
+
+
+def test_the_fingerprints_of_mechanisms_are_pinned(tmp_path):
+    """test_cases.py pins what they run, and test_patching.py compares their outputs with plain transformers."""
+    plan = _plan(tmp_path, {"benchmarks.who_saw": {"stories": 4}, "mechanisms": {"benchmarks": ["who_saw"]}})
+    assert {kind: digest([job.fingerprint for job in plan.of_kind(kind)])[:12] for kind in MECHANISMS} == MECHANISMS
 
 
 def test_no_output_changes_under_its_version(tmp_path):

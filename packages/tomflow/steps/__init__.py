@@ -11,6 +11,7 @@ FEATURES = (
     "flips",
     "steering",
     "indicators",
+    "mechanisms",
     "infer",
     "grade",
     "people",

@@ -10,6 +10,7 @@ from tomflow.study.claims import Analysis
 from tomflow.study.entries import BenchmarkEntry, Writer
 from tomflow.study.grading import EMBEDDER, ENTAILER, JUDGE, LEARNED, Grading
 from tomflow.study.languages import handed_down, language_objections
+from tomflow.study.mechanisms import Mechanisms
 from tomflow.study.names import DisplayNames
 from tomflow.study.probing import Probing
 from tomflow.study.subjects import Subject
@@ -48,6 +49,7 @@ class Study(Settings):
     inference: InferenceSettings = Field(default_factory=InferenceSettings)
     grading: Grading = Field(default_factory=Grading)
     probing: Probing | None = None
+    mechanisms: Annotated[Mechanisms | None, ADDED] = None
     stats: Analysis = Field(default_factory=Analysis)
     names: Annotated[DisplayNames, ADDED] = Field(default_factory=DisplayNames)
     """For readers. Only the report depends on them."""

@@ -49,6 +49,8 @@ def _references(study: Study) -> Iterator[tuple[str, str | None, str]]:
     if indicators := study.probing and study.probing.indicators:
         yield from each("probing.indicators.benchmarks", indicators.benchmarks, "benchmarks")
         yield "probing.indicators.reference", indicators.reference, "models"
+    if study.mechanisms:
+        yield from each("mechanisms.benchmarks", study.mechanisms.benchmarks, "benchmarks")
     if training := study.training:
         yield from each("training.curves", training.curves or [], "benchmarks")
         yield from each("training.allow_overlap", training.allow_overlap, "arms")
@@ -86,6 +88,7 @@ def _probing_objections(study: Study) -> Iterator[str]:
 def _story_objections(study: Study) -> Iterator[str]:
     probing, tested = study.probing, {model.source for model in study.models.values()}
     early = {entry.rewrites for entry in study.benchmarks.values()}
+    early |= set(study.mechanisms.benchmarks if study.mechanisms else ())
     if probing:
         early |= {task.benchmark for task in probing.tasks.values()}
         early |= {probing.steering.vignettes} if probing.steering else set()
