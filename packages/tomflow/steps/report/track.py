@@ -30,7 +30,7 @@ from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_table
 from tomflow_models.settings import Instructed
 from tomflow_report.findings_run import TABLES, FindingsRun, findings_run
-from tomflow_report.runs import ITEMS_TAG, CheckpointRun, TrackingError, without_withheld
+from tomflow_report.runs import ITEMS_TAG, CheckpointRun, Registered, TrackingError, without_withheld
 from tomflow_train.curves import live_curves
 
 _SECONDS_BETWEEN_LOOKS = 3
@@ -46,8 +46,6 @@ def track(plan: Plan, say: Callable[[str], None]) -> None:
 
 def sync_study(plan: Plan, say: Callable[[str], None]) -> None:
     """Sync a finished study."""
-    from tomflow.steps.report.registering import registered  # It imports transformers, which `watch` can do without.
-
     mlflow_store.follow_the_folder()
     estimates, page = plan.of_kind("estimates")[0], read_manifest(plan.page.directory)
     tables = {name: read_table(estimates.directory / f"{name}.parquet") for name in TABLES}
@@ -56,7 +54,7 @@ def sync_study(plan: Plan, say: Callable[[str], None]) -> None:
     notes |= {ITEMS_TAG + job.name: job.fingerprint for job in plan.inputs(plan.page, "tests").values()}
     runs = []
     for label in labels_of(plan):
-        run, model = _run(plan, label), registered(plan, label, say)
+        run, model = _run(plan, label), _registered(plan, label, say)
         runs.append(replace(run, scores=scores.filter(checkpoint=run.name), notes=notes | run.notes, registered=model))
     # The page holds only numbers. The item browser is another job's result, and stays out.
     shown = (
@@ -97,18 +95,24 @@ def watch(plan: Plan) -> None:
 
 def _register_the_finished(plan: Plan) -> None:
     """For a run that ends before the report, such as `snakemake train`."""
-    from tomflow.steps.report.registering import registered
-
     runs = []
     for label in labels_of(plan):
         with suppress(TomflowError, OSError):  # It has not begun.
             if label.is_final and label.arm and (run := _run(plan, label)).status == "FINISHED":
-                runs.append(replace(run, registered=registered(plan, label, print)))
+                runs.append(replace(run, registered=_registered(plan, label, print)))
     try:
         if runs:
             _sync(plan, runs)
     except TrackingError as error:
         print(error, flush=True)
+
+
+def _registered(plan: Plan, label: Label, say: Callable[[str], None]) -> Registered | None:
+    if not label.arm:
+        return None
+    from tomflow.steps.report.registering import registered  # It imports transformers, which takes seconds.
+
+    return registered(plan, label, say)
 
 
 def _sync(plan: Plan, runs: list[CheckpointRun], findings: FindingsRun | None = None) -> None:
