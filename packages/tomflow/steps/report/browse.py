@@ -9,10 +9,10 @@ from tomflow.runtime.task import Task
 from tomflow.steps.grade.exams import exams_of, verdicts_of
 from tomflow.steps.grade.specs import VerdictsFacts
 from tomflow.steps.report.plan import BrowserSpec
+from tomflow.steps.stats.corrected import judged_and_rated
 from tomflow.steps.stats.scores import averaged
 from tomflow_benchmarks.exam import Exam
-from tomflow_core.metric_columns import WHOEVER_SCORED, metric_as
-from tomflow_core.metrics import CORRECTED, PEOPLE
+from tomflow_core.metrics import PEOPLE
 from tomflow_core.tables import read_table
 from tomflow_report.browser import Listed, Replier, Replies, render_browser
 from tomflow_report.names import Names
@@ -53,7 +53,5 @@ def _further(verdicts: pl.DataFrame, exams: list[Exam]) -> Iterator[pl.DataFrame
         if average := exam.benchmark.average:
             rows = averaged(verdicts.filter(benchmark=exam.name, descriptive=False), exam.items, average)
             yield from [] if rows is None else [rows]
-    if len(rated := verdicts.filter(grader=PEOPLE).select("benchmark", measure=WHOEVER_SCORED).unique()):
-        judged = verdicts.filter(~pl.col("grader").is_in(["", PEOPLE])).with_columns(measure=WHOEVER_SCORED)
-        corrected = judged.join(rated, on=["benchmark", "measure"], how="semi", maintain_order="left")
-        yield corrected.with_columns(metric_as(lambda metric: metric.but(scorer=CORRECTED)))
+    if PEOPLE in verdicts["grader"]:
+        yield judged_and_rated(verdicts)

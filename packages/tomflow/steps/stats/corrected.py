@@ -27,19 +27,25 @@ def sheet_order(items: Sequence[Item], seed: int) -> list[str]:
     return [story[0].cluster for story in shuffled_stories(items, f"sheet {seed}")]
 
 
+def judged_and_rated(verdicts: pl.DataFrame) -> pl.DataFrame:
+    """A judge's verdicts on each `measure` that people scored too, under the name of the corrected metric."""
+    named = verdicts.filter(pl.col("grader") != "").with_columns(measure=WHOEVER_SCORED)
+    judged, people = named.filter(pl.col("grader") != PEOPLE), named.filter(grader=PEOPLE)
+    both = judged.join(people, on=["benchmark", "measure"], how="semi", maintain_order="left")
+    return both.with_columns(metric=metric_as(lambda metric: metric.but(scorer=CORRECTED)))
+
+
 def with_corrected(verdicts: pl.DataFrame, items: Sequence[Item], grouping: Grouping) -> pl.DataFrame:
     """For one benchmark. Each judged verdict of a metric that people scored is repeated, with theirs as `rated`.
 
     Any guess at a score leaves the correction valid, so a reply that the judge could not score gets the judge's mean.
     """
-    named = verdicts.filter(pl.col("grader") != "").with_columns(measure=WHOEVER_SCORED)
-    people = named.filter(grader=PEOPLE).select(*_REPLY, rated="score")
-    judged = named.filter(pl.col("grader") != PEOPLE, pl.col("measure").is_in(people["measure"].unique().to_list()))
+    people = verdicts.filter(grader=PEOPLE).with_columns(measure=WHOEVER_SCORED).select(*_REPLY, rated="score")
+    judged = judged_and_rated(verdicts)
     drawn = pl.col("item_id").is_in(_sample(set(people["item_id"]), set(judged["item_id"]), items, grouping))
     skipped = pl.col("rated").filter(drawn).is_null().mean().over("checkpoint", "measure")
     corrected = judged.join(people, on=_REPLY, how="left", validate="m:1", maintain_order="left").with_columns(
         *(pl.lit(None, pl.Float64).alias(name) for name in _OF_HABITS),
-        metric=metric_as(lambda metric: metric.but(scorer=CORRECTED)),
         score=pl.coalesce("score", pl.col("score").mean().over("checkpoint", "measure"), 0.0),
         rated=pl.when(skipped <= _MOST_SKIPPED).then("rated").fill_null(float("nan")),
         grader=pl.lit(PEOPLE),
