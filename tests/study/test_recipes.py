@@ -100,8 +100,11 @@ def test_an_arm_that_is_trained_otherwise_than_its_control_is_said_to_be():
         "from that, as well as from their data."
     ]
     contrast = {"arm": "a", "against": "b", "benchmark": "belief_basics", "expect": "increase", "same_source": True}
-    claimed = plan_of({"settings": settings}, {"claims": {"c": {"says": "So.", "contrasts": [contrast]}}})
+    claimed = plan_of(
+        {"settings": settings, "examples": 6}, {"claims": {"c": {"says": "So.", "contrasts": [contrast]}}}
+    )
     assert "The arm a is trained differently from b" in unmatched_notes(claimed.study)[0]
+    assert "SFT's number of examples is 8 instead of 6" in unmatched_notes(claimed.study, str.upper)[0]
     assert not unmatched_notes(plan_of({"settings": settings}).study)
     assert not unmatched_notes(plan_of({"settings": {"sft": {"epochs": 2}}, "dpo": False}, {"control": "a"}).study)
 

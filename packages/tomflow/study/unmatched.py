@@ -10,18 +10,37 @@ from tomflow.study.recipes import Recipe, changes
 from tomflow.study.schema import Study
 from tomflow.study.training import Training
 
+_WORDS = {
+    "examples": "number of examples",
+    "tokens": "number of tokens",
+    "epochs": "number of epochs",
+    "accumulation": "number of batches in a step",
+    "warmup_steps": "number of warm-up steps",
+    "max_length": "limit on an example's tokens",
+    "max_tokens": "limit on a reply's tokens",
+    "group_size": "number of a story's examples in a batch",
+    "samples": "number of replies to a prompt",
+    "kl": "weight of the KL divergence",
+    "neftune": "NEFTune noise",
+    "supervise": "supervised text",
+    "targets": "choice of layers",
+    "held_out": "held-out set",
+    "every": "interval",
+}
+"""For the settings whose names do not read as words."""
 
-def unmatched_notes(study: Study, called: Callable[[str], str] = str) -> list[str]:
+
+def unmatched_notes(study: Study, called: Callable[[str], str] | None = None) -> list[str]:
     """One for each arm that others are compared with, and each way in which they differ from it.
 
-    `called` gives an arm's name for readers.
+    `called` gives an arm's name for readers, who also get the settings in words and not as keys.
     """
     if not (training := study.training):
         return []
     alike = defaultdict[tuple[str, str], list[str]](list)
     for arm, other in _compared(study, training):
         if found := differences(training, arm, other, called):
-            alike[called(other), "; ".join(found)].append(called(arm))
+            alike[(called or str)(other), "; ".join(found)].append((called or str)(arm))
     return [
         f"The arm{'s' * (len(arms) > 1)} {', '.join(arms)} {'are' if len(arms) > 1 else 'is'} trained differently from "
         f"{other}: {found}. So a difference in their scores may come from that, as well as from their data."
@@ -41,16 +60,17 @@ def rounding_notes(study: Study) -> list[str]:
     ]
 
 
-def differences(training: Training, arm: str, other: str, called: Callable[[str], str] = str) -> list[str]:
+def differences(training: Training, arm: str, other: str, called: Callable[[str], str] | None = None) -> list[str]:
     """In words. A stage that only one of them gets counts only if a stage that both get continues it."""
     ours, theirs = _as_sized(training, arm), _as_sized(training, other)
-    arm, other = called(arm), called(other)
     found = [
-        f"{key} is {_spelled(key, one)} instead of {_spelled(key, two)}"
+        f"{_in_words(key) if called else key} is {_spelled(key, one)} instead of {_spelled(key, two)}"
         for key, one, two in changes(ours, theirs)
         if key not in {f"{stage}.checkpoints" for stage in ours.stages}  # They change no weight.
         and key not in {*training.swept(arm), *training.swept(other)}  # The sweep's own report compares these.
     ]
+    if called:
+        arm, other = called(arm), called(other)
     if bool(ours.sft) != bool(theirs.sft):
         found.append(f"only {arm if ours.sft else other} begins with SFT")
     elif not ours.stages.keys() & theirs.stages.keys():
@@ -86,6 +106,12 @@ def _as_sized(training: Training, name: str) -> Recipe:
 
 def _first(recipe: Recipe) -> str:
     return next(iter(recipe.stages)).upper()
+
+
+def _in_words(key: str) -> str:
+    part, *path = key.split(".")
+    setting = " ".join(_WORDS.get(name, name.replace("_", " ")) for name in path)
+    return f"{'LoRA' if part == 'lora' else part.upper()}'s {setting}" if path else f"the {part}"
 
 
 def _spelled(key: str, value: Any) -> str:
