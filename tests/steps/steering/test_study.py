@@ -169,7 +169,8 @@ def test_other_probe_settings_or_another_lexicon_run_no_model(folder, tmp_path):
     (copy / "words.csv").write_text("word,valence\nthe,1\n")
     edit(copy, {"probing.penalty": 1, "probing.tasks.answer.label": "type", "probing.steering.lexicon": "words.csv"})
     with chdir(copy):
-        assert {job.kind for job in load_plan().pending()} == {"probes", "lexicon", "estimates", "item_scores", "page"}
+        kinds = {job.kind for job in load_plan().pending()}
+    assert kinds == {"probes", "baselines", "lexicon", "estimates", "item_scores", "page"}
 
 
 @pytest.mark.parametrize(
