@@ -163,3 +163,32 @@ class GrpoSettings(StageSettings):
         if self.engine == "vllm" and not 0.01 <= self.temperature <= 2:
             raise ValueError("has a `temperature` at which vLLM does not sample. Use one from 0.01 to 2.")
         return self
+
+
+class ScratchSettings(Settings):
+    """The shape of a model that is made from nothing, and how it learns."""
+
+    layers: int = Field(3, ge=1, le=24)
+    width: int = Field(64, ge=2, le=1024)
+    heads: int = Field(4, ge=1)
+    learning_rate: float = Field(3e-3, gt=0)
+    batch_size: int = Field(16, ge=1, le=1024)
+    """Stories in one step, each with all its questions."""
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.width % (2 * self.heads):
+            raise ValueError(f"has a `width` of {self.width}, which must be a multiple of twice its {self.heads} `heads`.")
+        return self
+
+    @property
+    def shape(self) -> dict[str, int]:
+        """In the words of a Llama's config.json."""
+        return {
+            "hidden_size": self.width,
+            "intermediate_size": 2 * self.width,
+            "num_hidden_layers": self.layers,
+            "num_attention_heads": self.heads,
+            "num_key_value_heads": self.heads,
+        }
