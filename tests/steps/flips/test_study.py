@@ -20,6 +20,7 @@ training:
 benchmarks: {lamps: {source: lamps.csv, options: text}}
 probing:
   checkpoints: [tiny.base]
+  baselines: false
   folds: 2
   tasks: {lamp: {benchmark: lamps, label: lamp}}
   steer_along:
