@@ -15,6 +15,7 @@ from tomflow_core.store import hash_files
 from tomflow_models.encoding import Encoder
 from tomflow_models.engine import LocalEngine
 from tomflow_models.settings import InferenceSettings, Weights
+from tomflow_stats.trends import trend
 from tomflow_train.curves import live_curves
 from tomflow_train.loop import train
 from tomflow_train.replies import Replies
@@ -54,6 +55,7 @@ def test_the_reward_rises_only_if_the_weights_move(guessing, tmp_path):
     assert learning["reward"][0] == control["reward"][0]
     assert learning["reward"].tail(4).mean() > 2.3  # One answer to both riddles would get 1.
     assert control["reward"].tail(4).mean() < 1.5
+    assert [trend(each["reward"], 0.95).verdict for each in (learning, control)] == ["rose", "unclear"]
     assert learning["kl"][-1] > 0.01 > control["kl"].max()
     assert learning["no_spread"].max() > control["no_spread"].max() == 0
     assert live_curves(tmp_path / "on/state").equals(learning)

@@ -93,6 +93,10 @@ def test_grpo_is_compared_with_what_it_started_from_and_tracked(tiny_study):
         ("tuned", "smol.base"),
         ("tuned", "smol.tuned.sft"),
     }
+    training = tomflow.load_results(tiny_study).training.drop_nulls("reward_verdict")
+    assert set(training["checkpoint"]) == {"smol.tuned.grpo.seed0", "smol.pure.grpo.seed0"}
+    rewards = pl.read_parquet(one(tiny_study, "results/train/smol.pure.seed0.grpo/*/curves.parquet"))["reward"]
+    assert training.filter(checkpoint="smol.pure.grpo.seed0")["first_reward"].item() == pytest.approx(rewards[0])
     assert "adapter" in manifest(tiny_study, "smol.tuned.seed0.grpo")["inputs"]
     assert "adapter" not in manifest(tiny_study, "smol.pure.seed0.grpo")["inputs"]
     client = MlflowClient(f"sqlite:///{tiny_study}/mlflow.db")

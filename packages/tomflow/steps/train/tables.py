@@ -1,16 +1,25 @@
-"""Each training's examples, tokens and steps."""
+"""Each training's examples, tokens and steps, and how GRPO's reward changed."""
 
 import polars as pl
 
 from tomflow.runtime.features import Table
+from tomflow.runtime.graph import Job
 from tomflow.runtime.task import Task
 from tomflow.steps.stats.evidence import Evidence
-from tomflow.steps.train.plan import TrainingFacts, trainings
-from tomflow_report.cells import CHECKPOINT, plain
-from tomflow_stats.comparison import columns
+from tomflow.steps.train.plan import GRPO, TrainingFacts, trainings
+from tomflow_core.tables import read_table
+from tomflow_report.cells import CHECKPOINT, plain, rounded, with_interval
+from tomflow_stats.comparison import Row, columns, with_intervals
+from tomflow_stats.trends import trend
 
 _COUNTS = ("given", "trained", "held_out", "tokens", "answer_tokens", "steps")
-_SCHEMA = columns(pl.String, "checkpoint") | columns(pl.Int64, " ".join(f"n_{name}" for name in _COUNTS) + " step")
+_SCHEMA = (
+    columns(pl.String, "checkpoint")
+    | columns(pl.Int64, " ".join(f"n_{name}" for name in _COUNTS) + " step")
+    | columns(pl.Float64, "first_reward last_reward")
+    | with_intervals("reward_change")
+    | columns(pl.String, "reward_verdict")
+)
 TABLES = (
     Table(
         "training",
@@ -24,6 +33,9 @@ TABLES = (
             "Of answers": plain("n_answer_tokens"),
             "Steps": plain("n_steps"),
             "Step kept": plain("step"),
+            "First reward": rounded("first_reward"),
+            "Change in reward": with_interval("reward_change", "reward_change_"),
+            "The reward": plain("reward_verdict"),
         },
     ),
 )
@@ -33,5 +45,19 @@ def tables(task: Task, evidence: Evidence) -> dict[str, pl.DataFrame]:
     rows = []
     for name, job in trainings(task.graph, evidence.spec.checkpoints).items():
         facts = job.facts(TrainingFacts)
-        rows.append((name, *(getattr(facts, count) for count in _COUNTS), facts.last_kept))
-    return {"training": pl.DataFrame(rows, schema=_SCHEMA, orient="row")}
+        counts = {f"n_{count}": getattr(facts, count) for count in _COUNTS}
+        reward = _reward(job, evidence.stats.confidence) if job.kind == GRPO.kind else {}
+        rows.append({"checkpoint": name, "step": facts.last_kept} | counts | reward)
+    return {"training": pl.DataFrame(rows, schema=_SCHEMA)}
+
+
+def _reward(job: Job, confidence: float) -> Row:
+    found = trend(read_table(job.directory / "curves.parquet")["reward"].to_numpy(), confidence)
+    return {
+        "first_reward": found.first,
+        "last_reward": found.last,
+        "reward_change": found.change,
+        "reward_change_ci_low": found.ci_low,
+        "reward_change_ci_high": found.ci_high,
+        "reward_verdict": found.verdict,
+    }
