@@ -38,7 +38,7 @@ class Settings(BaseModel):
             value = _hashed(getattr(self, name), added)
             default = ADDED in field.metadata and value == _hashed(field.get_default(call_default_factory=True), added)
             if NOT_HASHED not in field.metadata and (added or not default):
-                values[name] = value
+                values[field.alias or name] = value
         return values
 
 

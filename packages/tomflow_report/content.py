@@ -71,6 +71,8 @@ class Notes:
     cautions: Sequence[str] = ()
     foremost: Sequence[str] = ()
     """Cautions that come before all others."""
+    leading: Sequence[str] = ()
+    """Sentences that open the headline."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Section:
     title: str | None = None
     """With one, it has a heading and a link."""
     anchor: str = ""
-    after: Literal["effects", "scores", "training"] = "scores"
+    after: Literal["findings", "effects", "scores", "training"] = "scores"
     """The last is a part of the methods."""
     values: Mapping[str, object] = field(default_factory=dict)
     """What its template has beside `study`, `tables`, `level`, `stats` and `drawings`."""

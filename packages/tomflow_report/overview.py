@@ -42,10 +42,11 @@ def overview_of(content: Content, notes: Sequence[Notes]) -> Overview:
         Fold(f"{counted(len(habits), 'score')} clearly moved, but a habit of answering may explain it", habits),
     ]
     warnings, asides = _cautions(content, notes)
+    leading = [sentence for each in notes for sentence in each.leading]
     return Overview(
         name=content.name,
         done=what_was_done(content),
-        headline=_headline(content, claims, len(held), explored),
+        headline=" ".join([*leading, _headline(content, claims, len(held), explored)]),
         claims=_verdicts(claims, content),
         effects=held[:room],
         others=[*nulls, *scores[:most], *features],

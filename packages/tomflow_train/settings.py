@@ -179,7 +179,9 @@ class ScratchSettings(Settings):
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
         if self.width % (2 * self.heads):
-            raise ValueError(f"has a `width` of {self.width}, which must be a multiple of twice its {self.heads} `heads`.")
+            raise ValueError(
+                f"has a `width` of {self.width}, which must be a multiple of twice its {self.heads} `heads`."
+            )
         return self
 
     @property

@@ -1,6 +1,7 @@
 """What a folder of steps/ declares, and finding those declarations."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -62,6 +63,8 @@ class Table:
     text: "Columns"
     numbers: "Columns"
     """How the report and LaTeX show it."""
+    words: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """All that a column of verdicts can hold, by column. A validation that expects another word is refused."""
 
 
 def function_named(name: str) -> Any:

@@ -17,5 +17,6 @@ FEATURES = (
     "people",
     "stats",
     "report",
+    "validation",
 )
-"""In the order of planning: each may read the jobs of those before it."""
+"""In the order of planning: each may read the jobs of those before it. The last reads all their tables."""

@@ -15,6 +15,7 @@ from tomflow.study.names import DisplayNames
 from tomflow.study.probing import Probing
 from tomflow.study.subjects import Subject
 from tomflow.study.training import Training
+from tomflow.study.validation import Check
 from tomflow_benchmarks.benchmark import default_asking
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.python_file import PythonFile, is_python
@@ -51,6 +52,7 @@ class Study(Settings):
     probing: Probing | None = None
     mechanisms: Annotated[Mechanisms | None, ADDED] = None
     stats: Analysis = Field(default_factory=Analysis)
+    validation: Annotated[dict[Name, Check], ADDED] = Field(default_factory=dict)
     names: Annotated[DisplayNames, ADDED] = Field(default_factory=DisplayNames)
     """For readers. Only the report depends on them."""
     local: Annotated[Local, NOT_HASHED] = Field(default_factory=Local)

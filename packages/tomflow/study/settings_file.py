@@ -129,4 +129,5 @@ def _settings_at(model: type[BaseModel], location: list[int | str]) -> list[str]
             next(parts, None)  # The entry's name or number.
         kinds = (annotation, *get_args(annotation))
         model = next(kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel))
-    return sorted(model.model_fields, key=lambda name: not model.model_fields[name].is_required())
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    return sorted(fields, key=lambda name: not fields[name].is_required())

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import get_args
+from typing import Annotated, get_args
 
 from pydantic import Field
 
@@ -16,10 +16,11 @@ from tomflow.study.design import controls_of, seen_by
 from tomflow.study.model_pairs import manner_of, model_pairs, shared_modes
 from tomflow.study.probing import Probing
 from tomflow.study.schema import Study
+from tomflow.study.validation import Check
 from tomflow_benchmarks.settings import BenchmarkSettings
 from tomflow_core.manners import Manner, differing
 from tomflow_core.records import Grader
-from tomflow_core.settings import Settings
+from tomflow_core.settings import ADDED, Settings
 from tomflow_models.settings import ModelSettings
 
 
@@ -64,6 +65,7 @@ class EstimatesSpec(Settings):
     min_agreement: float
     models: dict[str, ModelDesign]
     probing: Probing | None
+    validation: Annotated[dict[str, Check], ADDED] = Field(default_factory=dict)
 
 
 class ItemScoresSpec(Settings):
@@ -123,6 +125,7 @@ def plan(planner: Planner) -> None:
         min_agreement=study.grading.min_agreement,
         models={name: _model_design(planner.study, name) for name in study.models},
         probing=study.probing,
+        validation=study.validation,
     )
     version = source_version(ESTIMATES.module, *module_names("tables"))
     _plan_item_scores(planner, planner.add(ESTIMATES, "study", spec, version=version, **planner.results()))

@@ -1,6 +1,7 @@
 """The tables of scores, effects and claims."""
 
 from collections.abc import Mapping
+from typing import get_args
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from tomflow.runtime.task import Task
 from tomflow.steps.stats import beliefs, claims, effects, formats, gathering, references, reliability
 from tomflow.steps.stats.evidence import Evidence
 from tomflow.steps.train.plan import TrainingFacts, trainings
+from tomflow_core.findings import FormatChange, Moved
 from tomflow_report.cells import (
     ABILITY_AND_HABIT,
     CHECKPOINT,
@@ -26,6 +28,7 @@ from tomflow_report.cells import (
 )
 from tomflow_report.formatting import estimate
 from tomflow_report.verdicts import with_statements
+from tomflow_stats.claims import Outcome
 from tomflow_stats.comparison import columns
 
 
@@ -71,6 +74,7 @@ TABLES = (
             "Equivalence p": p_of("p_equivalence"),
             **SIZES,
         },
+        words={"moved": tuple(Moved)},
     ),
     Table(
         "claims",
@@ -90,6 +94,7 @@ TABLES = (
             "Holm p, within": p_of("p_within_adjusted"),
             "Holm p, beyond": p_of("p_beyond_adjusted"),
         },
+        words={"verdict": get_args(Outcome), "outcome": get_args(Outcome), "moved": tuple(Moved)},
     ),
     Table(
         "interactions",
@@ -117,6 +122,7 @@ TABLES = (
             "Unread": rounded("unread", signed=True),
             "Words": _words,
         },
+        words={"reading": tuple(FormatChange)},
     ),
     Table(
         "curves",
