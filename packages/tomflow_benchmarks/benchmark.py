@@ -1,12 +1,12 @@
 """What a benchmark module declares, and the choice of items from it."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from tomflow_benchmarks.pairs import Matching
-from tomflow_benchmarks.settings import Asking, OptionStyle, Selection
+from tomflow_benchmarks.settings import Asking, OptionStyle, Selection, Tags
 from tomflow_core.errors import TomflowError, suggest
 from tomflow_core.records import Grader, Item, ItemSet, Method, Verdict
 from tomflow_data.sampling import shuffled_stories, stratified_sets
@@ -179,13 +179,29 @@ def default_asking(benchmark: Benchmark, given: Mapping[str, Any]) -> dict[str, 
     return defaults
 
 
-def select(items: Sequence[Item], selection: Selection) -> list[Item]:
-    for tag, values in (*selection.where.items(), *selection.without.items()):
+def tagged(items: Sequence[Item], source: str, where: Tags, without: Tags) -> list[Item]:
+    """Those that have all the tags of `where`, and none of `without`."""
+    _require_tags(items, source, where, without)
+    if kept := [item for item in items if all(_has(item, where)) and not any(_has(item, without))]:
+        return kept
+    raise TomflowError(f"`where` and `without` leave no item of {source}.")
+
+
+def _has(item: Item, tags: Tags) -> Iterator[bool]:
+    return (item.tags.get(tag) in values for tag, values in tags.items())
+
+
+def _require_tags(items: Sequence[Item], source: str, where: Tags, without: Tags) -> None:
+    for tag, values in (*where.items(), *without.items()):
         present = tag_values(items, tag)
         for value in values:
             if value not in present:
-                raise TomflowError(f'No item of {selection.source} has {tag} "{value}". {suggest(value, present)}')
-    kept = [item for item in items if all(item.tags.get(tag) in values for tag, values in selection.where.items())]
+                raise TomflowError(f'No item of {source} has {tag} "{value}". {suggest(value, present)}')
+
+
+def select(items: Sequence[Item], selection: Selection) -> list[Item]:
+    _require_tags(items, selection.source, selection.where, selection.without)
+    kept = [item for item in items if all(_has(item, selection.where))]
     if selection.sets:
         if len(sets := tag_values(kept, "set")) < selection.sets:
             raise TomflowError(
@@ -202,7 +218,7 @@ def select(items: Sequence[Item], selection: Selection) -> list[Item]:
         item.item_id
         for story in stories[: selection.stories]
         for item in story
-        if not any(item.tags.get(tag) in values for tag, values in selection.without.items())
+        if not any(_has(item, selection.without))
     }
     if not chosen:
         raise TomflowError(f"`without` leaves no item of {selection.source}.")

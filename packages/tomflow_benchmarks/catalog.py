@@ -40,6 +40,8 @@ _BY_TITLE = {
     "ToMStories-open": tomstories.OPEN,
     "Who Saw": generated.WHO_SAW,
     "Who Saw Reworded": generated.WHO_SAW_REWORDED,
+    "Playroom": generated.PLAYROOM,
+    "Playroom with Naps": generated.PLAYROOM_NAPS,
     "Belief Basics": generated.BELIEF_BASICS,
     "Belief Stories": generated.BELIEF_STORIES,
     "False Belief": generated.FALSE_BELIEF,

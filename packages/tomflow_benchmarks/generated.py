@@ -7,7 +7,16 @@ from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.pairs import alike, by_belief
 from tomflow_core.records import Item, ItemSet
 from tomflow_data.sources import generated
-from tomflow_synth import belief_basics, belief_dialogues, belief_stories, deduction, false_belief, implicature, who_saw
+from tomflow_synth import (
+    belief_basics,
+    belief_dialogues,
+    belief_stories,
+    deduction,
+    false_belief,
+    implicature,
+    playroom,
+    who_saw,
+)
 
 
 def _by_access(item: Item) -> tuple[bool, Hashable] | None:
@@ -28,6 +37,16 @@ WHO_SAW = Benchmark(
 WHO_SAW_REWORDED = replace(
     WHO_SAW, variant="reworded", load=lambda _: ItemSet(who_saw.generate(1000, "test", "reworded"))
 )
+PLAYROOM = Benchmark(
+    generated("playroom"),
+    version=1,
+    load=lambda _: ItemSet(playroom.generate(1000, "test")),
+    options="text",
+    breakdowns=("kind", "belief"),
+    matching=by_belief(),
+    skeleton=lambda item: f"plot{item.tags['skeleton']}",
+)
+PLAYROOM_NAPS = replace(PLAYROOM, variant="naps", load=lambda _: ItemSet(playroom.generate(1000, "test", "naps")))
 BELIEF_BASICS = Benchmark(
     generated("belief_basics"),
     version=1,

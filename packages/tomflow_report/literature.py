@@ -27,6 +27,13 @@ METHODS = {
         2019,
         "International Conference on Learning Representations",
     ),
+    "muon": other(
+        "jordan2024muon",
+        "Jordan, Keller; Jin, Yuchen; Boza, Vlado; You, Jiacheng; Cesista, Franz; Newhouse, Laker; Bernstein, Jeremy",
+        "Muon: An optimizer for hidden layers in neural networks",
+        2024,
+        "https://kellerjordan.github.io/posts/muon/",
+    ),
     "neftune": preprint(
         "jain2023neftune",
         "Jain, Neel; Chiang, Ping-yeh; Wen, Yuxin; Kirchenbauer, John; Chu, Hong-Min; Somepalli, Gowthami; "

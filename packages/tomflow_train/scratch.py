@@ -24,7 +24,6 @@ from tomflow_train.muon import Muon
 from tomflow_train.settings import ScratchSettings
 from tomflow_train.word_tokenizer import BEGIN, END, save_tokenizer
 
-CONTEXT = 4096
 _SPREAD = 0.08
 """Of the first weights. The usual 0.02 is for layers that are many times as wide."""
 _WARMUP_STEPS, _COOLING_SHARE = 20, 0.3
@@ -48,7 +47,7 @@ def teach(
     keep_freed_memory()
     torch.manual_seed(settings.seed)
     special = {"bos_token_id": BEGIN, "eos_token_id": END, "vocab_size": tokenizer.get_vocab_size()}
-    config = settings.shape | special | {"max_position_embeddings": CONTEXT, "initializer_range": _SPREAD}
+    config = settings.config | special | {"initializer_range": _SPREAD}
     model: Any = LlamaForCausalLM(LlamaConfig.from_dict(config))
     total, losses = sum(lesson.steps for lesson in lessons), []
     optimisers, encode, rng = _optimisers(model, settings), encoder(tokenizer), random.Random(settings.seed)

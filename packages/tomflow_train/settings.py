@@ -1,6 +1,6 @@
 """How to train. The defaults follow the published recipe of the transfer study."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -185,9 +185,12 @@ class ScratchSettings(Settings):
         return self
 
     @property
-    def shape(self) -> dict[str, int]:
-        """In the words of a Llama's config.json."""
+    def config(self) -> dict[str, Any]:
+        """What its config.json holds whatever the tokenizer."""
         return {
+            "model_type": "llama",
+            "architectures": ["LlamaForCausalLM"],
+            "max_position_embeddings": 4096,
             "hidden_size": self.width,
             "intermediate_size": 2 * self.width,
             "num_hidden_layers": self.layers,

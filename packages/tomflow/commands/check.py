@@ -131,6 +131,8 @@ def _preview(spec: ModelSpec) -> tuple[dict[str, Any], int]:
         return {}, 0
     if spec.kind == "tiny":
         return tiny.SHAPE, 0
+    if spec.kind == "scratch":
+        return spec.config, 0
     return read_config(Path(spec.source).expanduser(), spec.source), 0
 
 

@@ -26,12 +26,19 @@ class AdapterSpec(Settings):
 
 
 class ModelSpec(Settings):
-    kind: Literal["hub", "folder", "tiny", "hosted"]
+    kind: Literal["hub", "folder", "tiny", "hosted", "scratch"]
     identity: str
-    """The Hub id and revision, or the hash of a folder's content."""
+    """The Hub id and revision, the hash of a folder's content, or the fingerprint of the job that makes it."""
     source: Annotated[str, NOT_HASHED]
     revision: Annotated[str, NOT_HASHED]
     adapter: Annotated[AdapterSpec | None, ADDED] = None
+    config: Annotated[dict[str, Any], NOT_HASHED] = Field(default_factory=dict)
+    """Of a model that is yet to be made, the part of its config.json that is known before."""
+
+    @property
+    def is_made_here(self) -> bool:
+        """Its weights are in its result, and to be had nowhere else."""
+        return self.kind in ("tiny", "scratch")
 
 
 class ModelFacts(Facts):

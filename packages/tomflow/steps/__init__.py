@@ -1,6 +1,7 @@
 """One folder for each feature. docs/guides/add-an-analysis.md says what a folder holds."""
 
 FEATURES = (
+    "scratch",
     "vignettes",
     "data",
     "sweep",

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.catalog import BENCHMARKS
-from tomflow_benchmarks.settings import Column, OptionStyle
+from tomflow_benchmarks.settings import Column, OptionStyle, Tags
 from tomflow_core.errors import suggest
 from tomflow_core.languages import LanguageSetting
 from tomflow_core.settings import ADDED, Name, Settings
@@ -45,6 +45,10 @@ DataName = Annotated[str, AfterValidator(_may_be_trained_on)]
 class _Reading(Settings):
     per_story: int | None = Field(None, ge=1)
     """The most examples to take from one story."""
+    where: Annotated[Tags, ADDED] = Field(default_factory=dict)
+    """Keeps the questions of a built-in set whose tags have these values."""
+    without: Annotated[Tags, ADDED] = Field(default_factory=dict)
+    """Leaves out those whose tags have these values."""
     question: Annotated[Literal["ask", "omit", "copy"], ADDED] = "ask"
     """`omit` pairs the story with the answer. `copy` states the answer and asks for it back: a control for format."""
     take: Annotated[Literal["sample", "first"], ADDED] = "sample"
@@ -72,6 +76,12 @@ class _Reading(Settings):
         given = self.model_dump(include={"columns", "ignore", "labels_from", "conversations"}, exclude_defaults=True)
         if given and name in TRAINING_SETS:
             raise ValueError(f"has `{next(iter(given))}`, which is for a file or a Hub data set.")
+        if self.is_filtered and name not in TRAINING_SETS:
+            raise ValueError("has `where` or `without`, which are for a built-in set. Other examples have no tags.")
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.where or self.without)
 
 
 class Data(_Reading):

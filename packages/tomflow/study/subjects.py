@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from tomflow.study.scratch import FROM_SCRATCH, Scratch
 from tomflow_core.settings import ADDED, NOT_HASHED, Name
 from tomflow_models.settings import ModelSettings
 from tomflow_train.settings import (
@@ -28,6 +29,25 @@ class Subject(ModelSettings):
     adapter_revision: Annotated[str, ADDED] = "main"
     adapter_on_other_base: Annotated[bool, NOT_HASHED] = False
     """Allows an adapter that names another Hub model as its base."""
+    scratch: Annotated[Scratch | None, ADDED] = None
+    """Has the study make the model from nothing, in the place of a `source`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _made_models_need_no_source(cls, given: object) -> object:
+        return {"source": FROM_SCRATCH, **given} if isinstance(given, dict) and given.get("scratch") else given
+
+    @model_validator(mode="after")
+    def _can_be_made(self) -> Self:
+        if not self.scratch:
+            return self
+        if self.source != FROM_SCRATCH:
+            raise ValueError("has `scratch`, which makes a new model, and a `source`. Keep one.")
+        if stray := self.model_dump(include={"api", "adapter", "revision"}, exclude_defaults=True):
+            raise ValueError(f"is made from nothing, so it takes no `{next(iter(stray))}`.")
+        if self.format == "chat":
+            raise ValueError("is made from nothing, and so has no chat template. Leave `format` out.")
+        return self
 
     @model_validator(mode="before")
     @classmethod

@@ -2,11 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tomflow_core.records import Item, ItemSet
 from tomflow_data import babi, exploretom, figqa, imppres, proofwriter, sources
-from tomflow_synth import belief_basics, belief_dialogues, belief_stories, deduction, false_belief, implicature, who_saw
+from tomflow_synth import (
+    belief_basics,
+    belief_dialogues,
+    belief_stories,
+    deduction,
+    false_belief,
+    implicature,
+    playroom,
+    who_saw,
+)
 from tomflow_synth.splits import Numbered, Split
 
 
@@ -27,6 +37,10 @@ def _generated(
     name: str, version: int, generate: Callable[[int, Split], list[Item]], numbered: Numbered | None = None
 ) -> TrainingSet:
     return TrainingSet(sources.generated(name), version, lambda _, n: ItemSet(generate(n, "train")), True, numbered)
+
+
+def _playroom(variant: playroom.Variant) -> TrainingSet:
+    return _generated("playroom", 1, partial(playroom.generate, variant=variant), playroom.numbered(variant))
 
 
 TRAINING_SETS = {
@@ -52,4 +66,7 @@ TRAINING_SETS = {
     "belief_dialogues": _generated("belief_dialogues", 1, belief_dialogues.generate),
     "deduction": _generated("deduction", 1, deduction.generate),
     "implicature": _generated("implicature", 1, implicature.generate),
+    "playroom": _playroom("plain"),
+    "playroom_naps": _playroom("naps"),
+    "playroom_wordy": _playroom("wordy"),
 }

@@ -33,7 +33,7 @@ def download(task: Task) -> None:
 
 
 def model(task: Task) -> None:
-    """Fix which weights a model's name stands for. Only the tiny model's are stored in the result."""
+    """Fix which weights a model's name stands for. Only those that tomflow makes are stored in the result."""
     spec = task.spec(ModelSpec)
     resolved = spec.identity
     if spec.kind == "hub":
@@ -44,6 +44,8 @@ def model(task: Task) -> None:
         from tomflow_models.tiny import build_tiny_model
 
         build_tiny_model(task.out / "weights")
+    elif spec.kind == "scratch":
+        shutil.copytree(task.input("scratch") / "weights", task.out / "weights", copy_function=shutil.copyfile)
     adapter = spec.adapter.identity if spec.adapter else None
     if spec.adapter and spec.adapter.kind == "hub":
         from tomflow_models import adapter_hub, hub

@@ -11,6 +11,7 @@ from tomflow.runtime.features import Step
 from tomflow.runtime.graph import Job
 from tomflow.runtime.loading import AdapterSpec, ModelSpec
 from tomflow.runtime.planner import Planner
+from tomflow.steps.scratch.plan import SCRATCH
 from tomflow.study.subjects import Subject
 from tomflow_benchmarks.lookup import checksums, local_files
 from tomflow_benchmarks.settings import Selection
@@ -71,6 +72,12 @@ def plan(planner: Planner) -> None:
 
 def plan_model(planner: Planner, name: str, model: ModelSettings) -> Job:
     kind: Literal["hub", "folder", "tiny", "hosted"]
+    if isinstance(model, Subject) and model.scratch:
+        made, source, config = planner.named(SCRATCH)[name], model.source, model.scratch.config
+        spec = ModelSpec(
+            kind="scratch", identity=f"{source}@{made.fingerprint}", source=source, revision="", config=config
+        )
+        return planner.add(MODEL, name, spec, scratch=made)
     if model.api:
         label = "" if model.revision == "main" else f" ({model.revision})"
         kind, identity = "hosted", f"{model.source}{label} at {model.api.base_url}"

@@ -24,7 +24,7 @@ from tomflow_models.folders import INDEX, read_config, weight_names
 from tomflow_models.settings import Checkpoint
 
 TINY_BASE = "base"
-"""The folder of an export that holds tiny-random, which is to be had nowhere else."""
+"""The folder of an export that holds a base which tomflow made, and which is to be had nowhere else."""
 
 
 def package_checkpoint(plan: Plan, label: Label, folder: Path, *, merge: bool = False, link: bool = False) -> None:
@@ -91,7 +91,7 @@ def _require_exportable(plan: Plan, label: Label, *, merge: bool) -> None:
         )
     if subject.adapter and not merge:
         raise TomflowError(f"The adapter of {label.name} is {subject.adapter}. `--merge` makes a whole model of it.")
-    if not subject.adapter and not stages_of(plan, label):
+    if not (subject.adapter or subject.scratch or stages_of(plan, label)):
         raise TomflowError(f"{label.name} is {subject.source} as it was. Export a checkpoint that the study trained.")
 
 
@@ -115,7 +115,7 @@ def _copy_adapter(checkpoint: Checkpoint, model: Job, staged: Path, folder: Path
     spec, stored, revision = model.spec(ModelSpec), checkpoint.adapter.path, None
     if spec.kind == "hub":
         base, revision = spec.source, model.facts(ModelFacts).commit
-    elif spec.kind == "tiny":
+    elif spec.is_made_here:
         shutil.copytree(checkpoint.base.path, staged / TINY_BASE, copy_function=shutil.copyfile)
         base = str(folder / TINY_BASE)
     else:

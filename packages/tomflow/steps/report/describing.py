@@ -51,7 +51,7 @@ def _model(model: ModelSettings, role: str) -> ModelUse:
     citations, unknown = [], []
     if model.api or model.is_folder:
         unknown.append(f"the model {model.source if model.api else Path(model.source).name}")
-    elif model.source != TINY:
+    elif model.source != TINY and not (isinstance(model, Subject) and model.scratch):
         citations.append(paper_of_model(model.source))
     if isinstance(model, Subject) and model.adapter:
         if model.adapter_is_folder:

@@ -49,7 +49,7 @@ def _words(id_: str) -> str:
 
 def _model(id_: str, model: Subject) -> str:
     """A folder's name, such as `final`, says less than the id. So does the base of somebody's adapter."""
-    if model.is_folder or getattr(model, "adapter", None):
+    if model.is_folder or model.adapter or model.scratch:
         return _words(id_)
     return model.source.rpartition("/")[2] or _words(id_)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tomflow.study.arms import Data, Labels, TrainingStage
 from tomflow.study.training_sets import TRAINING_SETS
+from tomflow_benchmarks.benchmark import tagged
 from tomflow_benchmarks.prompts import candidates, example, render
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import file_digest
@@ -24,6 +25,7 @@ from tomflow_synth.splits import Numbered
 
 _FIRST_STORIES = 16
 """A generator that is to fill a number of tokens writes so many stories, and then twice as many until it does."""
+_STORIES_WITH_EVERY_TAG = 200
 _SHEETS = (".csv", ".tsv", ".txt", ".xlsx")
 _BY_PLACE = re.compile(r"(?i:\b(?:all|none|both|neither|any) of the (?:above|below))|\b[A-Z] (?:and|or|nor|&) [A-Z]\b")
 """An option that names others by where they stand."""
@@ -65,14 +67,18 @@ def checksums_of(data: Data) -> dict[str, str]:
 def load_examples(data: Data, folder: Path, order: Order) -> Chosen:
     """`folder` holds the files of a built-in set or a Hub data set."""
     stories = (_FIRST_STORIES if order.tokens_of else order.size or 0) + int(order.held_out)
-    if data.is_generated and not order.tokens_of and (numbered := TRAINING_SETS[data.data].numbered):
+    # How many stories it takes is then not known before they are written.
+    grows = data.is_generated and (bool(order.tokens_of) or data.is_filtered)
+    if data.is_filtered:
+        stories = max(stories, _STORIES_WITH_EVERY_TAG)
+    if data.is_generated and not grows and (numbered := TRAINING_SETS[data.data].numbered):
         return _from_those_used(data, numbered, stories, order)
     while True:
         loaded = load_items(data, folder, stories)
         try:
             return Chosen(*choose(data, loaded.items, order), loaded.dropped)
         except TooFewError:
-            if not (data.is_generated and order.tokens_of):
+            if not grows:
                 raise
             stories *= 2
 
@@ -125,7 +131,10 @@ def load_items(data: Data, folder: Path, stories: int, most_rows: int | None = N
 
         first = islice(records(folder, data.data, data.config, data.split), most_rows)
         return read(tabular.from_records(data.data, first, example_rows.layouts(theirs)), mendable=False)
-    return TRAINING_SETS[data.data].load(folder, stories)
+    loaded = TRAINING_SETS[data.data].load(folder, stories)
+    return (
+        replace(loaded, items=tagged(loaded.items, data.data, data.where, data.without)) if data.is_filtered else loaded
+    )
 
 
 def _as_shown(data: Data, items: Sequence[Item]) -> Sequence[Item]:

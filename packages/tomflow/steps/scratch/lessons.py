@@ -1,0 +1,40 @@
+"""The examples of a curriculum."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from tomflow.study.scratch import Scratch
+from tomflow.study.training_sets import TRAINING_SETS
+from tomflow_benchmarks.benchmark import tagged
+from tomflow_benchmarks.prompts import example
+from tomflow_core.errors import TomflowError
+from tomflow_core.languages import or_english
+from tomflow_core.records import Example, Item
+
+_STORIES_FOR_WORDS = 200
+
+
+def lessons_of(name: str, spec: Scratch) -> Iterator[list[Example]]:
+    """`name` is the model's."""
+    written = cache(_written)
+    for number, lesson in enumerate(spec.curriculum):
+        try:
+            yield _examples(tagged(written(lesson.data, lesson.stories), lesson.data, lesson.where, lesson.without))
+        except TomflowError as error:
+            raise TomflowError(f"params.yaml: models.{name}.scratch.curriculum.{number}: {error}") from None
+
+
+def texts_of(spec: Scratch) -> Iterator[str]:
+    """For the tokenizer. They hold the withheld questions too, so models that differ in those have the same tokens."""
+    for generator in spec.generators:
+        yield from (each.prompt + each.chosen for each in _examples(_written(generator, _STORIES_FOR_WORDS)))
+
+
+def _written(generator: str, stories: int) -> list[Item]:
+    return TRAINING_SETS[generator].load(Path(), stories).items
+
+
+def _examples(items: list[Item]) -> list[Example]:
+    english = or_english(None)
+    return [example(item, english) for item in items]
