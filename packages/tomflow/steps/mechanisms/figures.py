@@ -67,6 +67,7 @@ def _heat_maps(cells: Mapping[str, list[_Cell]], across: str, measure: str, noth
         if own[0].share is None:
             panel.text(0.5, 0.5, nothing, transform=panel.transAxes, ha="center", va="center", color=GREY)
     bar = figure.colorbar(scale, ax=axes, location="bottom", extend="both", label=measure, shrink=0.4, aspect=35)
+    bar.set_ticks([-1, -0.5, 0, 0.5, 1])
     if bar.solids:
         bar.solids.set_rasterized(False)
         bar.solids.set_edgecolor("face")

@@ -10,7 +10,7 @@ from tomflow.steps.mechanisms.tables import LEAST_GAP, LEAST_SHARE, NO_GAIN, NO_
 from tomflow.study.schema import Study
 from tomflow_report.cautions import some
 from tomflow_report.content import Content, Notes, Section, Tables, split
-from tomflow_report.formatting import counted, rough
+from tomflow_report.formatting import counted, listed, rough
 from tomflow_report.names import Names
 
 _MOST_TOLD = 3
@@ -55,8 +55,8 @@ def _of_adapter(rows: pl.DataFrame, names: Names) -> Iterator[str]:
     placed = rows.filter(adapter_verdict=PLACED)
     for row in placed.head(_MOST_TOLD).to_dicts():
         yield (
-            f"In {names.subject(row['condition'])}, most of the gain of {rough(row['gain'])} in log-odds is lost "
-            f"without, or kept with only, one band of layers. That holds for: {row['main_layers']}."
+            f"In {names.subject(row['condition'])}, training widened the gap between the stories by "
+            f"{rough(row['gain'])} in log-odds. {_main_layers(row['main_layers'])}"
         )
     if len(placed) > _MOST_TOLD:
         yield f"The section Mechanisms places it in {len(placed) - _MOST_TOLD} more."
@@ -67,6 +67,15 @@ def _of_adapter(rows: pl.DataFrame, names: Names) -> Iterator[str]:
     ):
         if who := _those(rows.filter(adapter_verdict=verdict), names):
             yield f"In {who}, {words}."
+
+
+def _main_layers(listing: str) -> str:
+    bands = [
+        f"layer {band}" if band.isdigit() else f"layers {band}" if band[0].isdigit() else f"the {band}"
+        for band in listing.split(", ")
+    ]
+    where = f"each of {listed(bands)}" if bands[1:] else bands[0]
+    return f"Most of that is either lost without the training of {where}, or kept with that alone."
 
 
 def _those(rows: pl.DataFrame, names: Names) -> str:

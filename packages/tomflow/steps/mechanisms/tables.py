@@ -61,9 +61,7 @@ _ADAPTER_LAYERS = (
 
 
 def _shown(**headings: str) -> Columns:
-    return {
-        heading.replace("_", " "): with_interval(name, f"{name}_", signed=False) for heading, name in headings.items()
-    }
+    return {heading.replace("_", " "): with_interval(name, f"{name}_") for heading, name in headings.items()}
 
 
 def whose(row: Row) -> str:
