@@ -14,9 +14,10 @@ from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.records import Item
 from tomflow_models.encoding import Encoder
-from tomflow_synth import who_saw
+from tomflow_synth import playroom, who_saw
 from tomflow_synth.one_room import Enter, Leave, Put, simulate
 from tomflow_synth.splits import NAMES
+from tomflow_train.word_tokenizer import save_tokenizer, word_tokenizer
 
 
 def spec(source="who_saw", options="text", **pairing):
@@ -31,13 +32,13 @@ def item(story, question="Where will Ann look?", belief="true", answer=None, pai
     return Item(item_id=f"{pair}/{belief}", cluster=pair, **fields)
 
 
-def believed(story, question):
+def believed(story, question, people=NAMES["test"]):
     """From the words of a plain story of who_saw alone."""
     events = []
     for words in (sentence.split() for sentence in story.split(".")[:-1]):
         kind = {"leaves": Leave, "returns": Enter}.get(words[1])
         events.append(kind(words[0]) if kind else Put("", words[-1]))
-    beliefs = simulate(NAMES["test"], events, depth=1)
+    beliefs = simulate(people, events, depth=1)
     return beliefs[question.split()[2],], beliefs[()]
 
 
@@ -97,6 +98,21 @@ def test_the_spans_hold_their_sentences(tiny, wording, form):
         for name in ("move", "question"):
             drawn = {place for place in case.random_spans[name] if place < len(text.prompt)}
             assert (len(drawn), drawn & case.spans[name]) == (len(case.spans[name]), set())
+
+
+def test_without_a_name_to_spare_two_people_who_are_not_asked_about_exchange_theirs(tmp_path):
+    """The playroom has four names, and most of its stories use them all."""
+    items = playroom.generate(30, "test")
+    save_tokenizer(word_tokenizer(f"{each.context} {each.question} {each.answer}" for each in items), tmp_path)
+    (tmp_path / "config.json").write_text("{}")
+    encoder = Encoder(tmp_path, "plain")
+    cases, left_out = cases_of(items, spec("", pairs=30), encoder)
+    assert (len(cases), left_out) == (30, {})
+    for case in cases:
+        prompts = [encoder.decode(text.prompt) for text in (*case.texts, *case.altered)]
+        answers = [encoder.decode(answer).strip() for answer in case.texts[0].answers]
+        assert [believed(*prompt.split("Question:"), names_in(items))[0] for prompt in prompts] == answers * 2
+        assert len(set(prompts)) == 4
 
 
 def test_the_cases_do_not_change_under_the_steps_version(encoder):

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, combinations, islice, pairwise
 from typing import NamedTuple
 
 from tomflow.runtime.graph import Job, Plan
@@ -132,21 +132,25 @@ def _spans(item: Item, text: Text, sentences: Sequence[Sentence], spec: TwinsSpe
 def _altered(
     twins: Twins, own: _Encoded, pool: Sequence[str], spec: TwinsSpec, encoder: Encoder, rng: random.Random
 ) -> tuple[Text, ...]:
-    """Each irrelevant word is replaced, if another leaves every span where it was."""
-    (present, spare), names, texts = replaceable(twins, pool), dict[str, str](), own.texts
+    """Each irrelevant word is replaced, if another leaves every span where it was. Failing that, two change places."""
+    (present, spare), names = replaceable(twins, pool), dict[str, str]()
+
+    def renamed(words: dict[str, str]) -> tuple[Text, ...]:
+        try:
+            found = _encoded(twins.renamed(words), spec, encoder)
+        except UnusableError:
+            return ()
+        return found.texts if found.spans == own.spans and found.texts[0].answers == own.texts[0].answers else ()
+
     for word in present:
         unused = [other for other in spare if other not in names.values()]
-        for other in rng.sample(unused, min(_TRIES, len(unused))):
-            try:
-                found = _encoded(twins.renamed(names | {word: other}), spec, encoder)
-            except UnusableError:
-                continue
-            if found.spans == own.spans and found.texts[0].answers == texts[0].answers:
-                names[word], texts = other, found.texts
-                break
-    if any(after == before for after, before in zip(texts, own.texts, strict=True)):
-        raise UnusableError("no irrelevant word could be replaced for the control (see `mechanisms.irrelevant`)")
-    return texts
+        tried = ({word: other} for other in rng.sample(unused, min(_TRIES, len(unused))))
+        names |= next((change for change in tried if renamed(names | change)), {})
+    exchanges = ({one: other, other: one} for one, other in islice(combinations(present, 2), _TRIES))
+    for texts in map(renamed, chain([names], exchanges)):
+        if texts and all(after != before for after, before in zip(texts, own.texts, strict=True)):
+            return texts
+    raise UnusableError("no irrelevant word could be replaced for the control (see `mechanisms.irrelevant`)")
 
 
 def _random_spans(spans: Mapping[str, frozenset[int]], rng: random.Random) -> Iterator[tuple[str, frozenset[int]]]:

@@ -62,7 +62,7 @@ def _heat_maps(cells: Mapping[str, list[_Cell]], across: str, measure: str, noth
     figure, axes = panels(len(cells), height=0.95 + 0.3 * rows, share=False, margin=0.7, in_a_row=2)
     scale = ScalarMappable(Normalize(-1, 1), _COLOURS)
     for panel, (title, own) in zip(axes, cells.items(), strict=True):
-        _heat_map(panel, own, scale, _MOST_WRITTEN // min(len(cells), 2))
+        _heat_map(panel, own, _MOST_WRITTEN // min(len(cells), 2))
         panel.set(title=title, xlabel=across)
         if own[0].share is None:
             panel.text(0.5, 0.5, nothing, transform=panel.transAxes, ha="center", va="center", color=GREY)
@@ -74,8 +74,8 @@ def _heat_maps(cells: Mapping[str, list[_Cell]], across: str, measure: str, noth
     return drawn(figure)
 
 
-def _heat_map(panel: Axes, cells: list[_Cell], scale: ScalarMappable, most_written: int) -> None:
-    rows, columns = (list(dict.fromkeys(cell[side] for cell in cells)) for side in (0, 1))
+def _heat_map(panel: Axes, cells: list[_Cell], most_written: int) -> None:
+    rows, columns = list(dict.fromkeys(c.row for c in cells)), list(dict.fromkeys(c.column for c in cells))
     shares = np.full((len(rows), len(columns)), np.nan)
     for cell in (cell for cell in cells if cell.share is not None):
         y, x, share = rows.index(cell.row), columns.index(cell.column), cell.share or 0.0
@@ -90,7 +90,7 @@ def _heat_map(panel: Axes, cells: list[_Cell], scale: ScalarMappable, most_writt
         elif cell.clear:
             panel.text(x, y, "*", ha="center", va="center_baseline", color=ink)
     edges = (np.arange(len(names) + 1) - 0.5 for names in (columns, rows))
-    panel.pcolormesh(*edges, shares, cmap=scale.cmap, norm=scale.norm, edgecolor="white", linewidth=0.5, zorder=0)
+    panel.pcolormesh(*edges, shares, cmap=_COLOURS, vmin=-1, vmax=1, edgecolor="white", linewidth=0.5, zorder=0)
     step = -(-len(columns) * max(2, *map(len, columns)) // (3 * _MOST_TICKS))
     panel.set_xticks(range(0, len(columns), step), columns[::step])
     panel.set_yticks(range(len(rows)), rows)

@@ -1,6 +1,6 @@
 """For each checkpoint and benchmark, a job that patches, and one that switches what training changed."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from tomflow.runtime.features import Step
 from tomflow.runtime.loading import Loading, hooked_loading
@@ -51,7 +51,7 @@ def plan(planner: Planner) -> None:
     for checkpoint in _examined(planner, settings):
         for benchmark in settings.benchmarks:
             entry, name = planner.study.benchmarks[benchmark], f"{checkpoint.label.name}.{benchmark}"
-            common = hooked_loading(checkpoint.subject) | {
+            common: dict[str, Any] = hooked_loading(checkpoint.subject) | {
                 "source": entry.source if entry.source in BENCHMARKS else "",
                 "protocol": entry.protocol,
                 "options": entry.options,
@@ -60,7 +60,7 @@ def plan(planner: Planner) -> None:
                 "span_order": list(pairing.spans),
                 "batch_tokens": planner.study.inference.batch_tokens,
             }
-            inputs = checkpoint.weights | {"items": planner.items[benchmark]}
+            inputs: dict[str, Any] = checkpoint.weights | {"items": planner.items[benchmark]}
             if settings.patching:
                 planner.add(PATCHING, name, PatchingSpec(**common, layer_step=settings.layer_step), **inputs)
             if settings.adapter and (checkpoint.adapter or checkpoint.subject.adapter):

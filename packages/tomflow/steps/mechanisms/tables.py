@@ -83,6 +83,7 @@ TABLES = (
         _MECHANISMS,
         _NAMES | {"Leaves the story": _handover, "Layers with most of the gain": _main_layers},
         _shown(Gap="gap", Gain="gain") | {"Both right": rounded("both_right"), "Pairs": plain("n_pairs")},
+        words={"verdict": (PLACED, NOT_PLACED, NO_GAP), "adapter_verdict": (PLACED, SPREAD, NOT_PLACED, NO_GAIN)},
     ),
     Table(
         "patching",
@@ -91,6 +92,7 @@ TABLES = (
         {"Layer": plain("layer")}
         | _shown(Share_restored="share", Irrelevant_change="irrelevant", Random_span="random")
         | {"Corrected p": p_of("p_adjusted")},
+        words={"verdict": (ABOVE, NOT_SHOWN, TRIVIAL, NO_GAP)},
     ),
     Table(
         "adapter_layers",
