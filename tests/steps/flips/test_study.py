@@ -44,18 +44,20 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 @pytest.mark.lengthy
 def test_the_direction_flips_a_model_that_was_taught_the_label_and_not_one_that_was_not():
+    """Each value has one answer here, so the direction cannot be told from that of a word."""
     write("params.yaml", STUDY)
     write("taught.csv", lamps(range(101, 999, 28)))
     write("lamps.csv", lamps(range(100, 999, 18)))
     run_here(Path.cwd())
+    assert tomflow.load_results().flips.filter(condition="tiny.taught.sft", direction="label")["ci_low"].item() > 0.5
     assert tomflow.load_results().flips.select("condition", "direction", "verdict", "n_held_out").rows() == [
         ("tiny.base", "label", "label unused", 25),
         ("tiny.base", "random", "label unused", 25),
-        ("tiny.taught.sft", "label", "flips", 25),
+        ("tiny.taught.sft", "label", "may be the words", 25),
         ("tiny.taught.sft", "random", "does not flip", 25),
     ]
     page = Path("results/report/index.html").read_text()
-    assert "that flips most answers: a share of" in page
+    assert "but perhaps only by favouring the words of one value" in page
     assert "came from 25 stories and was tested on 25 others" in Path("results/tables/methods.tex").read_text()
 
 

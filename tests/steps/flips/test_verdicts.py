@@ -32,12 +32,12 @@ ITEMS = [item(story, value, answer) for story in range(80) for value, answer in 
 class Mind:
     """All three layers hold the label in their first dimension. `answer` is given the second's, its push and a coin."""
 
-    def __init__(self, answer):
-        self._answer = answer
+    def __init__(self, answer, words):
+        self._answer, self._words = answer, words
 
     def candidates(self, request):
         story, value = request.prompt.split()[:2]
-        return [Span([int(story), VALUES.index(value), option], 2) for option in (OLD, NEW)]
+        return [Span([int(story), VALUES.index(value), word], 2) for word in self._words(int(story))]
 
     def endings(self, prompts, _tokens):
         states = np.array([np.random.default_rng(ids).normal(0, 0.05, (3, 1, WIDTH)) for ids in prompts])
@@ -57,8 +57,13 @@ def uses_it(held, push, *_):
     return int(held + push[0] > 0)
 
 
-def tables_of(answer):
-    stories, mind = aimed_stories(ITEMS, "belief", VALUES, by_belief(), 0), Mind(answer)
+def own_words(story):
+    """The tokens of the old place and the new."""
+    return 2 * story, 2 * story + 1
+
+
+def tables_of(answer, words=own_words):
+    stories, mind = aimed_stories(ITEMS, "belief", VALUES, by_belief(), 0), Mind(answer, words)
     asking, pushing = Asking(modes=["choice"], options="text"), Pushing(random_directions=4, choosing_stories=8)
     spec = FlipsSpec.model_construct(pushing=pushing, asking=asking)
     found = measure(mind, mind, spec, Split(VALUES, stories[::2], stories[1::2]), lambda *_: None)
@@ -105,6 +110,22 @@ def test_nothing_else_is_called_a_flip(name):
 def test_a_direction_that_does_no_more_than_random_ones_is_not_credited():
     flips = tables_of(lambda held, push, *_: int(held + 1e4 * push[0] > 0))["flips"]
     assert flips.select("verdict", "flipped").rows() == [("unclear", 1), ("flips", 1)]
+
+
+@pytest.mark.parametrize(("one_in", "unseen"), [(3, False), (8, False), (1000, True)])
+def test_a_direction_that_only_favours_a_word_is_told_from_the_labels(one_in, unseen):
+    """Token 1 is the new place, except in some stories. In those, a push towards that token works backwards."""
+
+    def words(story):
+        return (0, 1) if (story + 1) % one_in else (1, 0)
+
+    def says_the_word(held, push, _, story):
+        return uses_it(held, push if words(story)[NEW] else -push)
+
+    word, label = (tables_of(each, words)["flips"].row(0, named=True) for each in (says_the_word, uses_it))
+    assert word["flipped"] > 0.5
+    assert (word["verdict"], word["against_words"]) == ("may be the words", None if unseen else 0)
+    assert (label["verdict"], label["against_words"]) == (("may be the words", None) if unseen else ("flips", 1))
 
 
 def test_the_reported_stories_have_no_say_in_the_choice():

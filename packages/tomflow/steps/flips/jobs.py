@@ -25,6 +25,7 @@ from tomflow_core.records import Request
 from tomflow_core.tables import write_table
 from tomflow_models.encoding import Encoder, Span
 from tomflow_models.engine import longest_request
+from tomflow_probe.answer_words import Fork, against_words
 from tomflow_probe.pushing import Directions, Way, best, outcomes, search, spread_layers
 from tomflow_probe.states import require_finite
 
@@ -112,6 +113,7 @@ def measure(
             "towards": [split.values[1 - side] for side in sides],
             "right": plain == golds,
             "at_goal": plain == goals,
+            "against_words": against_words(asker.forks(split.fitted), asker.forks(split.held_out)),
         }
     )
     answers = [
@@ -152,6 +154,12 @@ class _Asker:
                 picks.append([self._pick(each, logprobs) for logprobs in own])
         table = np.array(picks).T
         return table[0], table[1:].reshape(len(ways), 2, -1)
+
+    def forks(self, stories: Sequence[list[Aimed]]) -> list[Fork]:
+        items = _flat(stories)
+        options = (self._encoder.candidates(_request(each, self._spec)) for each in items)
+        keys = zip(options, *_keys(items).tolist(), strict=True)
+        return [Fork.between(side, spans[gold].ids, spans[goal].ids) for spans, side, gold, goal in keys]
 
     def _pick(self, each: Aimed, logprobs: np.ndarray) -> int:
         """A push that makes the states overflow gives no answer either."""

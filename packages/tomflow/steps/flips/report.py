@@ -4,7 +4,7 @@ import polars as pl
 
 from tomflow.runtime.task import Task
 from tomflow.steps.flips import figures
-from tomflow.steps.flips.tables import FLIP, LABEL, NO_FLIP, PARTLY, RANDOM, UNCLEAR, UNUSED
+from tomflow.steps.flips.tables import FLIP, LABEL, NO_FLIP, PARTLY, RANDOM, UNCLEAR, UNUSED, WORDS
 from tomflow.study.schema import Study
 from tomflow_report.cautions import some
 from tomflow_report.content import Content, Notes, Section, Tables, split
@@ -14,6 +14,7 @@ from tomflow_report.names import Names
 _VERDICTS = {
     FLIP: "In {}, that flips most answers",
     PARTLY: "In {}, that flips more answers than random directions do, but is not shown to flip most both ways",
+    WORDS: "In {}, that flips answers, but perhaps only by favouring the words of one value's answers",
     NO_FLIP: "In {}, that flips fewer than half of the answers",
     UNCLEAR: "In {}, it is unclear whether that flips the answers",
     UNUSED: "The answers of {} are not shown to follow that label to begin with",

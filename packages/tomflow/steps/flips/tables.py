@@ -19,6 +19,7 @@ from tomflow_stats.settings import StatsSettings
 
 LABEL, RANDOM = "label", "random"
 FLIP, PARTLY, NO_FLIP, UNCLEAR, UNUSED = "flips", "partly", "does not flip", "unclear", "label unused"
+WORDS = "may be the words"
 _MOST = 0.5
 _NAMES = columns(pl.String, "checkpoint condition task direction")
 _FLIPPED = columns(pl.Float64, "flipped ci_low ci_high") | columns(pl.Int64, "n_items n_clusters")
@@ -29,9 +30,9 @@ _FLIPS = (
     | columns(pl.Boolean, "flips")
     | _FLIPPED
     | _WAY
-    | with_intervals("lead accuracy")
+    | with_intervals("lead accuracy against_words")
     | columns(pl.Float64, "p_value p_adjusted")
-    | columns(pl.Int64, "n_directions n_fitted n_choosing n_held_out")
+    | columns(pl.Int64, "n_against_words n_directions n_fitted n_choosing n_held_out")
 )
 _SHARES = _NAMES | columns(pl.String, "towards") | _FLIPPED | with_intervals("changed kept")
 _SEARCH = _NAMES | columns(pl.Int64, "draw") | _WAY | columns(pl.Float64, "flipped") | columns(pl.Boolean, "chosen")
@@ -44,7 +45,10 @@ TABLES = (
         "flips",
         _FLIPS,
         _TEXT | {"Verdict": plain("verdict")},
-        _SHARE | {"Lead over random": with_interval("lead", "lead_"), "Holm p": p_of("p_adjusted")} | _CHOICE,
+        _SHARE
+        | {"Against the words": with_interval("against_words", "against_words_", signed=False)}
+        | {"Lead over random": with_interval("lead", "lead_"), "Holm p": p_of("p_adjusted")}
+        | _CHOICE,
     ),
     Table(
         "flip_shares",
@@ -102,10 +106,13 @@ def _rows(search: pl.DataFrame, answers: pl.DataFrame, confidence: float) -> lis
         ways = [{"towards": value} | _shares(own.filter(towards=value), confidence) for value in values]
         counts = {name: chosen[name] for name in ("n_fitted", "n_choosing", "n_held_out")}
         row = {"direction": direction, "ways": ways, "n_directions": 1 if direction == LABEL else search["draw"].max()}
+        row |= _against_words(own.filter("against_words"), confidence)
         rows.append(row | counts | _shares(own, confidence) | _named("accuracy", accuracy) | {"p_value": None})
     leads = [_lead(*(own.filter(towards=value) for own in sides.values())) for value in values]
     rows[0] |= {name: chosen[name] for name in _WAY} | cells("lead", _lead(*sides.values()), confidence)
     rows[0]["p_value"] = p_together(leads)
+    low, _ = _lead(*(own.filter("against_words") for own in sides.values())).interval(confidence)
+    rows[0]["beats_words"] = (low or 0) > 0
     return rows
 
 
@@ -117,10 +124,12 @@ def _verdict(row: Row, *, beats_random: bool) -> str:
 
     if (row["accuracy_ci_low"] or 0) <= _MOST:
         return UNUSED
-    if above_half("ci_low") and (beats_random or row["direction"] == RANDOM):
+    if row["direction"] == RANDOM and above_half("ci_low"):
         return FLIP
     if beats_random and above_half("kept_ci_low") and all(way["follows_sign"] for way in row["ways"]):
-        return PARTLY
+        if not row["beats_words"]:
+            return WORDS
+        return FLIP if above_half("ci_low") and row["against_words"] > _MOST else PARTLY
     return NO_FLIP if row["ci_high"] is not None and row["ci_high"] < _MOST else UNCLEAR
 
 
@@ -133,6 +142,13 @@ def _shares(right: pl.DataFrame, confidence: float) -> Row:
     low, _ = paired(scores["changed"], _scores(right, ~pl.col("kept"))).interval(confidence)
     row = asdict(flipped) | {"flipped": flipped.value, "follows_sign": (low or 0) > 0}
     return row | _named("changed", changed) | _named("kept", kept)
+
+
+def _against_words(right: pl.DataFrame, confidence: float) -> Row:
+    if right.is_empty():
+        return {"n_against_words": 0}
+    share = mean_over_seeds(_scores(right, pl.col("flipped")), confidence)
+    return _named("against_words", share) | {"n_against_words": share.n_items}
 
 
 def _lead(own: pl.DataFrame, random: pl.DataFrame) -> Effect:
