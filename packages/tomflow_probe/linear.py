@@ -14,6 +14,9 @@ from sklearn.preprocessing import StandardScaler
 from tomflow_probe.folds import assign_folds, deal
 from tomflow_probe.settings import ProbeSettings
 
+WORDS_TIED = 1e-3
+"""Log-odds. Items with the same words and different labels give exact ties, which the solver leaves to rounding."""
+
 
 def probe(
     states: Iterable[np.ndarray],
@@ -22,6 +25,7 @@ def probe(
     settings: ProbeSettings,
     *,
     control: bool = True,
+    tied: float = 0.0,
     cpus: int = 1,
     known: Mapping[int, pl.DataFrame] | None = None,
     keep: Callable[[int, pl.DataFrame], None] = lambda layer, table: None,
@@ -30,6 +34,7 @@ def probe(
 
     The control is the same procedure on labels that are shuffled among the items: what the probe scores by chance.
     `inner` is the layer's accuracy between two halves of the other folds, by which a fold can choose its layer.
+    Labels whose log-odds are within `tied` count as equally likely, and the first is predicted.
     `keep` is given each layer's rows as they are ready, and the layers that are `known` are not fitted again.
     """
     folds = np.array(assign_folds(labels, clusters, settings))
@@ -46,11 +51,11 @@ def probe(
 
     def outcomes(features: np.ndarray, given: np.ndarray, prefix: str) -> dict[str, np.ndarray]:
         inner = [
-            _is_right(features[rest], given[rest], half, settings.penalty).mean()
+            _is_right(features[rest], given[rest], half, settings.penalty, tied).mean()
             for rest, half in zip(rests, halves, strict=True)
         ]
         return {
-            f"{prefix}correct": _is_right(features, given, folds, settings.penalty),
+            f"{prefix}correct": _is_right(features, given, folds, settings.penalty, tied),
             f"{prefix}inner": np.array(inner)[folds],
         }
 
@@ -75,12 +80,17 @@ def flattened(features: np.ndarray) -> np.ndarray:
     return np.asarray(make_pipeline(StandardScaler(), PCA(2, random_state=0)).fit_transform(features), dtype=float)
 
 
-def _is_right(features: np.ndarray, labels: np.ndarray, folds: np.ndarray, penalty: float) -> np.ndarray:
+def _is_right(features: np.ndarray, labels: np.ndarray, folds: np.ndarray, penalty: float, tied: float) -> np.ndarray:
     right = np.zeros(len(labels), dtype=bool)
     for fold in np.unique(folds):
         held_out = folds == fold
         if len(np.unique(labels[~held_out])) > 1:  # Half of very few stories may have one label, and tells nothing.
             model = make_pipeline(StandardScaler(), LogisticRegression(C=1 / penalty, max_iter=1000))
-            predicted = model.fit(features[~held_out], labels[~held_out]).predict(features[held_out])
-            right[held_out] = predicted == labels[held_out]
+            scores = model.fit(features[~held_out], labels[~held_out]).decision_function(features[held_out])
+            right[held_out] = model.classes_[_highest(scores, tied)] == labels[held_out]
     return right
+
+
+def _highest(scores: np.ndarray, tied: float) -> np.ndarray:
+    each = np.column_stack([np.zeros_like(scores), scores]) if scores.ndim == 1 else scores
+    return np.asarray((each >= each.max(axis=1, keepdims=True) - tied).argmax(axis=1))

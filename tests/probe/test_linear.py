@@ -5,7 +5,7 @@ import pytest
 
 from tomflow_core.errors import TomflowError
 from tomflow_probe.folds import assign_folds
-from tomflow_probe.linear import probe
+from tomflow_probe.linear import WORDS_TIED, probe
 from tomflow_probe.settings import ProbeSettings
 from tomflow_probe.states import each_layer, read_states, write_states
 
@@ -55,3 +55,11 @@ def test_memory_does_not_grow_with_the_states_that_are_written(tmp_path):
     )
     assert (tmp_path / "s.npy").stat().st_size > 100e6
     assert max(used) - used[0] < 10e6
+
+
+def test_rounding_does_not_decide_between_items_with_the_same_words():
+    labels, random = ["a", "b"] * 200, np.random.default_rng(0)
+    counts = np.repeat(random.integers(4, size=(200, 6)), 2, axis=0)
+    layers = [counts + random.normal(0, 1e-6, counts.shape) for _ in range(2)]
+    table = probe(layers, labels, CLUSTERS, ProbeSettings(folds=2), control=False, tied=WORDS_TIED)
+    assert table["correct"].to_list() == [True, False] * 400

@@ -112,7 +112,7 @@ def fitted(
     task: Task, fitting: Fitting, layers: Iterable[np.ndarray], count: int, baseline: str | None = None
 ) -> pl.DataFrame:
     """A probe's outcomes at each of `count` layers. A baseline needs no control of its own."""
-    from tomflow_probe.linear import probe
+    from tomflow_probe.linear import WORDS_TIED, probe
 
     state, name, items = state_of(task.graph, task.job), fitting.name, fitting.items
     if state not in task.leftovers:
@@ -125,6 +125,7 @@ def fitted(
         fitting.clusters,
         task.spec(ProbesSpec).probe,
         control=not baseline,
+        tied=WORDS_TIED if baseline == "words" else 0.0,
         cpus=own_cpus(),
         known=saved.read(),
         keep=saved.add,

@@ -63,7 +63,7 @@ BASELINE_STATES = Step(
     needs="model",
     check="probes.baselines:check_weights",
 )
-BASELINES = Step("baselines", "probe", ProbesSpec, "probes.baselines:baselines", f"1.{PROBES.version}", needs="cpus")
+BASELINES = Step("baselines", "probe", ProbesSpec, "probes.baselines:baselines", f"2.{PROBES.version}", needs="cpus")
 STEPS = (STATES, PROBES, BASELINE_STATES, BASELINES)
 _SHUFFLING = "c35ea9b94cff9164"
 """The version of the orders in which options are shown."""
