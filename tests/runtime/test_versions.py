@@ -28,14 +28,14 @@ SINCE_THE_FIRST_RELEASE = {
 }
 FINGERPRINTS = {
     "baseline_states": "92a3ce13c584",
-    "baselines": "d58dbd83d028",
+    "baselines": "53a3b83c23b6",
     "clusters": "0681e7f1247d",
     "coherence": "2bd119ec0fd7",
     "cues": "6964da48bc97",
     "directions": "3764fbc10ef9",
     "dpo": "3f1dc2c0b0c8",
     "examples": "f355860baef8",
-    "flips": "fb1f9fb8ac73",
+    "flips": "dc2c98dbcff4",
     "grpo": "de8c47498575",
     "items": "549cf608bd32",
     "judgments": "543f1b1cee14",
@@ -59,12 +59,12 @@ FINGERPRINTS = {
 }
 OUTPUTS = {
     "baseline_states": "303caf94a36a",
-    "baselines": "c9a2625dc18c",
+    "baselines": "3a15eecfb931",
     "clusters": "9ec2a0de78a1",
     "coherence": "016ac2594348",
     "cues": "8ad7dc85446b",
     "directions": "d31714778b2d",
-    "flips": "74f63f410248",
+    "flips": "f74fc6286354",
     "items": "9202ff05da01",
     "judgments": "3a08c371e4ac",
     "phrases": "7759af01a97f",

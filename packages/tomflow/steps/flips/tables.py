@@ -40,6 +40,7 @@ _SEARCH = _NAMES | columns(pl.Int64, "draw") | _WAY | columns(pl.Float64, "flipp
 _TEXT = CHECKPOINT | {"Task": plain("task"), "Direction": plain("direction")}
 _SHARE = {"Flipped": with_interval("flipped", signed=False)}
 _CHOICE = {"Layer": plain("layer"), "Tokens": plain("tokens"), "Strength": significant("strength")}
+_DIRECTIONS: dict[str, tuple[str, ...]] = {"direction": (LABEL, RANDOM)}
 TABLES = (
     Table(
         "flips",
@@ -49,12 +50,14 @@ TABLES = (
         | {"Against the words": with_interval("against_words", "against_words_", signed=False)}
         | {"Lead over random": with_interval("lead", "lead_"), "Holm p": p_of("p_adjusted")}
         | _CHOICE,
+        words=_DIRECTIONS | {"verdict": (FLIP, PARTLY, WORDS, NO_FLIP, UNCLEAR, UNUSED)},
     ),
     Table(
         "flip_shares",
         _SHARES,
         _TEXT | {"Towards": plain("towards")},
         _SHARE | {"Changed": rounded("changed"), "Kept": rounded("kept")} | SIZES,
+        words=_DIRECTIONS,
     ),
     Table("flip_search", _SEARCH, _TEXT, {"Draw": plain("draw")} | _CHOICE | {"Flipped": rounded("flipped")}),
 )

@@ -73,7 +73,11 @@ _PROBE = {
 TABLES = (
     Table("probes", _CURVES, CHECKPOINT | _TASK, _PROBE),
     Table(
-        "layers", _LAYERS, CHECKPOINT | _TASK | {"Verdict": plain("verdict")}, _PROBE | {"Stories": plain("n_clusters")}
+        "layers",
+        _LAYERS,
+        CHECKPOINT | _TASK | {"Verdict": plain("verdict")},
+        _PROBE | {"Stories": plain("n_clusters")},
+        words={"verdict": ("found", *_FAILURES.values(), NOT_RUN)},
     ),
     Table(
         "representations",
@@ -81,6 +85,11 @@ TABLES = (
         {"Condition": plain("condition"), "Against": plain("baseline")}
         | {**_TASK, "Test": named_test, "What differs": plain("reading")},
         {"In the probe": with_interval("probe", "probe_"), "In the score": with_interval("score", "score_")},
+        words={
+            "probe_verdict": ("higher", "lower", "same", "unclear"),
+            "reading": (*_READINGS.values(), "unclear"),
+            "against": (UNTRAINED, MODEL),
+        },
     ),
 )
 
