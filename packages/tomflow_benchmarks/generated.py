@@ -46,7 +46,9 @@ PLAYROOM = Benchmark(
     matching=by_belief(),
     skeleton=lambda item: f"plot{item.tags['skeleton']}",
 )
-PLAYROOM_NAPS = replace(PLAYROOM, variant="naps", load=lambda _: ItemSet(playroom.generate(1000, "test", "naps")))
+PLAYROOM_OUTDOORS = replace(
+    PLAYROOM, variant="outdoors", load=lambda _: ItemSet(playroom.generate(1000, "test", "outdoors"))
+)
 BELIEF_BASICS = Benchmark(
     generated("belief_basics"),
     version=1,

@@ -15,8 +15,9 @@ from typing import Literal, NamedTuple, Self
 from tomflow_core.records import Item
 from tomflow_synth.splits import Numbered, Split
 
-Variant = Literal["plain", "naps", "wordy"]
-"""In `naps` people sleep and wake, where they would leave and return. `wordy` has longer answers."""
+Variant = Literal["plain", "outdoors", "wordy", "realist", "first_place"]
+"""`outdoors` has other places, and `wordy` longer answers. The last two teach an error: that everybody will look where
+the thing is, or where it was first."""
 
 OTHERS = range(3)
 MOST_EVENTS = 7
@@ -25,9 +26,9 @@ MOST_EVENTS = 7
 _NAMES = "Anna Ben Clara David".split()
 _THINGS = "ball key apple coin".split()
 _PLACES = "box basket drawer bag".split()
+_OUTDOORS = dict(zip(_PLACES, "shed pot pond hedge".split(), strict=True))
 _HELD_OUT = 4
 """One in so many of the longest plots is for tests."""
-_TOGGLES = {"plain": ("leaves", "returns"), "naps": ("sleeps", "wakes")}
 _FLOURISH = ", I am sure"
 
 
@@ -88,12 +89,12 @@ class Cast:
         mover, *others = rng.sample(_NAMES, 1 + len(OTHERS))
         return cls(mover, others, rng.choice(_THINGS), *rng.sample(_PLACES, 2))
 
-    def narrate(self, story: Room, variant: Variant = "plain") -> str:
+    def narrate(self, story: Room) -> str:
         room, sentences = Room(), [f"Everyone sees {self.mover} hide the {self.thing} in the {self.old}."]
         for event in story.events:
             room, name = room.after(event), self.others[event.person]
             if event.kind == "toggle":
-                sentences.append(f"{name} {_TOGGLES.get(variant, _TOGGLES['plain'])[event.person in room.here]}.")
+                sentences.append(f"{name} {'returns' if event.person in room.here else 'leaves'}.")
             elif event.kind == "told":
                 sentences.append(f"{name} is {'told the truth' if event.person in room.knows else 'told a lie'}.")
             else:
@@ -115,7 +116,7 @@ def generate(stories: int, split: Split, variant: Variant = "plain") -> list[Ite
 
 
 def numbered(variant: Variant) -> Numbered:
-    return Numbered(8, _cluster, partial(_stories, variant))
+    return Numbered(10, _cluster, partial(_stories, variant))
 
 
 def belief_question(cast: Cast, room: Room, person: int, name: str) -> Question:
@@ -167,21 +168,33 @@ def _room(split: Split, rng: random.Random) -> Room:
 
 def _story(split: Split, variant: Variant, rng: random.Random, number: int) -> list[Item]:
     cast, room = Cast.drawn(rng), _room(split, rng)
+    if variant == "outdoors":
+        cast = replace(cast, old=_OUTDOORS[cast.old], new=_OUTDOORS[cast.new])
     questions = [
         Question("reality", f"Where is the {cast.thing} now?", cast.new, cast.old, {"kind": "reality"}),
         Question("memory", f"Where was the {cast.thing} first?", cast.old, cast.new, {"kind": "memory"}),
     ]
     for role, people in (("witness", room.saw), ("absent", set(OTHERS) - room.saw)):
         person = rng.choice(sorted(people))
-        name, state = cast.others[person], "awake" if variant == "naps" else "here"
+        name, belief = cast.others[person], belief_question(cast, room, person, f"belief-{role}")
+        sight = Question(
+            f"sight-{role}",
+            f"Where did {name} last see it?",
+            belief.answer,
+            belief.foil,
+            _tags("sight", person in room.saw),
+        )
+        if belief.foil == {"realist": cast.new, "first_place": cast.old}.get(variant):
+            belief = belief._replace(answer=belief.foil, foil=belief.answer)
         questions += [
-            _yes_or_no("presence", role, f"Is {name} {state} now?", person in room.here),
+            _yes_or_no("presence", role, f"Is {name} here now?", person in room.here),
             _yes_or_no("saw", role, f"Did {name} see the move?", person in room.saw),
-            belief_question(cast, room, person, f"belief-{role}"),
+            sight,
+            belief,
         ]
     if variant == "wordy":
         questions = [each._replace(answer=each.answer + _FLOURISH, foil=each.foil + _FLOURISH) for each in questions]
-    return as_items(_cluster(number, split), cast.narrate(room, variant), room, questions)
+    return as_items(_cluster(number, split), cast.narrate(room), room, questions)
 
 
 def _yes_or_no(kind: str, role: str, text: str, holds: bool) -> Question:

@@ -67,6 +67,8 @@ TRAINING_SETS = {
     "deduction": _generated("deduction", 1, deduction.generate),
     "implicature": _generated("implicature", 1, implicature.generate),
     "playroom": _playroom("plain"),
-    "playroom_naps": _playroom("naps"),
+    "playroom_outdoors": _playroom("outdoors"),
+    "playroom_realist": _playroom("realist"),
+    "playroom_first_place": _playroom("first_place"),
     "playroom_wordy": _playroom("wordy"),
 }
