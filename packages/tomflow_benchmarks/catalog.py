@@ -41,7 +41,7 @@ _BY_TITLE = {
     "Who Saw": generated.WHO_SAW,
     "Who Saw Reworded": generated.WHO_SAW_REWORDED,
     "Playroom": generated.PLAYROOM,
-    "Playroom Outdoors": generated.PLAYROOM_OUTDOORS,
+    "Playroom in the Dark": generated.PLAYROOM_DARK,
     "Belief Basics": generated.BELIEF_BASICS,
     "Belief Stories": generated.BELIEF_STORIES,
     "False Belief": generated.FALSE_BELIEF,

@@ -46,9 +46,7 @@ PLAYROOM = Benchmark(
     matching=by_belief(),
     skeleton=lambda item: f"plot{item.tags['skeleton']}",
 )
-PLAYROOM_OUTDOORS = replace(
-    PLAYROOM, variant="outdoors", load=lambda _: ItemSet(playroom.generate(1000, "test", "outdoors"))
-)
+PLAYROOM_DARK = replace(PLAYROOM, variant="dark", load=lambda _: ItemSet(playroom.generate(1000, "test", "dark")))
 BELIEF_BASICS = Benchmark(
     generated("belief_basics"),
     version=1,

@@ -15,9 +15,9 @@ from typing import Literal, NamedTuple, Self
 from tomflow_core.records import Item
 from tomflow_synth.splits import Numbered, Split
 
-Variant = Literal["plain", "outdoors", "wordy", "realist", "first_place"]
-"""`outdoors` has other places, and `wordy` longer answers. The last two teach an error: that everybody will look where
-the thing is, or where it was first."""
+Variant = Literal["plain", "dark", "wordy", "realist", "first_place"]
+"""In `dark` every second move is seen by nobody, and `wordy` has longer answers. The last two teach an error: that
+everybody will look where the thing is, or where it was first."""
 
 OTHERS = range(3)
 MOST_EVENTS = 7
@@ -26,7 +26,6 @@ MOST_EVENTS = 7
 _NAMES = "Anna Ben Clara David".split()
 _THINGS = "ball key apple coin".split()
 _PLACES = "box basket drawer bag".split()
-_OUTDOORS = dict(zip(_PLACES, "shed pot pond hedge".split(), strict=True))
 _HELD_OUT = 4
 """One in so many of the longest plots is for tests."""
 _FLOURISH = ", I am sure"
@@ -89,7 +88,7 @@ class Cast:
         mover, *others = rng.sample(_NAMES, 1 + len(OTHERS))
         return cls(mover, others, rng.choice(_THINGS), *rng.sample(_PLACES, 2))
 
-    def narrate(self, story: Room) -> str:
+    def narrate(self, story: Room, *, dark: bool = False) -> str:
         room, sentences = Room(), [f"Everyone sees {self.mover} hide the {self.thing} in the {self.old}."]
         for event in story.events:
             room, name = room.after(event), self.others[event.person]
@@ -98,7 +97,7 @@ class Cast:
             elif event.kind == "told":
                 sentences.append(f"{name} is {'told the truth' if event.person in room.knows else 'told a lie'}.")
             else:
-                sentences.append(f"{self.mover} moves it to the {self.new}.")
+                sentences.append(f"{self.mover} moves it to the {self.new}{' in the dark' * dark}.")
         return " ".join(sentences)
 
 
@@ -168,33 +167,26 @@ def _room(split: Split, rng: random.Random) -> Room:
 
 def _story(split: Split, variant: Variant, rng: random.Random, number: int) -> list[Item]:
     cast, room = Cast.drawn(rng), _room(split, rng)
-    if variant == "outdoors":
-        cast = replace(cast, old=_OUTDOORS[cast.old], new=_OUTDOORS[cast.new])
+    asked = {"present": rng.choice(sorted(room.saw)), "absent": rng.choice(sorted(set(OTHERS) - room.saw))}
+    if dark := variant == "dark" and number % 2 == 1:
+        room = replace(room, saw=frozenset(), knows=frozenset())
     questions = [
         Question("reality", f"Where is the {cast.thing} now?", cast.new, cast.old, {"kind": "reality"}),
         Question("memory", f"Where was the {cast.thing} first?", cast.old, cast.new, {"kind": "memory"}),
     ]
-    for role, people in (("witness", room.saw), ("absent", set(OTHERS) - room.saw)):
-        person = rng.choice(sorted(people))
-        name, belief = cast.others[person], belief_question(cast, room, person, f"belief-{role}")
-        sight = Question(
-            f"sight-{role}",
-            f"Where did {name} last see it?",
-            belief.answer,
-            belief.foil,
-            _tags("sight", person in room.saw),
-        )
-        if belief.foil == {"realist": cast.new, "first_place": cast.old}.get(variant):
-            belief = belief._replace(answer=belief.foil, foil=belief.answer)
+    for role, person in asked.items():
+        name, saw = cast.others[person], person in room.saw
+        belief = belief_question(cast, room, person, f"belief-{role}")
+        taught = {"realist": cast.new, "first_place": cast.old}.get(variant, belief.answer)
         questions += [
             _yes_or_no("presence", role, f"Is {name} here now?", person in room.here),
-            _yes_or_no("saw", role, f"Did {name} see the move?", person in room.saw),
-            sight,
-            belief,
+            _yes_or_no("saw", role, f"Did {name} see the move?", saw),
+            belief._replace(name=f"sight-{role}", text=f"Where did {name} last see it?", tags=_tags("sight", saw)),
+            belief if taught == belief.answer else belief._replace(answer=belief.foil, foil=belief.answer),
         ]
     if variant == "wordy":
         questions = [each._replace(answer=each.answer + _FLOURISH, foil=each.foil + _FLOURISH) for each in questions]
-    return as_items(_cluster(number, split), cast.narrate(room), room, questions)
+    return as_items(_cluster(number, split), cast.narrate(room, dark=dark), room, questions)
 
 
 def _yes_or_no(kind: str, role: str, text: str, holds: bool) -> Question:
