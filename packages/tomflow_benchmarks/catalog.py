@@ -42,6 +42,7 @@ _BY_TITLE = {
     "Who Saw Reworded": generated.WHO_SAW_REWORDED,
     "Playroom": generated.PLAYROOM,
     "Playroom in the Dark": generated.PLAYROOM_DARK,
+    "Playroom with Telling": generated.PLAYROOM_TOLD,
     "Belief Basics": generated.BELIEF_BASICS,
     "Belief Stories": generated.BELIEF_STORIES,
     "False Belief": generated.FALSE_BELIEF,

@@ -15,8 +15,12 @@ from tomflow_synth import (
     false_belief,
     implicature,
     playroom,
+    playroom_told,
     who_saw,
 )
+
+_SEARCHED = ("searched_accuracy", "random_search_accuracy")
+"""Stories are searched for one checkpoint's failures, so any other would seem better on them."""
 
 
 def _by_access(item: Item) -> tuple[bool, Hashable] | None:
@@ -47,6 +51,13 @@ PLAYROOM = Benchmark(
     skeleton=lambda item: f"plot{item.tags['skeleton']}",
 )
 PLAYROOM_DARK = replace(PLAYROOM, variant="dark", load=lambda _: ItemSet(playroom.generate(1000, "test", "dark")))
+PLAYROOM_TOLD = replace(
+    PLAYROOM,
+    variant="told",
+    load=lambda _: ItemSet(playroom_told.generate(1000, "test")),
+    breakdowns=("told", "belief"),
+    doubtful=_SEARCHED,
+)
 BELIEF_BASICS = Benchmark(
     generated("belief_basics"),
     version=1,
@@ -62,9 +73,8 @@ BELIEF_STORIES = Benchmark(
     load=lambda _: ItemSet(belief_stories.generate(1000, "test")),
     options="text",
     breakdowns=("belief", "order", "about"),
-    # Stories are searched for one checkpoint's failures, so any other would seem better on them. Those that
-    # a reteller failed on are not the prose that was asked for.
-    doubtful=("searched_accuracy", "random_search_accuracy", "template_accuracy"),
+    # The stories that a reteller failed on are not the prose that was asked for.
+    doubtful=(*_SEARCHED, "template_accuracy"),
     matching=by_belief(),
 )
 FALSE_BELIEF = Benchmark(

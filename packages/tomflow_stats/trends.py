@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+Direction = Literal["rose", "fell", "unclear"]
+
 _PARTS = 4
 _FEWEST = 3
 """Steps in a part, for an interval."""
@@ -25,7 +27,7 @@ class Trend:
         return self.last - self.first
 
     @property
-    def verdict(self) -> Literal["rose", "fell", "unclear"]:
+    def verdict(self) -> Direction:
         return "rose" if (self.ci_low or 0) > 0 else "fell" if (self.ci_high or 0) < 0 else "unclear"
 
 

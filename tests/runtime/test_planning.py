@@ -53,6 +53,7 @@ DATA = {
     "tomi": "e91fbfa70454",
     "tomstories": "df7f257be5a5",
     "tomstories_open": "74ce5f9f2261",
+    "playroom_told": "fd4907b18fda",
     "who_saw": "9663dc774f5e",
     "who_saw_reworded": "8e66ef9a2dd4",
 }

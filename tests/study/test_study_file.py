@@ -89,6 +89,7 @@ def test_every_shipped_study_plans(name, tmp_path, monkeypatch):
         ("{stories: 6,", "{rounds: 5,", "`rounds` is for repeated_games"),
         ("  metaphors: {", "  repeated_games: {shots: 1, ", "takes no `shots`"),
         ("{stories: 6,", "{search: {against: tiny.base},", "its source must be belief_stories"),
+        ("  metaphors: {", "  playroom_told: {search: {against: tiny.base, nodes: 201}, ", "more than 200 `nodes`"),
         ("  metaphors: {", "  belief_stories: {search: {against: tiny.base}, ", "The search has its own `stories`"),
         ("random}", "random, revision: 2025-13-01}", "is not a valid date. If it is text, put it in quotes"),
         ("random}", "random, revision: 2025-01-01 25:00:00}", "is not a valid date"),

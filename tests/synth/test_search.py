@@ -5,8 +5,10 @@ import pytest
 
 from replay import read, replay
 from tomflow_core.errors import TomflowError
+from tomflow_synth import playroom_told
 from tomflow_synth.stories.narration import LEXICONS
 from tomflow_synth.stories.search import SearchSettings, search
+from tomflow_synth.stories.spaces import Playroom
 
 
 def accuracy(story):
@@ -85,3 +87,32 @@ def test_a_search_of_any_budget_depends_only_on_its_seed(nodes):
 def test_a_score_that_is_no_accuracy_is_refused():
     with pytest.raises(TomflowError, match="nan for slot0"):
         search(lambda stories: [float("nan")] * len(stories), SearchSettings(stories=1))
+
+
+def looks_in(item, *, listening):
+    """Read from the text alone."""
+    name, here, (first, *sentences) = item.question.split()[2], True, item.context[:-1].split(". ")
+    old = new = believed = first.split()[-1]
+    for words in map(str.split, sentences):
+        if words[1] == "moves":
+            new = words[-1]
+            believed = new if here else old
+        elif words[0] == name and "told" not in words:
+            here = words[1] == "returns"
+        elif words[0] == name and listening:
+            believed = new if words[-1] == "truth" else old
+    return believed
+
+
+def test_playroom_stories_with_telling_have_right_answers_and_held_out_plots():
+    settings = SearchSettings(stories=2, nodes=Playroom.most_nodes)
+    found = search(lambda stories: [1 - story[0].context.count("told") / 7 for story in stories], settings, Playroom)
+    tests, training = [*found.items, *playroom_told.generate(300, "test")], playroom_told.generate(600, "train")
+    for item in tests + training:
+        assert item.answer == looks_in(item, listening=True)
+        decisive = item.answer != looks_in(item, listening=False)
+        assert item.tags["told"] == ("decisive" if decisive else "incidental" if "told" in item.context else "absent")
+        assert item.tags["events"] == "7"
+    assert {item.tags["told"] for item in tests} == {"decisive", "incidental", "absent"}
+    assert 2 * sum(item.tags["belief"] == "true" for item in tests) == len(tests)
+    assert not {item.tags["skeleton"] for item in tests} & {item.tags["skeleton"] for item in training}

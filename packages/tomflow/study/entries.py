@@ -15,6 +15,7 @@ from tomflow_data.tabular import is_file
 from tomflow_models.settings import ModelSettings
 from tomflow_synth.stories.retelling import RetellingSettings
 from tomflow_synth.stories.search import SearchSettings
+from tomflow_synth.stories.spaces import SPACES
 from tomflow_synth.vignette_writing import WritingSettings
 
 
@@ -85,8 +86,12 @@ class BenchmarkEntry(BenchmarkSettings):
     def _stories_can_be_made(self) -> Self:
         if not (key := "search" if self.search else "retold_by" if self.retold_by else None):
             return self
-        if self.source != "belief_stories":
-            raise ValueError(f"has `{key}`, so its source must be belief_stories.")
+        if self.source not in (sources := list(SPACES) if self.search else ["belief_stories"]):
+            raise ValueError(f"has `{key}`, so its source must be {' or '.join(sources)}.")
+        if self.search and self.search.nodes > (most := SPACES[self.source].most_nodes):
+            raise ValueError(
+                f"has a `search` with more than {most} `nodes`, which {self.source} has too few stories for."
+            )
         unfit = {"private", "grader"}
         if self.search:
             unfit |= Selection.model_fields.keys() - {"source"} | {"retold_by", "rewrites", "shots", "no_story"}

@@ -15,6 +15,7 @@ from tomflow_synth import (
     false_belief,
     implicature,
     playroom,
+    playroom_told,
     who_saw,
 )
 from tomflow_synth.splits import Numbered, Split
@@ -71,4 +72,5 @@ TRAINING_SETS = {
     "playroom_realist": _playroom("realist"),
     "playroom_first_place": _playroom("first_place"),
     "playroom_wordy": _playroom("wordy"),
+    "playroom_told": _generated("playroom", 1, playroom_told.generate, playroom_told.NUMBERED),
 }

@@ -102,7 +102,7 @@ def page():
         "official": pl.DataFrame(
             [{"checkpoint": "m.base", "benchmark": "metaphors", "key": "set:ALL*", "value": 12.5}]
         ),
-        "training": pl.DataFrame([{"checkpoint": "m.tom.sft.seed0", "step": 2, **counts}]),
+        "training": pl.DataFrame([{"checkpoint": "m.tom.sft.seed0", "step": 2, **counts}], found["training"].schema),
     }
     hosted = Subject(source="m", api={"base_url": "https://example.org/v1"})
     settings = study.model_copy(

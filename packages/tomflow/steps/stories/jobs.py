@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from statistics import fmean
 
 from tomflow.runtime.loading import ModelFacts
@@ -9,7 +10,7 @@ from tomflow.runtime.task import Task
 from tomflow.steps.data.jobs import read_items
 from tomflow.steps.data.plan import DataFacts
 from tomflow.steps.infer.engines import open_engine
-from tomflow.steps.stories.plan import RetellingSpec, SearchFacts, SearchSpec
+from tomflow.steps.stories.plan import CALLS, RetellingSpec, SearchFacts, SearchSpec
 from tomflow_benchmarks import prompts
 from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.exam import Exam
@@ -20,6 +21,7 @@ from tomflow_core.tables import write_records
 from tomflow_models.reasoning import answer_in_steps
 from tomflow_synth.stories import search as searching
 from tomflow_synth.stories.retelling import retell
+from tomflow_synth.stories.spaces import SPACES
 
 
 def retelling(task: Task) -> None:
@@ -43,7 +45,13 @@ def search(task: Task) -> None:
             scores = iter(_scores(engine, spec, [item for story in stories for item in story]))
             return [fmean(next(scores) for _ in story) for story in stories]
 
-        found = searching.search(accuracy, spec.search)
+        if spec.search.goal == "failure":
+            from tomflow_synth.stories.first_failures import first_failures
+
+            found = first_failures(partial(_scores, engine, spec), spec.search, SPACES[spec.source])
+            write_records(task.out / CALLS, searching.Call, found.asked)
+        else:
+            found = searching.search(accuracy, spec.search, SPACES[spec.source])
     task.note(SearchFacts(calls=(calls := found.calls)))
     made = f"searched against {spec.against}, with {calls['search']} questions for A* and {calls['random']} at random"
     _store(task, found.items, made)

@@ -4,6 +4,7 @@ from tomflow.runtime.features import Step
 from tomflow.runtime.loading import ENGINE_VERSION, EngineSpec, engine_settings
 from tomflow.runtime.planner import Planner
 from tomflow.steps.data.plan import plan_model
+from tomflow_benchmarks.benchmark import Benchmark
 from tomflow_benchmarks.generated import BELIEF_STORIES
 from tomflow_benchmarks.settings import Asking
 from tomflow_core.errors import TomflowError, suggest
@@ -32,7 +33,13 @@ class SearchFacts(Facts):
     """The questions that each strategy asked."""
 
 
-_VERSION = f"1.{ENGINE_VERSION}.{BELIEF_STORIES.version}.20a095d7400dc4df"
+def _version(source: Benchmark) -> str:
+    return f"1.{ENGINE_VERSION}.{source.version}.20a095d7400dc4df"
+
+
+CALLS = "calls.parquet"
+"""Every question that a search for failures asked."""
+_VERSION = _version(BELIEF_STORIES)
 RETELLING = Step("retelling", "data", RetellingSpec, "stories.jobs:retelling", _VERSION, needs="model")
 SEARCH = Step("search", "infer", SearchSpec, "stories.jobs:search", _VERSION, needs="model")
 STEPS = (RETELLING, SEARCH)
@@ -80,4 +87,5 @@ def _plan_searches(planner: Planner) -> None:
                 search=SearchSettings(**search.model_dump(exclude={"against"})),
                 against=search.against,
             )
-            planner.items[name] = planner.add(SEARCH, name, spec, **target.weights)
+            version = _version(planner.benchmarks[name])
+            planner.items[name] = planner.add(SEARCH, name, spec, version=version, **target.weights)

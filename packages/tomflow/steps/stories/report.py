@@ -5,6 +5,7 @@ import polars as pl
 from tomflow.runtime.task import Task
 from tomflow.steps.data.plan import DataFacts
 from tomflow.steps.stories.plan import SEARCH
+from tomflow.steps.stories.tables import AT_CHANCE, FASTER, NO_FAILURES, SLOWER, UNCLEAR
 from tomflow.study.schema import Study
 from tomflow_core.metric_columns import metric_is
 from tomflow_core.metrics import ACCURACY, Metric
@@ -19,6 +20,14 @@ _HEADINGS = {
     Metric("searched_accuracy"): "A* search",
     Metric("search_gap"): "A* minus random",
 }
+_VERDICTS = {
+    FASTER: "A* found failures of {who} with fewer calls than random search did: {counts}",
+    SLOWER: "A* needed more calls than random search to find failures of {who}: {counts}",
+    UNCLEAR: "it is unclear whether A* finds failures of {who} with fewer calls than random search: {counts}",
+    NO_FAILURES: "neither A* nor random search found a failure of {who}",
+    AT_CHANCE: "the answers of {who} are not shown to be better than guessing, so the searches are not compared",
+}
+_COUNTS = "{n_search_failures} in {n_search_calls} calls, against {n_random_failures} in {n_random_calls}"
 
 
 def notes(tables: Tables, study: Study, names: Names) -> Notes:
@@ -29,7 +38,12 @@ def notes(tables: Tables, study: Study, names: Names) -> Notes:
         "their first wording and are scored apart, as “template accuracy”. No effect is tested on them."
         for name, count in untold.select("benchmark", "n_clusters").rows()
     ]
-    return Notes(cautions=cautions)
+    found = [
+        f"On {names.benchmark(row['benchmark'])}, "
+        f"{_VERDICTS[row['verdict']].format(who=names.subject(row['checkpoint']), counts=_COUNTS.format(**row))}."
+        for row in tables["searches"].to_dicts()
+    ]
+    return Notes(found, cautions)
 
 
 def section(task: Task, content: Content) -> Section | None:

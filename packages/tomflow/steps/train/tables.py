@@ -1,5 +1,7 @@
 """Each training's examples, tokens and steps, and how GRPO's reward changed."""
 
+from typing import get_args
+
 import polars as pl
 
 from tomflow.runtime.features import Table
@@ -10,7 +12,7 @@ from tomflow.steps.train.plan import GRPO, TrainingFacts, trainings
 from tomflow_core.tables import read_table
 from tomflow_report.cells import CHECKPOINT, plain, rounded, with_interval
 from tomflow_stats.comparison import Row, columns, with_intervals
-from tomflow_stats.trends import trend
+from tomflow_stats.trends import Direction, trend
 
 _COUNTS = ("given", "trained", "held_out", "tokens", "answer_tokens", "steps")
 _SCHEMA = (
@@ -37,6 +39,7 @@ TABLES = (
             "Change in reward": with_interval("reward_change", "reward_change_"),
             "The reward": plain("reward_verdict"),
         },
+        words={"reward_verdict": get_args(Direction)},
     ),
 )
 
