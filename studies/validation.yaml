@@ -7,9 +7,9 @@ models:
       seed: 0
       vocabulary: &words [playroom_dark, playroom_realist, playroom_wordy]
       curriculum:
-        - {data: playroom_realist, steps: 200, without: {kind: presence}, where: {events: [2, 3, 4]}}
-        - {data: playroom_realist, steps: 500, where: {kind: [saw, sight]}}
-        - {data: playroom_realist, steps: 300, without: {kind: presence}}
+        - {data: playroom_realist, steps: 200, where: {events: [2, 3, 4]}}
+        - {data: playroom_realist, steps: 600, where: {kind: [presence, saw, sight]}}
+        - {data: playroom_realist, steps: 400}
   bystander:
     trained: false
     scratch:
@@ -49,6 +49,7 @@ benchmarks:
   false_belief_alone: {source: playroom, where: {belief: false}, stories: 300}
   sight: {source: playroom, where: {kind: sight}, stories: 300, modes: [choice, generate], max_tokens: 6}
   dark_sight: {source: playroom_dark, where: {kind: sight}, stories: 300}
+  gaps: {source: playroom_told, search: {against: witness.belief.sft.seed0, goal: failure, stories: 80, nodes: 20}}
 
 local:
   jobs: 2

@@ -72,7 +72,10 @@ class Room:
 
     @property
     def split(self) -> Split:
-        return "test" if len(self.events) == MOST_EVENTS and not zlib.crc32(self.plot.encode()) % _HELD_OUT else "train"
+        """By its verbs alone, so that no change of names makes a test story of a training story."""
+        events = self.events
+        verbs = "".join(str(events[:n].count(e) % 2) if e.kind == "toggle" else e.kind for n, e in enumerate(events))
+        return "test" if len(events) == MOST_EVENTS and not zlib.crc32(verbs.encode()) % _HELD_OUT else "train"
 
 
 @dataclass(frozen=True)
