@@ -77,6 +77,7 @@ def test_a_planted_direction_is_found_at_its_layer_and_random_ones_flip_nothing(
     assert (own["verdict"], own["flips"], own["flipped"], own["layer"], own["strength"]) == ("flips", True, 1, 2, 1)
     assert (random["verdict"], random["flips"], random["n_directions"]) == ("does not flip", False, 4)
     assert own["lead_ci_low"] > 0.5
+    assert (own["highest"], random["highest"]) == (1, 0)
     assert tables["flip_shares"]["towards"].to_list() == VALUES * 2
     tried = tables["flip_search"].group_by("draw").agg(pl.len(), pl.col("chosen").sum()).sort("draw")
     assert tried.rows() == [(0, 6, 1), *((draw, 12, 1) for draw in range(1, 5))]

@@ -53,4 +53,7 @@ def section(task: Task, content: Content) -> Section | None:
 def _shares(rows: pl.DataFrame) -> str:
     own, random = (rows.filter(direction=name).row(0, named=True) for name in (LABEL, RANDOM))
     share = rough_estimate(own["flipped"], own["ci_low"], own["ci_high"], signed=False)
-    return f": a share of {share} at layer {own['layer']}, against {rough(random['flipped'])} for random directions"
+    return (
+        f": a share of {share} at layer {own['layer']}, against {rough(random['flipped'])} for random directions "
+        f"({rough(random['highest'])} for the best of them)"
+    )

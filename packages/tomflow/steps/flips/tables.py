@@ -31,7 +31,7 @@ _FLIPS = (
     | _FLIPPED
     | _WAY
     | with_intervals("lead accuracy against_words")
-    | columns(pl.Float64, "p_value p_adjusted")
+    | columns(pl.Float64, "highest p_value p_adjusted")
     | columns(pl.Int64, "n_against_words n_directions n_fitted n_choosing n_held_out")
 )
 _SHARES = _NAMES | columns(pl.String, "towards") | _FLIPPED | with_intervals("changed kept")
@@ -109,6 +109,7 @@ def _rows(search: pl.DataFrame, answers: pl.DataFrame, confidence: float) -> lis
         ways = [{"towards": value} | _shares(own.filter(towards=value), confidence) for value in values]
         counts = {name: chosen[name] for name in ("n_fitted", "n_choosing", "n_held_out")}
         row = {"direction": direction, "ways": ways, "n_directions": 1 if direction == LABEL else search["draw"].max()}
+        row["highest"] = own.group_by("draw").agg(pl.col("flipped").mean())["flipped"].max()
         row |= _against_words(own.filter("against_words"), confidence)
         rows.append(row | counts | _shares(own, confidence) | _named("accuracy", accuracy) | {"p_value": None})
     leads = [_lead(*(own.filter(towards=value) for own in sides.values())) for value in values]

@@ -26,6 +26,7 @@ def layers(probes: pl.DataFrame, chosen: pl.DataFrame) -> Drawing:
     figure, axes = panels(len(checkpoints), height=2.7, margin=0.3)
     for panel, (checkpoint, table) in zip(axes, checkpoints.items(), strict=True):
         rows = table.filter(pl.col("level").is_null())
+        panel.fill_between(rows["layer"], rows["ci_low"], rows["ci_high"], color=COLOURS[0], alpha=0.2, linewidth=0)
         for prefix, colour, dash, label in (
             ("", COLOURS[0], "-", "Probe"),
             ("control_", GREY, ":", "Shuffled labels"),
@@ -34,16 +35,15 @@ def layers(probes: pl.DataFrame, chosen: pl.DataFrame) -> Drawing:
         ):
             if rows[f"{prefix}accuracy"].has_nulls():
                 continue
-            low, high = rows[f"{prefix}ci_low"], rows[f"{prefix}ci_high"]
-            panel.fill_between(rows["layer"], low, high, color=colour, alpha=0.1 if prefix else 0.2, linewidth=0)
             panel.plot(rows["layer"], rows[f"{prefix}accuracy"], color=colour, linestyle=dash, label=label)
         levels = split(table.drop_nulls("level"), "level").items()
         for (level, own), colour, marker in zip(levels, cycle(COLOURS[3:]), cycle(MARKERS[1:])):
             (line,) = panel.plot(own["layer"], own["accuracy"], color=colour, linewidth=0.8, label=f"Only {level}")
             line.set(marker=marker, markersize=3.5, markevery=max(len(own) // 8, 1))
         for layer in chosen.filter(pl.col("level").is_null(), checkpoint=checkpoint, found=True)["layer"]:
-            panel.axvline(layer, color="black", linewidth=0.8, label="Chosen layer")
-        panel.set(title=checkpoint, xlabel="Layer (0 is the embedding)", ylim=(0, 1.02))
+            accuracy = rows.filter(layer=layer)["accuracy"]
+            panel.plot(layer, accuracy.item(), "o", color="black", markerfacecolor="none", ms=9, label="Chosen layer")
+        panel.set(title=f"{checkpoint}: {table['task'][0]}", xlabel="Layer (0 is the embedding)", ylim=(0, 1.05))
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     for panel in axes[::PANELS_IN_A_ROW]:
         panel.set_ylabel("Accuracy on held-out stories")

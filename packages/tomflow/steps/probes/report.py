@@ -48,6 +48,10 @@ def _subjects(rows: pl.DataFrame, names: Names) -> str:
     return some(map(names.subject, rows["checkpoint"]))
 
 
+def _places(rows: pl.DataFrame, names: Names) -> str:
+    return "; ".join(f"“{task}” in {_subjects(own, names)}" for task, own in split(rows, "task").items())
+
+
 def _found(rows: pl.DataFrame, names: Names) -> Iterator[str]:
     if not len(rows):
         return
@@ -56,7 +60,7 @@ def _found(rows: pl.DataFrame, names: Names) -> Iterator[str]:
         yield f"{opening} none clearly beats shuffled labels."
     elif len(found):
         rivals = "shuffled labels, the words alone and a model with random weights"
-        yield f"{opening} {len(found)} clearly {_beat(found)} {rivals}: in {_subjects(found, names)}."
+        yield f"{opening} {len(found)} clearly {_beat(found)} {rivals}: {_places(found, names)}."
         if len(rest := above.filter(~pl.col("found"))):
             yield f"A further {len(rest)} {_beat(rest)} shuffled labels, but not clearly both of the others."
     else:
