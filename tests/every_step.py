@@ -134,7 +134,9 @@ class _Backend:
         return np.array([_vectors(prompt, 2, tokens, 8) for prompt in prompts])
 
     def pushed_scores(self, spans, pushes):
-        return np.array([[-_number(s.ids, layer, round(float(v.sum()), 1)) % 64 for s in spans] for layer, v in pushes])
+        return np.array(
+            [[-_number(s.ids, layer, round(float(v.sum()), 1)) % 64 for s in spans] for layer, v, _ in pushes]
+        )
 
 
 def scripted_services():

@@ -19,8 +19,9 @@ from tomflow_models import sharing
 from tomflow_models.encoding import Span
 from tomflow_models.residuals import blocks
 
-Push = tuple[int, np.ndarray]
-"""A layer from 1, and what is added to its output at each of the prompt's last tokens, as (tokens, width)."""
+Push = tuple[int, np.ndarray, bool]
+"""A layer from 1, vectors for its output at each of the prompt's last tokens, as (tokens, width), and whether they
+replace that output. Otherwise they are added to it."""
 _Visit = Callable[[int, torch.Tensor, torch.Tensor], torch.Tensor]
 """Takes a layer, its states at the marked tokens, and their marks. It returns the states to go on with."""
 _MARK = 2**32
@@ -46,15 +47,18 @@ def pushed_scores(
     model: Any, path: ModuleType, spans: Sequence[Span], pushes: Sequence[Push], budget: int
 ) -> np.ndarray:
     """Each span's log-probability under each push, as (pushes, spans). An option's own tokens are not pushed."""
-    counts = [len(vectors) for _, vectors in pushes]
-    layers = torch.tensor(np.repeat([layer for layer, _ in pushes], counts))
-    table = torch.tensor(np.concatenate([vectors for _, vectors in pushes]))
+    depths, vectors, replacing = zip(*pushes, strict=True)
+    counts, table = list(map(len, vectors)), torch.tensor(np.concatenate(vectors))
+    layers, replaces = (torch.tensor(np.repeat(each, counts)) for each in (depths, replacing))
     pushed = set(layers.tolist())
 
     def push(layer: int, states: torch.Tensor, marks: torch.Tensor) -> torch.Tensor:
         if layer not in pushed:
             return states
-        return states + (table[marks.cpu()] * (layers[marks.cpu()] == layer)[:, None]).to(states)
+        rows = marks.cpu()
+        here = layers[rows] == layer
+        kept = states.masked_fill((here & replaces[rows])[:, None].to(states.device), 0)
+        return kept + (table[rows] * here[:, None]).to(states)
 
     marks = [range(end - count, end) for end, count in zip(accumulate(counts), counts, strict=True)]
     marked = [Span(_marked(span.ids, span.start, own), span.start) for own in marks for span in spans]

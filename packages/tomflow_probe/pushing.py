@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
+
+from tomflow_probe.settings import Start
 
 _MOST_LAYERS = 10
 
@@ -16,8 +18,13 @@ class Way(NamedTuple):
     """0 is the label's direction, and the others are random."""
     layer: int
     tokens: int
+    start: Start
     strength: float
     """In distances between the two classes' means. Only a random direction's may be negative."""
+
+    def steps(self) -> tuple["Way", "Way", "Way"]:
+        """Towards the first class, the start alone, and towards the second."""
+        return self._replace(strength=-self.strength), self._replace(draw=0, strength=0.0), self
 
 
 class Outcomes(NamedTuple):
@@ -26,7 +33,10 @@ class Outcomes(NamedTuple):
     changed: np.ndarray
     """Pushed towards the other value, it got the answer that goes with that."""
     kept: np.ndarray
-    """Pushed as far the opposite way, it kept its own."""
+    """It kept its own at the start, and when pushed as far the opposite way.
+
+    A mean state that lacks the label leaves the model undecided, and almost any direction then decides for it.
+    """
 
     @property
     def flipped(self) -> np.ndarray:
@@ -38,29 +48,39 @@ def spread_layers(count: int) -> list[int]:
 
 
 class Directions:
-    """`difference` is the second class's mean state minus the first's, as (layers, last tokens, width)."""
+    """`means` are the two classes' mean states, as (2, layers, last tokens, width)."""
 
-    def __init__(self, difference: np.ndarray, draws: int, seed: int) -> None:
-        self._difference, self._draws, self._seed = difference, draws, seed
+    def __init__(self, means: np.ndarray, draws: int, seed: int) -> None:
+        self._means, self._difference, self._draws, self._seed = means, means[1] - means[0], draws, seed
 
-    def ways(self, layers: Sequence[int], tokens: Sequence[int], strengths: Sequence[float]) -> list[Way]:
+    def ways(
+        self, layers: Sequence[int], tokens: Sequence[int], starts: Sequence[Start], strengths: Sequence[float]
+    ) -> list[Way]:
         """The gentlest first, which then wins a tie."""
-        grid = product(range(self._draws + 1), sorted(tokens), sorted(strengths), sorted(layers))
-        return [Way(draw, layer, count, strength) for draw, count, strength, layer in grid]
+        ordered = sorted(starts, key=get_args(Start).index)
+        grid = product(range(self._draws + 1), ordered, sorted(tokens), sorted(strengths), sorted(layers))
+        return [Way(draw, layer, count, start, strength) for draw, start, count, strength, layer in grid]
 
-    def vectors(self, way: Way) -> np.ndarray:
+    def push(self, way: Way, side: int) -> tuple[int, np.ndarray, bool]:
+        """For the items of one class: the layer, the vectors, and whether they replace the states."""
+        replaces = way.start == "mean"
+        start = self._means[side, way.layer - 1, -way.tokens :] if replaces else 0
+        return way.layer, (start + self._vectors(way)).astype(np.float32), replaces
+
+    def _vectors(self, way: Way) -> np.ndarray:
         """Towards the second class. At each token, a random direction is as long as the label's."""
         vectors = self._difference[way.layer - 1, -way.tokens :]
         if way.draw:
             drawn = np.random.default_rng([self._seed, way.draw, way.layer]).normal(size=vectors.shape)[::-1]
             vectors = drawn * (np.linalg.norm(vectors, axis=1) / np.linalg.norm(drawn, axis=1))[:, None]
-        return np.asarray(way.strength * vectors, dtype=np.float32)
+        return np.asarray(way.strength * vectors)
 
 
 def outcomes(picks: np.ndarray, sides: np.ndarray, golds: np.ndarray, goals: np.ndarray) -> Outcomes:
-    """`picks` are the options chosen under pushes towards the first class and the second, as (ways, 2, items)."""
+    """`picks` are the options chosen at each way's `steps`, as (ways, 3, items)."""
     items = np.arange(len(sides))
-    return Outcomes(picks[:, 1 - sides, items] == goals, picks[:, sides, items] == golds)
+    towards, start, away = (picks[:, step, items] for step in (2 - 2 * sides, 1, 2 * sides))
+    return Outcomes(towards == goals, (start == golds) & (away == golds))
 
 
 def search(

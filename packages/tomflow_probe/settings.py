@@ -1,8 +1,14 @@
-"""How to fit a probe."""
+"""How to fit a probe, and where a push starts."""
+
+from typing import Literal
 
 from pydantic import Field
 
 from tomflow_core.settings import Settings
+
+Start = Literal["own", "mean"]
+"""From an item's own state, or from the mean state of the items with its value. A model may hold one value in several
+ways, such as "never left" and "came back", of which a push from the item's own state undoes only the average."""
 
 
 class ProbeSettings(Settings):

@@ -21,16 +21,18 @@ def test_each_of_many_pushes_in_a_pass_equals_that_push_alone(name, shared, tiny
     backend, model = TransformersBackend(checkpoint, encoder, 16), load(checkpoint)
     backend._guard.refusal = None if shared else "this test says so"
     spans, random = [span for request in ASKED for span in encoder.candidates(request)], np.random.default_rng(0)
-    pushes = [(layer, random.normal(size=(count, 32)).astype(np.float32)) for layer, count in ((1, 1), (1, 3), (2, 2))]
+    ways = (1, 1, False), (1, 3, False), (2, 2, False), (1, 3, True), (2, 1, True)
+    pushes = [(layer, random.normal(size=(count, 32)).astype(np.float32), replaces) for layer, count, replaces in ways]
 
-    def alone(span, layer, vectors):
+    def alone(span, layer, vectors, replaces):
         def push(_module, _inputs, output):
-            (output[0] if isinstance(output, tuple) else output)[0, span.start - len(vectors) : span.start] += vectors
+            states = (output[0] if isinstance(output, tuple) else output)[0, span.start - len(vectors) : span.start]
+            states[:] = vectors if replaces else states + vectors
 
         with blocks(model)[layer - 1].register_forward_hook(push):
             return logprob(model, span.ids, span.start)
 
-    expected = [[alone(span, layer, torch.tensor(vectors)) for span in spans] for layer, vectors in pushes]
+    expected = [[alone(span, layer, torch.tensor(v), replaces) for span in spans] for layer, v, replaces in pushes]
     assert np.ptp(expected, axis=0).min() > 0.02
     np.testing.assert_allclose(backend.pushed_scores(spans, pushes), expected, atol=1e-3)
 

@@ -1,12 +1,13 @@
 """The settings of steering along a probed label."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from tomflow_core.settings import DISTINCT, Settings
+from tomflow_probe.settings import Start
 
-_Counts = Annotated[list[Annotated[int, Field(ge=1)]], DISTINCT, Field(min_length=1)]
+_Count = Annotated[int, Field(ge=1)]
 _Value = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, int) else value)]
 """Tags are text, but YAML reads `2` as a number and `false` as a boolean."""
 
@@ -14,10 +15,11 @@ _Value = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isin
 class Pushing(Settings):
     values: Annotated[list[_Value], DISTINCT, Field(min_length=2, max_length=2)] | None = None
     """The two values to steer between, if the label has more."""
-    layers: _Counts | None = None
+    layers: Annotated[list[_Count], DISTINCT, Field(min_length=1)] | None = None
     """Those to choose from. By default all, or ten that are spread evenly."""
-    tokens: _Counts = Field([1])
-    """How many of the prompt's last tokens are pushed. One of these is chosen too."""
+    tokens: Annotated[list[_Count | Literal["question"]], DISTINCT] = Field([1, "question"], min_length=1)
+    """How many of the prompt's last tokens are pushed, or all from the question on. One of these is chosen too."""
+    starts: Annotated[list[Start], DISTINCT] = Field(["own", "mean"], min_length=1)
     strengths: Annotated[list[Annotated[float, Field(gt=0)]], DISTINCT] = Field([1.0, 2.0], min_length=1)
     """Likewise, as multiples of the distance between the two values' mean states."""
     stories: int = Field(100, ge=4)

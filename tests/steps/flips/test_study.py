@@ -7,7 +7,11 @@ import pytest
 import tomflow
 from small_studies import make, planned, write
 from studies import run_here
+from tomflow.runtime.planning import load_plan
 from tomflow.runtime.preflight import preflight
+from tomflow.steps.flips.jobs import split_of, token_counts
+from tomflow.steps.flips.plan import FlipsSpec
+from tomflow.steps.infer.checks import encoder_of
 from tomflow_core.errors import TomflowError
 
 STUDY = """
@@ -24,7 +28,7 @@ probing:
   folds: 2
   tasks: {lamp: {benchmark: lamps, label: lamp}}
   steer_along:
-    lamp: {checkpoints: [tiny.base, tiny.taught.sft], choosing_stories: 6}
+    lamp: {checkpoints: [tiny.base, tiny.taught.sft], choosing_stories: 6, tokens: [1], starts: [own]}
 tracking: {mlflow: false}
 """
 
@@ -73,6 +77,18 @@ def test_it_adds_its_own_jobs_and_changes_no_other_that_loads_a_model():
         for along in ({}, {"belief": {"checkpoints": ["tiny.tom.sft"], "values": [False, True]}})
     )
     assert [name for name in after if after[name] != before.get(name)] == ["tiny.tom.sft.seed0.belief.flips"]
+
+
+def test_the_tokens_of_the_question_run_from_its_first_word_to_the_prompts_end():
+    write("params.yaml", STUDY.replace("tokens: [1]", "tokens: [2, question]"))
+    write("taught.csv", lamps(range(101, 999, 28)))
+    write("lamps.csv", lamps(range(100, 999, 18)))
+    plan = make(load_plan(), "model", "items")
+    job = plan.of_kind("flips")[0]
+    spec, encoder = job.spec(FlipsSpec), encoder_of(plan, job)
+    two, question = token_counts(encoder, spec, split_of(plan.input(job, "items").directory, spec))
+    prompt = encoder.prompt("100 is on\nQuestion: Lit?\nAnswer:")
+    assert (two, encoder.decode(prompt[-question:]).strip()) == (2, "Lit?\nAnswer:")
 
 
 @pytest.mark.parametrize(

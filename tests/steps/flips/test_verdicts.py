@@ -46,7 +46,7 @@ class Mind:
 
     def pushed_scores(self, spans, pushes):
         coins, scores = np.random.default_rng(spans[0].ids), []
-        for layer, vectors in pushes:
+        for layer, vectors, _ in pushes:
             push = vectors[0] * (layer == 2)
             picks = [self._answer(2 * s.ids[1] - 1, push, coins.integers(2), s.ids[0]) for s in spans[::2]]
             scores.append([float(pick == option) for pick in picks for option in (OLD, NEW)])
@@ -62,10 +62,10 @@ def own_words(story):
     return 2 * story, 2 * story + 1
 
 
-def tables_of(answer, words=own_words):
-    stories, mind = aimed_stories(ITEMS, "belief", VALUES, by_belief(), 0), Mind(answer, words)
-    asking, pushing = Asking(modes=["choice"], options="text"), Pushing(random_directions=4, choosing_stories=8)
-    spec = FlipsSpec.model_construct(pushing=pushing, asking=asking)
+def tables_of(answer, words=own_words, mind=Mind, starts=("own",), draws=4):
+    stories, mind = aimed_stories(ITEMS, "belief", VALUES, by_belief(), 0), mind(answer, words)
+    pushing = Pushing(random_directions=draws, choosing_stories=8, starts=list(starts))
+    spec = FlipsSpec.model_construct(pushing=pushing, asking=Asking(modes=["choice"], options="text"))
     found = measure(mind, mind, spec, Split(VALUES, stories[::2], stories[1::2]), lambda *_: None)
     answers = found["answers"].with_columns(cluster=pl.col("item_id").str.split("/").list.first())
     return flip_tables([({"checkpoint": "c", "task": "t"}, found["search"], answers)], StatsSettings())
@@ -127,6 +127,62 @@ def test_a_direction_that_only_favours_a_word_is_told_from_the_labels(one_in, un
     assert word["flipped"] > 0.5
     assert (word["verdict"], word["against_words"]) == ("may be the words", None if unseen else 0)
     assert (label["verdict"], label["against_words"]) == (("may be the words", None) if unseen else ("flips", 1))
+
+
+class TwoWays(Mind):
+    """It holds a true belief in its first dimension, or in one story of four in its second. Either is enough."""
+
+    def state(self, story, side):
+        return side * np.eye(WIDTH)[int(story % 4 == 0)] * (3 if story % 4 == 0 else 1) + 0.5 * np.eye(WIDTH)[2]
+
+    def endings(self, prompts, _tokens):
+        return np.array([np.tile(self.state(*ids), (3, 1, 1)) for ids in prompts])
+
+    def pushed_scores(self, spans, pushes):
+        def picks(vectors, replaces):
+            states = [vectors[0] + (0 if replaces else self.state(*span.ids[:2])) for span in spans[::2]]
+            return [float(option == (state[:2].max() > 0.5)) for state in states for option in (OLD, NEW)]
+
+        return np.array([picks(vectors, replaces) for _, vectors, replaces in pushes])
+
+
+def test_a_value_that_is_held_in_two_ways_flips_only_from_the_mean_state():
+    own, both = (tables_of(None, mind=TwoWays, starts=starts) for starts in (["own"], ["mean", "own"]))
+    assert own["flip_shares"].filter(direction="label", towards="false")["flipped"].item() < 0.9
+    assert both["flips"].select("verdict", "flipped", "start").rows() == [
+        ("flips", 1, "mean"),
+        ("does not flip", 0, None),
+    ]
+
+
+def test_a_mean_state_that_leaves_the_model_undecided_does_not_flip_both_ways():
+    class Undecided(Mind):
+        """It answers from something else, and once that is replaced, by the slightest push."""
+
+        def pushed_scores(self, spans, pushes):
+            def pick(span, vectors, replaces):
+                return (vectors[0, 1] > 1e-6) if replaces else span.ids[1]
+
+            scores = [[pick(s, v, r) == option for s in spans[::2] for option in (OLD, NEW)] for _, v, r in pushes]
+            return np.array(scores, dtype=float)
+
+        def endings(self, prompts, _tokens):
+            return np.array([np.tile(np.eye(WIDTH)[0] * side, (3, 1, 1)) for _, side in prompts])
+
+    shares = tables_of(None, mind=Undecided, starts=["mean"])["flip_shares"].filter(direction="random")
+    assert shares.select("towards", "changed", "flipped").rows() == [("false", 1, 0), ("true", 1, 1)]
+
+
+def test_a_direction_that_one_random_direction_matches_is_not_credited():
+    lucky = np.random.default_rng([0, 1, 2]).normal(size=WIDTH)
+
+    def also_follows_it(held, push, *_):
+        return uses_it(held, [push[0] + push @ lucky / np.linalg.norm(lucky)])
+
+    flips = tables_of(also_follows_it, draws=12)["flips"]
+    assert flips["p_adjusted"][0] < 0.05
+    assert flips["highest"].to_list() == [1, 1]
+    assert flips["verdict"][0] == "unclear"
 
 
 def test_the_reported_stories_have_no_say_in_the_choice():

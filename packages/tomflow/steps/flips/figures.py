@@ -7,7 +7,6 @@ from tomflow.steps.flips.tables import LABEL, RANDOM
 from tomflow_report.content import split
 from tomflow_report.drawing import (
     COLOURS,
-    DASHES,
     GREY,
     MARKERS,
     Drawing,
@@ -23,6 +22,7 @@ from tomflow_report.drawing import (
 )
 
 _DIRECTIONS = {LABEL: "The label's direction", RANDOM: "Random directions"}
+_STARTS = {"own": ("from the item's state", "-", "full"), "mean": ("from the mean state", "--", "none")}
 _LIMITS = (-0.03, 1.03)
 
 
@@ -45,14 +45,16 @@ def held_out(shares: pl.DataFrame) -> Drawing:
 
 @styled
 def by_layer(search: pl.DataFrame) -> Drawing:
-    """Each direction at its best for the layer. The random ones are then averaged."""
+    """Each direction at its best for the layer and the start. The random ones are then averaged."""
     checkpoints = split(search, "checkpoint")
     figure, axes = panels(len(checkpoints), height=2.3, margin=0.3)
     for panel, (checkpoint, rows) in zip(axes, checkpoints.items(), strict=True):
-        for style, (direction, name) in enumerate(_DIRECTIONS.items()):
-            best = rows.filter(direction=direction).group_by("layer", "draw").agg(pl.col("flipped").max())
+        for (direction, start), own in rows.group_by("direction", "start", maintain_order=True):
+            best = own.group_by("layer", "draw").agg(pl.col("flipped").max())
             curve = best.group_by("layer").agg(pl.col("flipped").mean()).sort("layer")
-            panel.plot(*curve, color=COLOURS[style], linestyle=DASHES[style], marker=MARKERS[style], label=name)
+            style, (words, dash, fill) = list(_DIRECTIONS).index(direction), _STARTS[start]
+            (line,) = panel.plot(*curve, color=COLOURS[style], label=f"{_DIRECTIONS[direction]}, {words}")
+            line.set(linestyle=dash, marker=MARKERS[style], fillstyle=fill)
         panel.set(title=checkpoint, xlabel="Layer", ylabel="Share flipped", ylim=_LIMITS)
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     return with_key(figure, axes)

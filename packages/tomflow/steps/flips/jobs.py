@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median_high
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -21,10 +22,11 @@ from tomflow_benchmarks.scoring import likeliest
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import digest
 from tomflow_core.protocols import Progress
-from tomflow_core.records import Request
+from tomflow_core.records import Item, Request
 from tomflow_core.tables import write_table
 from tomflow_models.encoding import Encoder, Span
 from tomflow_models.engine import longest_request
+from tomflow_models.trees import common_length
 from tomflow_probe.answer_words import Fork, against_words
 from tomflow_probe.pushing import Directions, Way, best, outcomes, search, spread_layers
 from tomflow_probe.states import require_finite
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from tomflow_models.transformers_backend import TransformersBackend
 
 _STORIES_AT_ONCE = 8
+_MOST_OF_A_QUESTION = 32
 _TIE = -1
 
 
@@ -70,10 +73,30 @@ def _check(spec: FlipsSpec, encoder: Encoder, items: Path) -> None:
     if encoder.layers and (deepest := max(spec.pushing.layers or [1])) > encoder.layers:
         raise TomflowError(f"`layers` has {deepest}, and the model has {encoder.layers} layers.")
     split = split_of(items, spec)
-    asked = [_request(each, spec) for each in _flat([*split.fitted, *split.held_out])]
+    asked = [_request(each.item, spec) for each in _flat([*split.fitted, *split.held_out])]
     longest_request(encoder, asked)
-    if (shortest := min(encoder.candidates(each)[0].start for each in asked)) < (most := max(spec.pushing.tokens)):
+    token_counts(encoder, spec, split)
+
+
+def token_counts(encoder: Encoder, spec: FlipsSpec, split: Split) -> list[int]:
+    """`tokens` as numbers. A question is as long as the median one, with all that follows it in the prompt."""
+
+    def prompt(item: Item) -> list[int]:
+        span = encoder.candidates(_request(item, spec))[0]
+        return span.ids[: span.start]
+
+    def from_question(item: Item) -> int:
+        own, other = prompt(item), prompt(item.model_copy(update={"question": f"0 {item.question}"}))
+        return len(own) - common_length(own, other)
+
+    shortest = min(len(prompt(each.item)) for each in _flat([*split.fitted, *split.held_out]))
+    counts = {count for count in spec.pushing.tokens if count != "question"}
+    if (most := max(counts, default=0)) > shortest:
         raise TomflowError(f"`tokens` has {most}, and the shortest prompt has {shortest} tokens.")
+    if "question" in spec.pushing.tokens:
+        usual = median_high(from_question(each.item) for each in _flat(split.fitted))
+        counts.add(max(min(usual, shortest, _MOST_OF_A_QUESTION), 1))
+    return sorted(counts)
 
 
 def split_of(folder: Path, spec: FlipsSpec) -> Split:
@@ -98,9 +121,10 @@ def measure(
     """`search` has every way that was tried, and `answers` what the chosen ones did to the held-out items."""
     pushing, choosing = spec.pushing, split.fitted[: spec.pushing.choosing_stories]
     asker = _Asker(backend, encoder, spec, progress, len(split.fitted) + len(choosing) + len(split.held_out))
-    difference = asker.difference(split.fitted)
-    directions = Directions(difference, pushing.random_directions, pushing.seed)
-    ways = directions.ways(pushing.layers or spread_layers(len(difference)), pushing.tokens, pushing.strengths)
+    tokens = token_counts(encoder, spec, split)
+    means = asker.means(split.fitted, max(tokens))
+    directions = Directions(means, pushing.random_directions, pushing.seed)
+    ways = directions.ways(pushing.layers or spread_layers(len(means[0])), tokens, pushing.starts, pushing.strengths)
     items, (plain, pushed) = _flat(choosing), asker.picks(choosing, directions, ways)
     right = plain == _keys(items)[1]
     shares = search(ways, pushed[..., right], *_keys(items)[:, right])
@@ -132,32 +156,38 @@ class _Asker:
         self._backend, self._encoder, self._spec = backend, encoder, spec
         self._progress, self._done, self._total = progress, 0, total
 
-    def difference(self, stories: Sequence[list[Aimed]]) -> np.ndarray:
+    def means(self, stories: Sequence[list[Aimed]], tokens: int) -> np.ndarray:
         sums: list[np.ndarray | float] = [0.0, 0.0]
         for items, spans in self._chunks(stories):
             prompts = [own[0].ids[: own[0].start] for own in spans]
-            for each, states in zip(items, self._backend.endings(prompts, max(self._spec.pushing.tokens)), strict=True):
+            for each, states in zip(items, self._backend.endings(prompts, tokens), strict=True):
                 require_finite(states)
                 sums[each.side] = sums[each.side] + states.astype(float)
         counts = np.bincount([each.side for each in _flat(stories)])
-        return np.asarray(sums[1] / counts[1] - sums[0] / counts[0])
+        return np.array([total / count for total, count in zip(sums, counts, strict=True)])
 
     def picks(
         self, stories: Sequence[list[Aimed]], directions: Directions, ways: Sequence[Way]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The option that each item gets without a push, and as (ways, 2, items) when pushed towards each value."""
-        pushes = [(way.layer, sign * directions.vectors(way)) for way in ways for sign in (-1, 1)]
-        pushes, picks = [(1, 0 * pushes[0][1]), *pushes], []
+        """The option that each item gets without a push, and as (ways, 3, items) at each way's steps."""
+        steps = [Way(0, 1, 1, "own", 0.0), *(step for way in ways for step in way.steps())]
+        rows = {step: row for row, step in enumerate(dict.fromkeys(steps))}
+        by_side, picks = [[directions.push(step, side) for step in rows] for side in (0, 1)], []
         for items, spans in self._chunks(stories):
-            scores = self._backend.pushed_scores([span for own in spans for span in own], pushes)
-            for each, own in zip(items, np.split(scores, np.cumsum(list(map(len, spans)))[:-1], axis=1), strict=True):
-                picks.append([self._pick(each, logprobs) for logprobs in own])
-        table = np.array(picks).T
-        return table[0], table[1:].reshape(len(ways), 2, -1)
+            scores: dict[int, np.ndarray] = {}
+            for side in {each.side for each in items}:
+                places = [place for place, each in enumerate(items) if each.side == side]
+                asked = [span for place in places for span in spans[place]]
+                together = self._backend.pushed_scores(asked, by_side[side])
+                ends = np.cumsum([len(spans[place]) for place in places])
+                scores |= dict(zip(places, np.split(together, ends[:-1], axis=1), strict=True))
+            picks += [[self._pick(each, logprobs) for logprobs in scores[place]] for place, each in enumerate(items)]
+        table = np.array(picks).T[[rows[step] for step in steps]]
+        return table[0], table[1:].reshape(len(ways), 3, -1)
 
     def forks(self, stories: Sequence[list[Aimed]]) -> list[Fork]:
         items = _flat(stories)
-        options = (self._encoder.candidates(_request(each, self._spec)) for each in items)
+        options = (self._encoder.candidates(_request(each.item, self._spec)) for each in items)
         keys = zip(options, *_keys(items).tolist(), strict=True)
         return [Fork.between(side, spans[gold].ids, spans[goal].ids) for spans, side, gold, goal in keys]
 
@@ -169,14 +199,14 @@ class _Asker:
     def _chunks(self, stories: Sequence[list[Aimed]]) -> Iterator[tuple[list[Aimed], list[list[Span]]]]:
         for first in range(0, len(stories), _STORIES_AT_ONCE):
             items = _flat(chunk := stories[first : first + _STORIES_AT_ONCE])
-            yield items, [self._encoder.candidates(_request(each, self._spec)) for each in items]
+            yield items, [self._encoder.candidates(_request(each.item, self._spec)) for each in items]
             self._done += len(chunk)
             self._progress(self._done, self._total)
 
 
-def _request(each: Aimed, spec: FlipsSpec) -> Request:
+def _request(item: Item, spec: FlipsSpec) -> Request:
     """Its options are in their order already."""
-    return requests("", [each.item], spec.asking.model_copy(update={"shuffles": 0}), plain=True)[0]
+    return requests("", [item], spec.asking.model_copy(update={"shuffles": 0}), plain=True)[0]
 
 
 def _flat(stories: Sequence[list[Aimed]]) -> list[Aimed]:

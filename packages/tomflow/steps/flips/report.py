@@ -53,7 +53,8 @@ def section(task: Task, content: Content) -> Section | None:
 def _shares(rows: pl.DataFrame) -> str:
     own, random = (rows.filter(direction=name).row(0, named=True) for name in (LABEL, RANDOM))
     share = rough_estimate(own["flipped"], own["ci_low"], own["ci_high"], signed=False)
+    start = ", starting from the mean state of the item's own value" if own["start"] == "mean" else ""
     return (
-        f": a share of {share} at layer {own['layer']}, against {rough(random['flipped'])} for random directions "
-        f"({rough(random['highest'])} for the best of them)"
+        f": a share of {share} at layer {own['layer']}{start}, against {rough(random['flipped'])} "
+        f"for random directions ({rough(random['highest'])} for the best of them)"
     )

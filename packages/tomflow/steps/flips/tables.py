@@ -23,7 +23,7 @@ WORDS = "may be the words"
 _MOST = 0.5
 _NAMES = columns(pl.String, "checkpoint condition task direction")
 _FLIPPED = columns(pl.Float64, "flipped ci_low ci_high") | columns(pl.Int64, "n_items n_clusters")
-_WAY = columns(pl.Int64, "layer tokens") | columns(pl.Float64, "strength")
+_WAY = columns(pl.Int64, "layer tokens") | columns(pl.String, "start") | columns(pl.Float64, "strength")
 _FLIPS = (
     _NAMES
     | columns(pl.String, "verdict")
@@ -39,7 +39,12 @@ _SEARCH = _NAMES | columns(pl.Int64, "draw") | _WAY | columns(pl.Float64, "flipp
 
 _TEXT = CHECKPOINT | {"Task": plain("task"), "Direction": plain("direction")}
 _SHARE = {"Flipped": with_interval("flipped", signed=False)}
-_CHOICE = {"Layer": plain("layer"), "Tokens": plain("tokens"), "Strength": significant("strength")}
+_CHOICE = {
+    "Layer": plain("layer"),
+    "Tokens": plain("tokens"),
+    "From": plain("start"),
+    "Strength": significant("strength"),
+}
 _DIRECTIONS: dict[str, tuple[str, ...]] = {"direction": (LABEL, RANDOM)}
 TABLES = (
     Table(
@@ -84,7 +89,7 @@ def flip_tables(jobs: list[tuple[Row, pl.DataFrame, pl.DataFrame]], stats: Stats
             shares += [names | {"direction": row["direction"]} | way for way in row["ways"]]
         tried += [names | row | {"direction": RANDOM if row["draw"] else LABEL} for row in search.to_dicts()]
     for row, p in zip(wholes, corrected(wholes, "p_value"), strict=True):
-        verdict = _verdict(row, beats_random=p is not None and p < stats.alpha and row["lead"] > 0)
+        verdict = _verdict(row, beats_random=p is not None and p < stats.alpha and row["beats_each"])
         row |= {"p_adjusted": p, "verdict": verdict, "flips": verdict == FLIP}
     return {
         name: pl.DataFrame([{column: row.get(column) for column in schema} for row in rows], schema=schema)
@@ -116,6 +121,7 @@ def _rows(search: pl.DataFrame, answers: pl.DataFrame, confidence: float) -> lis
     rows[0] |= {name: chosen[name] for name in _WAY} | cells("lead", _lead(*sides.values()), confidence)
     rows[0]["p_value"] = p_together(leads)
     low, _ = _lead(*(own.filter("against_words") for own in sides.values())).interval(confidence)
+    rows[0]["beats_each"] = (rows[0]["highest"] or 0) > (rows[1]["highest"] or 0)
     rows[0]["beats_words"] = (low or 0) > 0
     return rows
 
