@@ -1,7 +1,5 @@
 """The command line. Each command imports what it needs, so that `--help` stays quick."""
 
-import atexit
-import gc
 import os
 import sys
 from pathlib import Path
@@ -11,6 +9,7 @@ import typer
 
 from tomflow.commands import hidden
 from tomflow.runtime import layout
+from tomflow.runtime.collector import spare_the_collector
 from tomflow.runtime.storage import move_caches, move_study
 from tomflow.runtime.telemetry import switch_off_telemetry
 from tomflow.runtime.threads import share_the_cores
@@ -379,8 +378,7 @@ def main() -> None:
     switch_off_telemetry()
     share_the_cores()
     move_caches()
-    gc.set_threshold(50_000)  # Collecting as often as by default takes a tenth of the time of torch's import.
-    atexit.register(gc.freeze)  # Collecting torch's and transformers' objects at exit would take each job seconds.
+    spare_the_collector()
     try:
         app()
     except (TomflowError, OSError) as error:

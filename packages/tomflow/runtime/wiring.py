@@ -18,6 +18,7 @@ from snakemake.settings.types import DeploymentMethod
 from snakemake.shell import shell
 
 from tomflow.runtime import backups, bundle, conda, handover, layout, serving, storage, table_copies
+from tomflow.runtime.collector import spare_the_collector
 from tomflow.runtime.executor import use_own_executor
 from tomflow.runtime.features import all_steps, all_tables
 from tomflow.runtime.graph import Job, Plan
@@ -228,6 +229,7 @@ def start(workflow: Any) -> Wiring:
     """Check params.yaml and plan the study. A cluster job, which reads the Snakefile again, takes the saved plan."""
     switch_off_telemetry()
     share_the_cores()
+    spare_the_collector()
     os.environ.pop(handover.ADDRESS, None)  # A cluster job inherits it, and must not leave its allocation.
     # Rules call `tomflow` and `dvc`, which must be this environment's even if it is not activated.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
