@@ -21,9 +21,11 @@ endif
 
 APT := DEBIAN_FRONTEND=noninteractive flock /var/lock/tomflow-apt \
   sh -c 'apt-get update && apt-get install --yes --no-install-recommends "$$@"' apt
+# Two workers take whole files, in the order that tests/conftest.py gives them.
+BY_FILE := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 FOLDER := $(if $(STUDY),runs/$(STUDY),.)
 
-.PHONY: run install vllm lint dag graphviz test test-quick test-slow test-pretrained test-vllm test-cluster test-browser test-install perf slurm chromium latex
+.PHONY: run install vllm lint dag graphviz test test-quick test-slow test-main test-pretrained test-vllm test-cluster test-browser test-install perf slurm chromium latex
 
 ## Run params.yaml, or with STUDY=NAME one of studies/ under runs/.
 run: $(INSTALLED)
@@ -71,20 +73,24 @@ dag: $(INSTALLED) graphviz
 	  tred "$$folder/rules.dot" | dot -Tsvg -o docs/dag.svg && rm -rf "$$folder"
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest $(BY_FILE)
 
 ## For use while editing.
 test-quick: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -k 'not lengthy'
+	$(BIN)/pytest $(BY_FILE) -k 'not lengthy'
 
 test-slow: $(INSTALLED) latex
-	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m slow $(BY_FILE)
+
+## test, test-slow and test-cluster in one run, in which a file's tests share its fixtures. Needs root.
+test-main: $(INSTALLED) latex slurm
+	$(BIN)/pytest -m 'not (pretrained or vllm or browser or install)' $(BY_FILE)
 
 test-pretrained: $(INSTALLED)
 	$(BIN)/pytest -m pretrained
 
 test-vllm: $(INSTALLED) .venv-vllm-cpu/.installed
-	TOMFLOW_VLLM_PYTHON="$(CURDIR)/.venv-vllm-cpu/bin/python" $(BIN)/pytest -m vllm --numprocesses 2 --dist loadfile
+	TOMFLOW_VLLM_PYTHON="$(CURDIR)/.venv-vllm-cpu/bin/python" $(BIN)/pytest -m vllm $(BY_FILE)
 
 .venv-vllm-cpu/.installed: envs/vllm-cpu.txt
 	$(call new-venv,.venv-vllm-cpu)

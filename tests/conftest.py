@@ -1,5 +1,6 @@
 import gc
 import os
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,25 @@ share_the_cores()
 gc.set_threshold(50_000)
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+_TIERS = {"lengthy": 1, "slow": 2, "cluster": 3}
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The files that take longest go to the workers first, so that neither is left alone with one at the end."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        return
+    files = defaultdict(list)
+    for item in items:
+        files[item.path].append(item)
+
+    def length(tests):
+        tier = max((_TIERS.get(mark.name, 0) for test in tests for mark in test.iter_markers()), default=0)
+        runs_studies = tests[0].path.parent.name == "workflow"
+        return tier, runs_studies, len(tests)
+
+    items[:] = [test for tests in sorted(files.values(), key=length, reverse=True) for test in tests]
 
 
 @pytest.fixture(scope="module", autouse=True)
