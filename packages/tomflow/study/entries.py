@@ -52,7 +52,7 @@ class BenchmarkEntry(BenchmarkSettings):
     written_by: Annotated[Writer | None, ADDED] = None
     """Has a model write new vignettes, in the place of those that come with tomflow."""
     search: Annotated[Search | None, ADDED] = None
-    """Searches for belief stories that a checkpoint fails, in the place of the fixed ones."""
+    """Searches for stories that a checkpoint fails, in the place of the fixed ones."""
     retold_by: Annotated[Reteller | None, ADDED] = None
     """Has a model retell the belief stories as prose."""
 
