@@ -23,10 +23,18 @@ inference:
   engine: transformers
 
 mechanisms:
-  benchmarks: [who_saw]
+  benchmarks: [who_saw, who_saw_reworded]
   pairs: 25
   layer_step: 3
   band: 5
+
+probing:
+  folds: 3
+  tasks:
+    belief: {benchmark: who_saw, label: belief}
+  steer_along:
+    # Fewer choices and random directions than the defaults, which are for a GPU.
+    belief: {layers: [6, 12, 18, 24], strengths: [1], choosing_stories: 8, random_directions: 6}
 
 names:
   arms:

@@ -96,7 +96,7 @@ def test_a_model_that_ignores_the_story_gets_no_shares(study):
 
 def test_the_gain_is_found_in_the_planted_layer(study):
     bands = table(study, "adapter_layers", checkpoint="seeing.base")
-    for share, verdict in (("lost", "needed"), ("kept", "helps_alone")):
+    for share, verdict in (("lost", "contributes"), ("kept", "helps_alone")):
         assert bands[share].to_list() == pytest.approx([0, 0, 1, 0], abs=1e-4)
         assert bands[verdict].to_list() == [False, False, True, False]
     assert table(study, "mechanisms", adapter_verdict="placed")["main_layers"].cast(str).to_list() == ["3"]
@@ -104,7 +104,12 @@ def test_the_gain_is_found_in_the_planted_layer(study):
 
 def test_the_report_says_so(study):
     page = (study[0] / "results" / "report" / "index.html").read_text()
-    for words in ("between layers 2 and 3 of 4", "so there is nothing to place", "figures/adapter_layers.own.pdf"):
+    for words in (
+        "between layers 2 and 3 of 4. By layer 3, the last token",
+        "so there is nothing to place",
+        "Without the training of layer 3, a share of 1.00",
+        "figures/adapter_layers.own.pdf",
+    ):
         assert words in page
 
 

@@ -89,3 +89,18 @@ def test_a_gain_is_placed_only_where_some_bands_hold_most_of_it(shares, gain, ve
     for layer, share in enumerate(shares, 1):
         cells |= {("without", layer, layer): runs(1 - share), ("alone", layer, layer): runs(share)}
     assert adapter_rows(cells, sample())[0]["adapter_verdict"] == verdict
+
+
+@pytest.mark.parametrize(("links", "verdict"), [(2, "placed"), (5, "spread"), (6, "spread")])
+def test_a_chain_through_most_bands_is_not_placed(links, verdict):
+    """Of six bands, each link loses the whole gain, and none keeps any alone."""
+    rng = np.random.default_rng(0)
+
+    def runs(share):
+        return with_gap(4 * share + rng.normal(0, 0.3, (1, PAIRS)))
+
+    cells = {("all", None, None): runs(1), ("none", None, None): runs(0)}
+    for layer in range(1, 7):
+        cells |= {("without", layer, layer): runs(layer > links), ("alone", layer, layer): runs(0)}
+    summary, rows = adapter_rows(cells, sample())
+    assert (summary["adapter_verdict"], sum(row["holds_most"] for row in rows)) == (verdict, links)

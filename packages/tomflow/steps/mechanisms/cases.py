@@ -93,9 +93,9 @@ def _encoded(twins: Twins, spec: TwinsSpec, encoder: Encoder) -> _Encoded:
     sides = zip(items, texts, side_by_side(*twins.stories, phrases), strict=True)
     ours, theirs = (_spans(item, text, sentences, spec, encoder) for item, text, sentences in sides)
     if absent := [name for name in ours if not (ours[name] or theirs[name])]:
-        raise UnusableError(f"no sentence belongs to the span {absent[0]} (see `mechanisms.spans`)")
+        raise UnusableError(f"no sentence belongs to the span {absent[0]} (see the setting mechanisms.spans)")
     if ours != theirs:
-        raise UnusableError("the spans stand at other tokens in the two stories (see `mechanisms.spans`)")
+        raise UnusableError("the spans stand at other tokens in the two stories (see the setting mechanisms.spans)")
     return _Encoded(texts, ours)
 
 
@@ -150,7 +150,7 @@ def _altered(
     for texts in map(renamed, chain([names], exchanges)):
         if texts and all(after != before for after, before in zip(texts, own.texts, strict=True)):
             return texts
-    raise UnusableError("no irrelevant word could be replaced for the control (see `mechanisms.irrelevant`)")
+    raise UnusableError("no irrelevant word could be replaced for the control (see the setting mechanisms.irrelevant)")
 
 
 def _random_spans(spans: Mapping[str, frozenset[int]], rng: random.Random) -> Iterator[tuple[str, frozenset[int]]]:

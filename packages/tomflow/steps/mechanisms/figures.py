@@ -44,7 +44,7 @@ def patching(tables: Mapping[str, pl.DataFrame]) -> Drawing:
 
 
 def adapter(tables: Mapping[str, pl.DataFrame]) -> Drawing:
-    sides = (("lost with only these off", "lost", "needed"), ("kept with only these on", "kept", "helps_alone"))
+    sides = (("lost with only these off", "lost", "contributes"), ("kept with only these on", "kept", "helps_alone"))
     cells = {
         title: [
             _Cell(name, row["layers"].replace(" to ", "\N{EN DASH}") if row["last_layer"] else "ends", row[s], row[c])
@@ -59,7 +59,7 @@ def adapter(tables: Mapping[str, pl.DataFrame]) -> Drawing:
 @styled
 def _heat_maps(cells: Mapping[str, list[_Cell]], across: str, measure: str, nothing: str) -> Drawing:
     rows = max(len({cell.row for cell in own}) for own in cells.values())
-    figure, axes = panels(len(cells), height=0.95 + 0.3 * rows, share=False, margin=0.7, in_a_row=2)
+    figure, axes = panels(len(cells), height=0.95 + 0.34 * rows, share=False, margin=0.7, in_a_row=2)
     scale = ScalarMappable(Normalize(-1, 1), _COLOURS)
     for panel, (title, own) in zip(axes, cells.items(), strict=True):
         _heat_map(panel, own, _MOST_WRITTEN // min(len(cells), 2))
@@ -84,11 +84,10 @@ def _heat_map(panel: Axes, cells: list[_Cell], most_written: int) -> None:
             panel.add_patch(
                 Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor="#ffffffb0", edgecolor="#c4c8ce", hatch="///")
             )
-        if len(columns) <= most_written:
-            text = f"{share:z.2f}" + "*" * cell.clear
-            panel.text(x, y, text, ha="center", va="center", color="black" if cell.trivial else ink)
-        elif cell.clear:
-            panel.text(x, y, "*", ha="center", va="center_baseline", color=ink)
+        if written := len(columns) <= most_written:
+            panel.text(x, y, f"{share:z.2f}", ha="center", va="center", color="black" if cell.trivial else ink)
+        if cell.clear:
+            panel.text(x, y - 0.27 * written, "*", ha="center", va="center_baseline", color=ink)
     edges = (np.arange(len(names) + 1) - 0.5 for names in (columns, rows))
     panel.pcolormesh(*edges, shares, cmap=_COLOURS, vmin=-1, vmax=1, edgecolor="white", linewidth=0.5, zorder=0)
     step = -(-len(columns) * max(2, *map(len, columns)) // (3 * _MOST_TICKS))

@@ -10,7 +10,7 @@ from tomflow.steps.mechanisms.tables import LEAST_GAP, LEAST_SHARE, NO_GAIN, NO_
 from tomflow.study.schema import Study
 from tomflow_report.cautions import some
 from tomflow_report.content import Content, Notes, Section, Tables, split
-from tomflow_report.formatting import counted, listed, rough
+from tomflow_report.formatting import counted, rough, rough_estimate
 from tomflow_report.names import Names
 
 _MOST_TOLD = 3
@@ -24,7 +24,7 @@ def notes(tables: Tables, study: Study, names: Names) -> Notes:
         if said := list(_of_patching(rows, names)):
             opening = f"Patching copies inner states between a true- and a false-belief story of {test}."
             findings.append(" ".join([opening, *said]))
-        if said := list(_of_adapter(rows, names)):
+        if said := list(_of_adapter(rows, _by_condition(tables["adapter_layers"]).filter(benchmark=benchmark), names)):
             findings.append(" ".join([f"What training changed was switched off and on by layer, on {test}.", *said]))
         worst = rows.sort("n_left_out").row(-1, named=True)
         if worst["n_left_out"] > worst["n_pairs"]:
@@ -43,6 +43,8 @@ def _of_patching(rows: pl.DataFrame, names: Names) -> Iterator[str]:
             f"most of what decides the answer moves from the story to the question or the last token between layers "
             f"{row['in_story_until']} and {row['out_of_story_by']} of {row['n_layers']}."
         )
+        if row["at_last_token_by"] < row["n_layers"]:
+            yield f"By layer {row['at_last_token_by']}, the last token alone holds most of it."
     if len(placed) > _MOST_TOLD:
         yield f"The section Mechanisms places it in {len(placed) - _MOST_TOLD} more."
     if who := _those(rows.filter(verdict=NOT_PLACED), names):
@@ -51,17 +53,18 @@ def _of_patching(rows: pl.DataFrame, names: Names) -> Iterator[str]:
         yield f"In {who}, the answer does not clearly follow the belief, so there is nothing to place."
 
 
-def _of_adapter(rows: pl.DataFrame, names: Names) -> Iterator[str]:
+def _of_adapter(rows: pl.DataFrame, bands: pl.DataFrame, names: Names) -> Iterator[str]:
     placed = rows.filter(adapter_verdict=PLACED)
     for row in placed.head(_MOST_TOLD).to_dicts():
         yield (
             f"In {names.subject(row['condition'])}, training widened the gap between the stories by "
-            f"{rough(row['gain'])} in log-odds. {_main_layers(row['main_layers'])}"
+            f"{rough(row['gain'])} in log-odds."
         )
+        yield from _of_bands(bands.filter("holds_most", condition=row["condition"]))
     if len(placed) > _MOST_TOLD:
         yield f"The section Mechanisms places it in {len(placed) - _MOST_TOLD} more."
     for verdict, words in (
-        (SPREAD, "the gain needs several bands of layers, and none stands out from the others as holding most of it"),
+        (SPREAD, "the gain draws on several bands of layers, and could not be narrowed down to a few"),
         (NOT_PLACED, "there is a gain, but it could not be placed"),
         (NO_GAIN, "training gave no clear gain on the matched stories"),
     ):
@@ -69,13 +72,20 @@ def _of_adapter(rows: pl.DataFrame, names: Names) -> Iterator[str]:
             yield f"In {who}, {words}."
 
 
-def _main_layers(listing: str) -> str:
-    bands = [
-        f"layer {band}" if band.isdigit() else f"layers {band}" if band[0].isdigit() else f"the {band}"
-        for band in listing.split(", ")
-    ]
-    where = f"each of {listed(bands)}" if bands[1:] else bands[0]
-    return f"Most of that is either lost without the training of {where}, or kept with that alone."
+def _of_bands(main: pl.DataFrame) -> Iterator[str]:
+    """Both shares are told, since a band without which the gain is lost may do little by itself."""
+    band = main.sort(pl.max_horizontal("lost", "kept")).row(-1, named=True)
+    kind = "the" if not band["last_layer"] else "layer" if band["first_layer"] == band["last_layer"] else "layers"
+    lost, kept = (
+        rough_estimate(band[share], band[f"{share}_ci_low"], band[f"{share}_ci_high"], signed=False)
+        for share in ("lost", "kept")
+    )
+    yield (
+        f"Without the training of {kind} {band['layers']}, a share of {lost} of that is lost. "
+        f"With that training alone, {kept} is kept."
+    )
+    if len(main) > 1:
+        yield f"Most of it is also lost without, or kept with, {counted(len(main) - 1, 'other band')} of layers."
 
 
 def _those(rows: pl.DataFrame, names: Names) -> str:
@@ -91,10 +101,16 @@ def section(task: Task, content: Content) -> Section | None:
     if content.tables["mechanisms"].is_empty():
         return None
     drawings, shown = {}, {name: _by_condition(content.tables[name]) for name in ("patching", "adapter_layers")}
-    for name, draw in (("patching", figures.patching), ("adapter_layers", figures.adapter)):
+    wholes = _by_condition(content.tables["mechanisms"])
+    for name, draw, whole in (("patching", figures.patching, "gap"), ("adapter_layers", figures.adapter, "gain")):
         for benchmark, rows in split(shown[name], "benchmark").items():
-            named = map(content.names.applied, split(rows, "condition").values())
-            drawings[f"{name}.{benchmark}"] = draw({whose(own.row(0, named=True)): own for own in named})
+            # Shares hide how large their whole is, so each title gives it.
+            sizes = dict(wholes.filter(benchmark=benchmark).select("condition", whole).rows())
+            panels = {
+                f"{whose(content.names.applied(own).row(0, named=True))}: {whole} {rough(sizes[condition])}": own
+                for condition, own in split(rows, "condition").items()
+            }
+            drawings[f"{name}.{benchmark}"] = draw(panels)
     left_out = content.tables["mechanisms"].drop_nulls("left_out").select("benchmark", "left_out")
     values = {
         "cells": shown["patching"].drop_nulls("p_adjusted"),

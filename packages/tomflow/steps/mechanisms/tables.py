@@ -37,7 +37,7 @@ _MECHANISMS = (
     | {"verdict": pl.String, "placed": pl.Boolean}
     | columns(pl.Int64, "in_story_until out_of_story_by at_last_token_by n_layers")
     | with_intervals("gain")
-    | columns(pl.String, "adapter_verdict main_layers needed_layers")
+    | columns(pl.String, "adapter_verdict main_layers contributing_layers")
     | _SIZES
     | {"n_left_out": pl.Int64, "left_out": pl.String}
 )
@@ -54,7 +54,7 @@ _ADAPTER_LAYERS = (
     | {"layers": pl.String, "first_layer": pl.Int64, "last_layer": pl.Int64}
     | with_intervals("lost kept")
     | columns(pl.Float64, "lost_p_adjusted kept_p_adjusted")
-    | columns(pl.Boolean, "needed helps_alone holds_most")
+    | columns(pl.Boolean, "contributes helps_alone holds_most")
     | columns(pl.Float64, "gap_without gap_alone both_right_without both_right_alone")
     | _SIZES
 )
@@ -81,7 +81,7 @@ TABLES = (
     Table(
         "mechanisms",
         _MECHANISMS,
-        _NAMES | {"Leaves the story": _handover, "Layers with most of the gain": _main_layers},
+        _NAMES | {"Leaves the story": _handover, "Gain rests on layers": _main_layers},
         _shown(Gap="gap", Gain="gain") | {"Both right": rounded("both_right"), "Pairs": plain("n_pairs")},
         words={"verdict": (PLACED, NOT_PLACED, NO_GAP), "adapter_verdict": (PLACED, SPREAD, NOT_PLACED, NO_GAIN)},
     ),
@@ -99,6 +99,7 @@ TABLES = (
         _ADAPTER_LAYERS,
         _NAMES | {"Layers": plain("layers")},
         _shown(Lost_without="lost", Kept_alone="kept")
+        | {"Both right without": rounded("both_right_without"), "Both right alone": rounded("both_right_alone")}
         | {"Corrected p, lost": p_of("lost_p_adjusted"), "Corrected p, kept": p_of("kept_p_adjusted")},
     ),
 )
@@ -246,14 +247,15 @@ def adapter_rows(cells: Cells, sample: Sample) -> tuple[Row, list[Row]]:
 
     some, most = beyond(LEAST_SHARE), beyond(0.5)
     for number, row in enumerate(rows):
-        for name, verdict in (("lost", "needed"), ("kept", "helps_alone")):
+        for name, verdict in (("lost", "contributes"), ("kept", "helps_alone")):
             row |= {f"{name}_p_adjusted": (p := some.get((number, name))), verdict: _passes(p, sample)}
         row["holds_most"] = any(_passes(most.get((number, name)), sample) for name in ("lost", "kept"))
-    needed, main = ([row for row in rows if row[verdict]] for verdict in ("needed", "holds_most"))
-    verdict = PLACED if 0 < len(main) < len(rows) else SPREAD if len(needed) > 1 else NOT_PLACED
+    contributing, main = ([row for row in rows if row[verdict]] for verdict in ("contributes", "holds_most"))
+    # In a chain, every link loses most of the gain. That places nothing.
+    verdict = PLACED if 0 < len(main) <= len(rows) / 2 else SPREAD if contributing[1:] or main[1:] else NOT_PLACED
     summary = _of_whole(after, sample) | _named("gain", sample.mean(gain)) | {"n_layers": bands[-1][1]}
     summary["adapter_verdict"] = verdict if has_gain else NO_GAIN
-    return summary | {"needed_layers": _listed(needed), "main_layers": _listed(main)}, rows
+    return summary | {"contributing_layers": _listed(contributing), "main_layers": _listed(main)}, rows
 
 
 def _band_name(first: int, last: int) -> str:
