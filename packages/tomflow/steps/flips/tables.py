@@ -109,7 +109,7 @@ def _rows(search: pl.DataFrame, answers: pl.DataFrame, confidence: float) -> lis
     right = answers.filter("right").with_columns(flipped=pl.col("changed") & pl.col("kept"))
     sides = {LABEL: right.filter(draw=0), RANDOM: right.filter(pl.col("draw") > 0)}
     values, chosen = sorted(set(answers["towards"])), search.filter(draw=0, chosen=True).row(0, named=True)
-    rows = []
+    rows = list[Row]()
     for direction, own in sides.items():
         ways = [{"towards": value} | _shares(own.filter(towards=value), confidence) for value in values]
         counts = {name: chosen[name] for name in ("n_fitted", "n_choosing", "n_held_out")}
