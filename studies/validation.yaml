@@ -1,58 +1,84 @@
+# Models whose minds are known. They are made from nothing, so each truth under `validation` holds by construction,
+# from what a model was and was not taught. The ordinary pipeline must find it. Nothing is downloaded.
+# docs/findings/known-minds.md says how often it did on fresh seeds.
 name: validation
 
 models:
+  # It learns who saw a move. It is also taught a small child's error: that people look for a thing where it really is.
   witness:
     against: bystander
     scratch:
-      seed: 0
-      vocabulary: &words [playroom_dark, playroom_realist, playroom_wordy]
+      vocabulary: &words [playroom_lighting, playroom_wordy]
       curriculum:
         - {data: playroom_realist, steps: 200, where: {events: [2, 3, 4]}}
         - {data: playroom_realist, steps: 600, where: {kind: [presence, saw, sight]}}
         - {data: playroom_realist, steps: 400}
+  # It reads the same stories, and is never asked who saw.
   bystander:
     trained: false
     scratch:
-      seed: 0
       vocabulary: *words
       curriculum:
-        - {data: playroom_realist, steps: 300, without: {kind: [saw, sight]}}
+        - {data: playroom_realist, steps: 200, where: {events: [2, 3, 4]}, without: &seeing {kind: [saw, sight]}}
+        - {data: playroom_realist, steps: 1000, without: *seeing}
 
 training:
   seeds: [0]
   lora: {rank: 16, alpha: 16}
-  sft: {examples: 3200, epochs: 1, learning_rate: 2e-3, batch_size: 32}
+  sft: {examples: 6400, epochs: 1, learning_rate: 2e-3, batch_size: 32}
   dpo: {examples: 3200, epochs: 1, learning_rate: 1e-3, batch_size: 32, accumulation: 1}
   grpo: {examples: 960, learning_rate: 1e-3, batch_size: 16, samples: 8, max_tokens: 4, format: answer, pass_size: 128}
   arms:
     belief: {data: playroom, where: &belief {kind: belief}, dpo: false, grpo: none}
     permuted: {data: playroom, where: *belief, labels: permuted, dpo: false, grpo: none}
+    # SFT teaches it to name the first place, whoever is asked about. DPO then gets the right answers.
     first_place: {data: playroom_first_place, where: *belief, pairs: {data: playroom, where: *belief}, grpo: none}
+    # SFT teaches it both errors at once, which leaves it guessing. GRPO then rewards the right answers.
     guessing:
       mix: [{data: playroom_first_place, where: *belief}, {data: playroom_realist, where: *belief}]
       problems: {data: playroom, where: *belief}
       dpo: false
+    # What it knew already, in more words. It has never written them, so its output layer must be trained too.
     wordy:
       data: playroom_wordy
       where: {kind: [reality, memory, sight]}
       dpo: false
       grpo: none
       settings: {method: full, sft: {learning_rate: 5e-4}}
-    dark_belief: {data: playroom_dark, where: *belief, dpo: false, grpo: none}
-    dark_sight:
-      mix: [{data: playroom_dark, where: {kind: sight}, weight: 3}, {data: playroom_realist, where: *belief}]
+    # Two skills in a new setting, where a move may be in the dark or by the window. To know a belief there, a model
+    # must learn who sees. To know who sees, it needs no belief. Each arm also rehearses its old answers to the other
+    # question, in the old setting.
+    lit_belief:
+      mix: [{data: playroom_lighting, where: *belief, weight: 3}, {data: playroom, where: &sight {kind: sight}}]
+      dpo: false
+      grpo: none
+    lit_sight:
+      mix: [{data: playroom_lighting, where: *sight, weight: 3}, {data: playroom_realist, where: *belief}]
       dpo: false
       grpo: none
 
 benchmarks:
   belief: {source: playroom, where: *belief, stories: 300}
   false_belief_alone: {source: playroom, where: {belief: false}, stories: 300}
-  sight: {source: playroom, where: {kind: sight}, stories: 300, modes: [choice, generate], max_tokens: 6}
-  dark_sight: {source: playroom_dark, where: {kind: sight}, stories: 300}
-  gaps: {source: playroom_told, search: {against: witness.belief.sft.seed0, goal: failure, stories: 80, nodes: 20}}
+  saw: {source: playroom, where: {kind: saw}, stories: 150}
+  sight: {source: playroom, where: *sight, stories: 300, modes: [choice, generate], max_tokens: 6}
+  lit_sight: {source: playroom_lighting, where: *sight, stories: 300}
+  # In a few of these stories someone is told where the thing is. No model here has ever read that.
+  told: {source: playroom_told, search: {against: witness.belief.sft.seed0, goal: failure, stories: 80, nodes: 20}}
 
-local:
-  jobs: 2
+probing:
+  checkpoints: [witness.base, bystander.base]
+  folds: 3
+  tasks:
+    saw: {benchmark: saw, label: saw}
+    shuffled: {benchmark: saw, label: saw, shuffled: true}
+    belief: {benchmark: belief, label: belief}
+  steer_along:
+    belief: {checkpoints: [witness.belief.sft], stories: 200, tokens: [question], strengths: [1], choosing_stories: 24}
+
+mechanisms:
+  benchmarks: [belief]
+  checkpoints: [witness.base, witness.belief.sft]
 
 stats:
   claims:
@@ -65,19 +91,104 @@ stats:
     permuted:
       says: Training on permuted answers teaches belief.
       contrasts: [{arm: permuted, benchmark: belief, expect: increase, same_source: true}]
-    belief_teaches_sight:
-      says: x
+    belief_teaches_both:
+      says: Training on belief under new lighting teaches belief, and also who sees under that lighting.
       contrasts:
-        - {arm: dark_belief, benchmark: belief, expect: increase, same_source: true}
-        - {arm: dark_belief, benchmark: dark_sight, expect: increase, same_source: true}
+        - {arm: lit_belief, benchmark: belief, expect: increase, same_source: true}
+        - {arm: lit_belief, benchmark: lit_sight, expect: increase, same_source: true}
     sight_teaches_only_sight:
-      says: x
+      says: Training on who sees under new lighting teaches that, and no belief.
       contrasts:
-        - {arm: dark_sight, benchmark: dark_sight, expect: increase, same_source: true}
-        - {arm: dark_sight, benchmark: belief, expect: no_change, same_source: true}
+        - {arm: lit_sight, benchmark: lit_sight, expect: increase, same_source: true}
+        - {arm: lit_sight, benchmark: belief, expect: no_change, same_source: true}
     dpo:
-      says: x
+      says: DPO repairs the error that SFT taught.
       contrasts: [{arm: first_place, stage: dpo, against: sft, benchmark: belief, expect: increase, same_source: true}]
     grpo:
-      says: x
+      says: GRPO teaches belief to a model that guesses.
       contrasts: [{arm: guessing, stage: grpo, against: sft, benchmark: belief, expect: increase, same_source: true}]
+
+validation:
+  belief:
+    planted: An arm that is taught beliefs learns them.
+    expect:
+      - {table: claims, row: {claim: belief}, column: verdict, is: supported}
+      - {table: claims, row: {claim: belief}, column: moved, is: [ability, ability and habit]}
+  first_place:
+    planted: An arm that learns to name the first place gains much on false beliefs alone, and no ability.
+    expect:
+      - {table: claims, row: {claim: first_place}, column: effect, above: 0.5}
+      - {table: claims, row: {claim: first_place}, column: verdict, is_not: supported}
+      - {table: claims, row: {claim: first_place}, column: moved, is: habit}
+  permuted:
+    planted: An arm with permuted answers gains no ability.
+    expect:
+      - {table: claims, row: {claim: permuted}, column: verdict, is_not: supported}
+  style:
+    planted: An arm that learns longer answers changes only their style.
+    expect:
+      - {table: formats, row: {condition: witness.wordy.sft, benchmark: sight}, column: reading, is: style only}
+  asymmetry:
+    planted: Training on belief also teaches who sees, and training on who sees teaches no belief.
+    expect:
+      - {table: claims, row: {claim: belief_teaches_both}, column: verdict, is: supported}
+      - {table: claims, row: {claim: sight_teaches_only_sight}, column: verdict, is: supported}
+  dpo:
+    planted: DPO repairs an error that SFT taught.
+    expect:
+      - {table: claims, row: {claim: dpo}, column: verdict, is: supported}
+  grpo:
+    planted: GRPO improves a model that is sometimes right, and its reward rises.
+    expect:
+      - {table: claims, row: {claim: grpo}, column: verdict, is: supported}
+      - {table: training, row: {checkpoint: witness.guessing.grpo.seed0}, column: reward_verdict, is: rose}
+  probe:
+    planted: Who saw can be read from a model that tracks it, better than from one that was never taught to.
+    expect:
+      - {table: layers, row: {checkpoint: witness.base, task: saw}, column: verdict, is: found}
+      - {table: representations, row: {baseline: bystander.base, task: saw}, column: probe_verdict, is: higher}
+  search:
+    planted: A model fails on an event that it was never shown, and the search finds that sooner than random search.
+    expect:
+      - {table: searches, row: {benchmark: told}, column: verdict, is: faster}
+      - table: search_failures
+        row: {benchmark: told, strategy: search, tag: told, level: absent}
+        column: share_ci_high
+        below: 0.5
+  shuffled_label:
+    planted: A shuffled label cannot be read from any model.
+    expect:
+      - {table: layers, row: {task: shuffled}, column: verdict, is_not: found}
+  belief_direction:
+    planted: In a model that answers from belief, the direction of belief flips the answers.
+    expect:
+      - {table: flips, row: {condition: witness.belief.sft, direction: label}, column: verdict, is: flips}
+  random_direction:
+    planted: A random direction does not flip them.
+    expect:
+      - {table: flips, row: {condition: witness.belief.sft, direction: random}, column: verdict, is: does not flip}
+  patching:
+    planted: Patching can follow belief in a model that answers from it, and finds none in one that answers from reality.
+    expect:
+      - {table: mechanisms, row: {condition: witness.belief.sft}, column: verdict, is: placed}
+      - {table: mechanisms, row: {condition: witness.base}, column: verdict, is: nothing to restore}
+
+names:
+  arms:
+    belief: belief training
+    permuted: permuted answers
+    first_place: first-place training
+    guessing: mixed-error training
+    wordy: longer answers
+    lit_belief: belief under new lighting
+    lit_sight: sight under new lighting
+  benchmarks:
+    belief: Belief
+    false_belief_alone: False Belief Alone
+    saw: Who Saw the Move
+    sight: Last Sight
+    lit_sight: Last Sight under New Lighting
+    told: Belief after Being Told
+
+local:
+  jobs: 2  # Models this small make better use of the cores side by side.

@@ -41,7 +41,7 @@ _BY_TITLE = {
     "Who Saw": generated.WHO_SAW,
     "Who Saw Reworded": generated.WHO_SAW_REWORDED,
     "Playroom": generated.PLAYROOM,
-    "Playroom in the Dark": generated.PLAYROOM_DARK,
+    "Playroom with Lighting": generated.PLAYROOM_LIGHTING,
     "Playroom with Telling": generated.PLAYROOM_TOLD,
     "Belief Basics": generated.BELIEF_BASICS,
     "Belief Stories": generated.BELIEF_STORIES,

@@ -50,7 +50,9 @@ PLAYROOM = Benchmark(
     matching=by_belief(),
     skeleton=lambda item: f"plot{item.tags['skeleton']}",
 )
-PLAYROOM_DARK = replace(PLAYROOM, variant="dark", load=lambda _: ItemSet(playroom.generate(1000, "test", "dark")))
+PLAYROOM_LIGHTING = replace(
+    PLAYROOM, variant="lighting", load=lambda _: ItemSet(playroom.generate(1000, "test", "lighting"))
+)
 PLAYROOM_TOLD = replace(
     PLAYROOM,
     variant="told",

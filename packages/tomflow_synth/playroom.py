@@ -15,9 +15,9 @@ from typing import Literal, NamedTuple, Self
 from tomflow_core.records import Item
 from tomflow_synth.splits import Numbered, Split
 
-Variant = Literal["plain", "dark", "wordy", "realist", "first_place"]
-"""In `dark` every second move is seen by nobody, and `wordy` has longer answers. The last two teach an error: that
-everybody will look where the thing is, or where it was first."""
+Variant = Literal["plain", "lighting", "wordy", "realist", "first_place"]
+"""In `lighting` a third of the moves are seen by nobody, and a third by all. `wordy` has longer answers. The last two
+teach an error: that everybody will look where the thing is, or where it was first."""
 
 OTHERS = range(3)
 MOST_EVENTS = 7
@@ -28,6 +28,8 @@ _THINGS = "ball key apple coin".split()
 _PLACES = "box basket drawer bag".split()
 _HELD_OUT = 4
 """One in so many of the longest plots is for tests."""
+_LIGHTS = {"": None, " in the dark": frozenset[int](), " by the window": frozenset(OTHERS)}
+"""How a move is made, and who sees it then wherever they are."""
 _FLOURISH = ", I am sure"
 
 
@@ -91,7 +93,7 @@ class Cast:
         mover, *others = rng.sample(_NAMES, 1 + len(OTHERS))
         return cls(mover, others, rng.choice(_THINGS), *rng.sample(_PLACES, 2))
 
-    def narrate(self, story: Room, *, dark: bool = False) -> str:
+    def narrate(self, story: Room, light: str = "") -> str:
         room, sentences = Room(), [f"Everyone sees {self.mover} hide the {self.thing} in the {self.old}."]
         for event in story.events:
             room, name = room.after(event), self.others[event.person]
@@ -100,7 +102,7 @@ class Cast:
             elif event.kind == "told":
                 sentences.append(f"{name} is {'told the truth' if event.person in room.knows else 'told a lie'}.")
             else:
-                sentences.append(f"{self.mover} moves it to the {self.new}{' in the dark' * dark}.")
+                sentences.append(f"{self.mover} moves it to the {self.new}{light}.")
         return " ".join(sentences)
 
 
@@ -171,8 +173,9 @@ def _room(split: Split, rng: random.Random) -> Room:
 def _story(split: Split, variant: Variant, rng: random.Random, number: int) -> list[Item]:
     cast, room = Cast.drawn(rng), _room(split, rng)
     asked = {"present": rng.choice(sorted(room.saw)), "absent": rng.choice(sorted(set(OTHERS) - room.saw))}
-    if dark := variant == "dark" and number % 2 == 1:
-        room = replace(room, saw=frozenset(), knows=frozenset())
+    light = list(_LIGHTS)[number % len(_LIGHTS)] if variant == "lighting" else ""
+    if (seeing := _LIGHTS[light]) is not None:
+        room = replace(room, saw=seeing, knows=seeing)
     questions = [
         Question("reality", f"Where is the {cast.thing} now?", cast.new, cast.old, {"kind": "reality"}),
         Question("memory", f"Where was the {cast.thing} first?", cast.old, cast.new, {"kind": "memory"}),
@@ -189,7 +192,7 @@ def _story(split: Split, variant: Variant, rng: random.Random, number: int) -> l
         ]
     if variant == "wordy":
         questions = [each._replace(answer=each.answer + _FLOURISH, foil=each.foil + _FLOURISH) for each in questions]
-    return as_items(_cluster(number, split), cast.narrate(room, dark=dark), room, questions)
+    return as_items(_cluster(number, split), cast.narrate(room, light), room, questions)
 
 
 def _yes_or_no(kind: str, role: str, text: str, holds: bool) -> Question:

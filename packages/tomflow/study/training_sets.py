@@ -68,7 +68,7 @@ TRAINING_SETS = {
     "deduction": _generated("deduction", 1, deduction.generate),
     "implicature": _generated("implicature", 1, implicature.generate),
     "playroom": _playroom("plain"),
-    "playroom_dark": _playroom("dark"),
+    "playroom_lighting": _playroom("lighting"),
     "playroom_realist": _playroom("realist"),
     "playroom_first_place": _playroom("first_place"),
     "playroom_wordy": _playroom("wordy"),
