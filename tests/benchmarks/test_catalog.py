@@ -26,6 +26,8 @@ SIZES = {
     "mmtom_qa": 600,
     "muma_tom": 900,
     "exploretom": 2044,
+    "playroom": 10_000,
+    "playroom_lighting": 10_000,
     "playroom_told": 2000,
     "who_saw": 2000,
     "who_saw_reworded": 2000,

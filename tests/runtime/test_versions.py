@@ -85,6 +85,7 @@ OUTPUTS = {
 }
 SWEPT = {"trial": "a9413aa252ad", "trial_start": "e53d8c04279f", "choice": "c91f5376b581"}
 MECHANISMS = {"patching": "a2c7dc011bd1", "switching": "cffab6a8dd83"}
+MADE = {"scratch": "x"}
 PLANNED = "50d992cd9b87"
 
 
@@ -137,6 +138,7 @@ def test_the_fingerprint_of_every_costly_step_is_pinned(tmp_path):
         *FINGERPRINTS,
         *SWEPT,
         *MECHANISMS,
+        *MADE,
         "download",
     }
 
@@ -151,6 +153,12 @@ def test_the_fingerprints_of_mechanisms_are_pinned(tmp_path):
     """test_cases.py pins what they run, and test_patching.py compares their outputs with plain transformers."""
     plan = _plan(tmp_path, {"benchmarks.who_saw": {"stories": 4}, "mechanisms": {"benchmarks": ["who_saw"]}})
     assert {kind: digest([job.fingerprint for job in plan.of_kind(kind)])[:12] for kind in MECHANISMS} == MECHANISMS
+
+
+def test_the_fingerprint_of_a_model_that_is_made_from_nothing_is_pinned(tmp_path):
+    """Its weights depend on the processor. test_planning.py pins its stories, and test_scratch.py checks its training."""
+    plan = _plan(tmp_path, {"models.made": {"scratch": {"curriculum": [{"data": "playroom", "steps": 1}]}}})
+    assert {kind: digest([job.fingerprint for job in plan.of_kind(kind)])[:12] for kind in MADE} == MADE
 
 
 def test_no_output_changes_under_its_version(tmp_path):

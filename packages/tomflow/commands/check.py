@@ -23,6 +23,7 @@ from tomflow.runtime.slurm import UnreachableError
 from tomflow.steps.data.adapters import adapter_notes
 from tomflow.steps.data.plan import DownloadSpec
 from tomflow.steps.infer.requirements import model_problems
+from tomflow.steps.scratch.lessons import lesson_problems
 from tomflow.steps.stats.plan import labels_of
 from tomflow.steps.sweep.plan import forecast_notes
 from tomflow.steps.train.plan_examples import ExamplesSpec
@@ -80,7 +81,7 @@ def check_study(plan: Plan) -> bool:
     if absent:
         print(f"To be downloaded, by the run or by `tomflow fetch`: {', '.join(absent)}.")
 
-    problems += _engine_problems(plan) + privacy_problems(plan) + _cluster_problems(plan)
+    problems += lesson_problems(pending) + _engine_problems(plan) + privacy_problems(plan) + _cluster_problems(plan)
     for problem in dict.fromkeys(problems):
         print(as_text(f"PROBLEM: {problem}"))
     return not problems

@@ -174,3 +174,24 @@ def test_a_hub_data_set_is_fetched_and_then_serves_without_a_network(tmp_path):
     assert ("Why 2?", " So.So.") in read_table(one(study, "results/data/*.examples/*/*.parquet")).select(
         "prompt", "chosen"
     ).rows()
+
+
+@pytest.mark.parametrize(
+    ("filters", "ids"),
+    [
+        ({"where": {"belief": False}}, {"belief-absent"}),
+        ({"where": {"kind": ["memory", "saw"]}, "without": {"saw": True}}, {"memory", "saw-absent"}),
+        ({"where": {"kind": "memory", "events": 2}}, {"memory"}),  # So rare that more stories must be written.
+    ],
+)
+def test_an_arm_takes_only_the_questions_with_its_tags(filters, ids):
+    chosen = load_examples(Data(data="playroom", **filters), Path(), Order("sft", 60)).examples
+    assert len(chosen) == 60
+    assert {each.example_id.rpartition("/")[2] for each in chosen} == ids
+
+
+def test_tags_that_leave_nothing_are_refused():
+    with pytest.raises(TomflowError, match="leave no item of playroom"):
+        load_examples(Data(data="playroom", where={"kind": "saw", "belief": True}), Path(), Order("sft", 4))
+    with pytest.raises(ValueError, match="for a built-in set"):
+        Data(data="./mine.csv", where={"kind": "saw"})

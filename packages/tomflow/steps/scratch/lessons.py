@@ -1,9 +1,11 @@
 """The examples of a curriculum."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from tomflow.runtime.graph import Job
+from tomflow.steps.scratch.plan import SCRATCH
 from tomflow.study.scratch import Scratch
 from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.benchmark import tagged
@@ -23,6 +25,17 @@ def lessons_of(name: str, spec: Scratch) -> Iterator[list[Example]]:
             yield _examples(tagged(written(lesson.data, lesson.stories), lesson.data, lesson.where, lesson.without))
         except TomflowError as error:
             raise TomflowError(f"params.yaml: models.{name}.scratch.curriculum.{number}: {error}") from None
+
+
+def lesson_problems(jobs: Iterable[Job]) -> list[str]:
+    """For `tomflow check`."""
+    problems = []
+    for job in (job for job in jobs if job.step == SCRATCH):
+        try:
+            list(lessons_of(job.name, job.spec(Scratch)))
+        except TomflowError as error:
+            problems.append(str(error))
+    return problems
 
 
 def texts_of(spec: Scratch) -> Iterator[str]:
