@@ -25,12 +25,18 @@ models:
 training:
   seeds: [0]
   lora: {rank: 16, alpha: 16}
-  sft: {examples: 6400, epochs: 1, learning_rate: 2e-3, batch_size: 32}
+  sft: {examples: 4800, epochs: 1, learning_rate: 2e-3, batch_size: 32}
   dpo: {examples: 3200, epochs: 1, learning_rate: 1e-3, batch_size: 32, accumulation: 1}
   grpo: {examples: 960, learning_rate: 1e-3, batch_size: 16, samples: 8, max_tokens: 4, format: answer, pass_size: 128}
   arms:
-    belief: {data: playroom, where: &belief {kind: belief}, dpo: false, grpo: none}
-    permuted: {data: playroom, where: *belief, labels: permuted, dpo: false, grpo: none}
+    belief:
+      data: playroom
+      where: &belief {kind: belief}
+      # At a lower rate, permuted answers undo the model's error and leave a trace of what it knows about seeing.
+      settings: &fast {sft: {learning_rate: 6e-3}}
+      dpo: false
+      grpo: none
+    permuted: {data: playroom, where: *belief, labels: permuted, settings: *fast, dpo: false, grpo: none}
     # SFT teaches it to name the first place, whoever is asked about. DPO then gets the right answers.
     first_place: {data: playroom_first_place, where: *belief, pairs: {data: playroom, where: *belief}, grpo: none}
     # SFT teaches it both errors at once, which leaves it guessing. GRPO then rewards the right answers.
@@ -45,24 +51,16 @@ training:
       dpo: false
       grpo: none
       settings: {method: full, sft: {learning_rate: 5e-4}}
-    # Two skills in a new setting, where a move may be in the dark or by the window. To know a belief there, a model
-    # must learn who sees. To know who sees, it needs no belief. Each arm also rehearses its old answers to the other
-    # question, in the old setting.
-    lit_belief:
-      mix: [{data: playroom_lighting, where: *belief, weight: 3}, {data: playroom, where: &sight {kind: sight}}]
-      dpo: false
-      grpo: none
-    lit_sight:
-      mix: [{data: playroom_lighting, where: *sight, weight: 3}, {data: playroom_realist, where: *belief}]
-      dpo: false
-      grpo: none
+    # A harder skill, which builds on the first arm's. Nobody sees a move in the dark, and all see one by the window.
+    # By the lamp it matters who is there.
+    lighting: {data: playroom_lighting, where: *belief, settings: *fast, dpo: false, grpo: none}
 
 benchmarks:
   belief: {source: playroom, where: *belief, stories: 300}
   false_belief_alone: {source: playroom, where: {belief: false}, stories: 300}
   saw: {source: playroom, where: {kind: saw}, stories: 150}
-  sight: {source: playroom, where: *sight, stories: 300, modes: [choice, generate], max_tokens: 6}
-  lit_sight: {source: playroom_lighting, where: *sight, stories: 300}
+  sight: {source: playroom, where: {kind: sight}, stories: 300, modes: [choice, generate], max_tokens: 6}
+  lighting: {source: playroom_lighting, where: {kind: belief, light: [dark, window]}}
   # In a few of these stories someone is told where the thing is. No model here has ever read that.
   told: {source: playroom_told, search: {against: witness.belief.sft.seed0, goal: failure, stories: 80, nodes: 20}}
 
@@ -74,7 +72,12 @@ probing:
     shuffled: {benchmark: saw, label: saw, shuffled: true}
     belief: {benchmark: belief, label: belief}
   steer_along:
-    belief: {checkpoints: [witness.belief.sft], stories: 200, tokens: [question], strengths: [1], choosing_stories: 24}
+    belief:
+      checkpoints: [witness.belief.sft]
+      stories: 300
+      tokens: [question]
+      choosing_stories: 24
+      random_directions: 12
 
 mechanisms:
   benchmarks: [belief]
@@ -91,16 +94,16 @@ stats:
     permuted:
       says: Training on permuted answers teaches belief.
       contrasts: [{arm: permuted, benchmark: belief, expect: increase, same_source: true}]
-    belief_teaches_both:
-      says: Training on belief under new lighting teaches belief, and also who sees under that lighting.
+    lighting_teaches_both:
+      says: Training on the lighting teaches what follows from it, and also plain belief.
       contrasts:
-        - {arm: lit_belief, benchmark: belief, expect: increase, same_source: true}
-        - {arm: lit_belief, benchmark: lit_sight, expect: increase, same_source: true}
-    sight_teaches_only_sight:
-      says: Training on who sees under new lighting teaches that, and no belief.
+        - {arm: lighting, benchmark: lighting, expect: increase, same_source: true}
+        - {arm: lighting, benchmark: belief, expect: increase, same_source: true}
+    belief_teaches_one:
+      says: Training on plain belief teaches that, and not what follows from the lighting.
       contrasts:
-        - {arm: lit_sight, benchmark: lit_sight, expect: increase, same_source: true}
-        - {arm: lit_sight, benchmark: belief, expect: no_change, same_source: true}
+        - {arm: belief, benchmark: belief, expect: increase, same_source: true}
+        - {arm: belief, benchmark: lighting, expect: no_change, margin: 0.1, same_source: true}
     dpo:
       says: DPO repairs the error that SFT taught.
       contrasts: [{arm: first_place, stage: dpo, against: sft, benchmark: belief, expect: increase, same_source: true}]
@@ -129,10 +132,10 @@ validation:
     expect:
       - {table: formats, row: {condition: witness.wordy.sft, benchmark: sight}, column: reading, is: style only}
   asymmetry:
-    planted: Training on belief also teaches who sees, and training on who sees teaches no belief.
+    planted: Training on the harder of two skills also teaches the easier, and not the reverse.
     expect:
-      - {table: claims, row: {claim: belief_teaches_both}, column: verdict, is: supported}
-      - {table: claims, row: {claim: sight_teaches_only_sight}, column: verdict, is: supported}
+      - {table: claims, row: {claim: lighting_teaches_both}, column: verdict, is: supported}
+      - {table: claims, row: {claim: belief_teaches_one}, column: verdict, is: supported}
   dpo:
     planted: DPO repairs an error that SFT taught.
     expect:
@@ -180,14 +183,13 @@ names:
     first_place: first-place training
     guessing: mixed-error training
     wordy: longer answers
-    lit_belief: belief under new lighting
-    lit_sight: sight under new lighting
+    lighting: lighting training
   benchmarks:
     belief: Belief
     false_belief_alone: False Belief Alone
     saw: Who Saw the Move
     sight: Last Sight
-    lit_sight: Last Sight under New Lighting
+    lighting: Belief from the Lighting
     told: Belief after Being Told
 
 local:

@@ -28,8 +28,8 @@ _THINGS = "ball key apple coin".split()
 _PLACES = "box basket drawer bag".split()
 _HELD_OUT = 4
 """One in so many of the longest plots is for tests."""
-_LIGHTS = {"": None, " in the dark": frozenset[int](), " by the window": frozenset(OTHERS)}
-"""How a move is made, and who sees it then wherever they are."""
+_LIGHTS = {" by the lamp": None, " in the dark": frozenset[int](), " by the window": frozenset(OTHERS)}
+"""How a move is made, and who sees it then. By the lamp it is those who are there, as usual."""
 _FLOURISH = ", I am sure"
 
 
@@ -174,7 +174,7 @@ def _story(split: Split, variant: Variant, rng: random.Random, number: int) -> l
     cast, room = Cast.drawn(rng), _room(split, rng)
     asked = {"present": rng.choice(sorted(room.saw)), "absent": rng.choice(sorted(set(OTHERS) - room.saw))}
     light = list(_LIGHTS)[number % len(_LIGHTS)] if variant == "lighting" else ""
-    if (seeing := _LIGHTS[light]) is not None:
+    if (seeing := _LIGHTS.get(light)) is not None:
         room = replace(room, saw=seeing, knows=seeing)
     questions = [
         Question("reality", f"Where is the {cast.thing} now?", cast.new, cast.old, {"kind": "reality"}),
@@ -192,6 +192,8 @@ def _story(split: Split, variant: Variant, rng: random.Random, number: int) -> l
         ]
     if variant == "wordy":
         questions = [each._replace(answer=each.answer + _FLOURISH, foil=each.foil + _FLOURISH) for each in questions]
+    if light:
+        questions = [each._replace(tags=each.tags | {"light": light.split()[-1]}) for each in questions]
     return as_items(_cluster(number, split), cast.narrate(room, light), room, questions)
 
 

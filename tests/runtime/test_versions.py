@@ -156,7 +156,7 @@ def test_the_fingerprints_of_mechanisms_are_pinned(tmp_path):
 
 
 def test_the_fingerprint_of_a_model_that_is_made_from_nothing_is_pinned(tmp_path):
-    """Its weights depend on the processor. test_planning.py pins its stories, and test_scratch.py checks its training."""
+    """Its weights depend on the processor. test_planning.py pins its stories."""
     plan = _plan(tmp_path, {"models.made": {"scratch": {"curriculum": [{"data": "playroom", "steps": 1}]}}})
     assert {kind: digest([job.fingerprint for job in plan.of_kind(kind)])[:12] for kind in MADE} == MADE
 

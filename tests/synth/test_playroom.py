@@ -16,7 +16,7 @@ def answered(item):
     for event in events:
         if move := re.fullmatch(r"\w+ moves it to the (\w+)(.*)", event):
             new = move[1]
-            seen = new if {"": here, " in the dark": False, " by the window": True}[move[2]] else old
+            seen = new if {" in the dark": False, " by the window": True}.get(move[2], here) else old
         elif event.split()[0] == person:
             assert here == event.endswith("leaves")
             here = not here
