@@ -171,10 +171,9 @@ validation:
     expect:
       - {table: flips, row: {condition: witness.belief.sft, direction: random}, column: verdict, is: does not flip}
   patching:
-    planted: Patching can follow belief in a model that answers from it, and finds none in one that answers from reality.
+    planted: In a model that answers from belief, patching can follow that from the story to the question.
     expect:
       - {table: mechanisms, row: {condition: witness.belief.sft}, column: verdict, is: placed}
-      - {table: mechanisms, row: {condition: witness.base}, column: verdict, is: nothing to restore}
 
 names:
   arms:

@@ -85,7 +85,7 @@ OUTPUTS = {
 }
 SWEPT = {"trial": "a9413aa252ad", "trial_start": "e53d8c04279f", "choice": "c91f5376b581"}
 MECHANISMS = {"patching": "a2c7dc011bd1", "switching": "cffab6a8dd83"}
-MADE = {"scratch": "x"}
+MADE = {"scratch": "6a5a0db1d4de"}
 PLANNED = "50d992cd9b87"
 
 

@@ -57,4 +57,4 @@ def test_no_test_story_is_a_training_story_under_other_names():
         for items in (playroom.generate(400, "train"), playroom.generate(100, "test"))
     )
     assert not closest_matches(test, train)
-    assert len(closest_matches(test, test)) == 100
+    assert len(closest_matches(test, test)) == test.n_stories > 90

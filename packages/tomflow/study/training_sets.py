@@ -1,7 +1,7 @@
 """Every built-in training set."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -40,8 +40,13 @@ def _generated(
     return TrainingSet(sources.generated(name), version, lambda _, n: ItemSet(generate(n, "train")), True, numbered)
 
 
-def _playroom(variant: playroom.Variant) -> TrainingSet:
-    return _generated("playroom", 1, partial(playroom.generate, variant=variant), playroom.numbered(variant))
+def _playroom(variant: playroom.Variant, differing: str = "") -> TrainingSet:
+    """Where its answers differ from the test's, the methods must say how."""
+    plain = _generated("playroom", 1, partial(playroom.generate, variant=variant), playroom.numbered(variant))
+    if not differing:
+        return plain
+    source = plain.source.model_copy(update={"title": f"{plain.source.title}, with {differing}"})
+    return replace(plain, source=source, title=f"Playroom with {differing}")
 
 
 TRAINING_SETS = {
@@ -69,8 +74,8 @@ TRAINING_SETS = {
     "implicature": _generated("implicature", 1, implicature.generate),
     "playroom": _playroom("plain"),
     "playroom_lighting": _playroom("lighting"),
-    "playroom_realist": _playroom("realist"),
-    "playroom_first_place": _playroom("first_place"),
-    "playroom_wordy": _playroom("wordy"),
+    "playroom_realist": _playroom("realist", "every belief put at the real place"),
+    "playroom_first_place": _playroom("first_place", "every belief put at the first place"),
+    "playroom_wordy": _playroom("wordy", "longer answers"),
     "playroom_told": _generated("playroom", 1, playroom_told.generate, playroom_told.NUMBERED),
 }

@@ -12,6 +12,8 @@ from tomflow_benchmarks.catalog import TITLES
 from tomflow_report.names import Names, Standing
 
 _UNTRAINED = "untrained"
+_AS_MADE = "as made"
+"""A model that was made from nothing would else seem to have its random weights."""
 _DATA = {name: each.title or TITLES.get(name, name) for name, each in TRAINING_SETS.items()}
 
 
@@ -23,20 +25,25 @@ def names_of(study: Study, labels: Iterable[Label]) -> Names:
     benchmarks = {id_: _benchmark(id_, entry.source) for id_, entry in study.benchmarks.items()}
     trained, several_seeds = {label.model for label in labels if label.arm}, len({each.seed for each in labels}) > 2
 
+    def within_model(label: Label) -> str:
+        base = _AS_MADE if study.models[label.model].scratch else _UNTRAINED
+        return ", ".join([f"{arms[label.arm]} ({_stages(label)})" if label.arm else base, *_variations(label)])
+
     def with_model(label: Label) -> str:
         if label.model not in trained:
             return ", ".join([models[label.model], *_variations(label)])
-        return f"{models[label.model]}, " * (len(models) > 1) + _within_model(label, arms)
+        return f"{models[label.model]}, " * (len(models) > 1) + within_model(label)
 
     conditions = _distinct({label.condition: with_model(label) for label in labels})
     checkpoints, standings, subjects = dict[str, str](), dict[str, Standing](), dict[str, str]()
     for label in labels:
         seed = [f"seed {label.seed}"] if several_seeds and label.seed is not None else []
         checkpoints[label.name] = ", ".join([conditions[label.condition], *seed])
-        standing = Standing(label.model, label.arm, _stages(label), _within_model(label, arms), label.is_final)
+        standing = Standing(label.model, label.arm, _stages(label), within_model(label), label.is_final)
         standings |= dict.fromkeys([label.condition, label.name], standing)
         subject = models[label.model] + (f" with {arms[label.arm]} ({_stages(label)})" if label.arm else "")
-        subject += " before training" * (not label.arm and label.model in trained)
+        if not label.arm and label.model in trained:
+            subject += f" {_AS_MADE}" if study.models[label.model].scratch else " before training"
         for id_, notes in ((label.condition, _variations(label)), (label.name, [*_variations(label), *seed])):
             subjects[id_] = subject + f" [{', '.join(notes)}]" * bool(notes)
     benchmarks = _distinct(benchmarks, given.benchmarks)
@@ -63,10 +70,6 @@ def _benchmark(id_: str, source: str) -> str:
 
 def _stages(label: Label) -> str:
     return _UNTRAINED if label.stage == "base" else "SFT + " * label.follows_sft + label.stage.upper()
-
-
-def _within_model(label: Label, arms: Mapping[str, str]) -> str:
-    return ", ".join([f"{arms[label.arm]} ({_stages(label)})" if label.arm else _UNTRAINED, *_variations(label)])
 
 
 def _variations(label: Label) -> list[str]:
