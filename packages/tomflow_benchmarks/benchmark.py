@@ -187,6 +187,11 @@ def tagged(items: Sequence[Item], source: str, where: Tags, without: Tags) -> li
     raise TomflowError(f"`where` and `without` leave no item of {source}.")
 
 
+def tags_in_words(where: Tags, without: Tags) -> list[str]:
+    kinds = (("with", where), ("without", without))
+    return [f"{word} {tag} {' or '.join(values)}" for word, tags in kinds for tag, values in tags.items()]
+
+
 def _has(item: Item, tags: Tags) -> Iterator[bool]:
     return (item.tags.get(tag) in values for tag, values in tags.items())
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from tomflow.study.training_sets import TRAINING_SETS
+from tomflow_benchmarks.benchmark import tags_in_words
 from tomflow_benchmarks.settings import Tags
 from tomflow_core.errors import suggest
 from tomflow_core.settings import DISTINCT, Settings
@@ -34,6 +35,10 @@ class Lesson(Settings):
     """Teaches only the questions whose tags have these values."""
     without: Tags = Field(default_factory=dict)
     """Withholds the questions whose tags have these values."""
+
+    @property
+    def questions(self) -> str:
+        return "; ".join(tags_in_words(self.where, self.without)) or "all"
 
 
 class Scratch(ScratchSettings):

@@ -35,7 +35,9 @@ class Subject(ModelSettings):
     @model_validator(mode="before")
     @classmethod
     def _made_models_need_no_source(cls, given: object) -> object:
-        return {"source": FROM_SCRATCH, **given} if isinstance(given, dict) and given.get("scratch") else given
+        if isinstance(given, dict) and given.get("scratch") is not None:
+            return {"source": FROM_SCRATCH, **given}
+        return given
 
     @model_validator(mode="after")
     def _can_be_made(self) -> Self:

@@ -61,7 +61,10 @@ def test_it_is_trained_tested_described_and_exported(plan, tmp_path):
     package_checkpoint(done, Label(model="child", arm="now", stage="sft", seed=0), tmp_path / "adapter")
     for folder in ("whole", "adapter"):
         assert AutoModelForCausalLM.from_pretrained(tmp_path / folder).config.hidden_size == 32
-        assert "trained from random weights" in (tmp_path / folder / "README.md").read_text()
+        card = (tmp_path / folder / "README.md").read_text()
+        assert "trained from random weights" in card
+        assert "| Playroom | with kind memory | 120 |" in card
+        assert ("only questions with kind reality" in card) == (folder == "adapter")
 
 
 def test_its_curriculum_decides_all_that_descends_from_it(plan):
@@ -78,6 +81,7 @@ def test_its_curriculum_decides_all_that_descends_from_it(plan):
     ("changes", "message"),
     [
         ({"source": "openai-community/gpt2"}, "Keep one"),
+        ({"scratch": {}}, r"^params.yaml: models.child.scratch.curriculum is missing.$"),
         ({"format": "chat"}, "no chat template"),
         ({"adapter": "someone/adapter"}, "takes no `adapter`"),
         ({"scratch.heads": 3}, "multiple of twice its 3"),

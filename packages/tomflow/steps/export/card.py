@@ -22,6 +22,7 @@ from tomflow.steps.report.plan import PageSpec
 from tomflow.steps.stats.plan import labels_of
 from tomflow.steps.train.plan import TrainingFacts, TrainingSpec
 from tomflow.steps.train.plan_examples import ExamplesSpec
+from tomflow_benchmarks.benchmark import tags_in_words
 from tomflow_core.store import read_manifest
 from tomflow_core.tables import read_table
 from tomflow_data.tabular import is_file
@@ -77,6 +78,7 @@ def model_card(plan: Plan, label: Label, described: Description, packing: Packin
         weights=model.facts(ModelFacts),
         release=plan.release,
         engine=job.engine,
+        scratch=plan.study.models[label.model].scratch,
         stages=[_stage(plan, stage) for stage in stages_of(plan, label)],
         scores=_scores(plan, label) if has_scores(plan) else None,
         tests={name: _credit(plan, name) for name in plan.study.benchmarks},
@@ -101,6 +103,7 @@ def _data(job: Job) -> _Data:
     spec = job.spec(ExamplesSpec)
     facts = job.facts(DataFacts) if job.manifest.exists() else None  # A clone has no private results.
     notes = ["its answers were permuted, as a control"] * (spec.labels == "permuted")
+    notes += [f"only questions {each}" for each in tags_in_words(spec.where, spec.without)]
     notes += [_CONTROLS[spec.question]] if spec.question in _CONTROLS else []
     notes += ["the options were listed, and the answer was a letter"] * (spec.options == "letters")
     notes += [f"its prompts were in the language {spec.language.code}"] if spec.language else []

@@ -9,7 +9,7 @@ from tomflow.runtime.graph import Job
 from tomflow.runtime.task import Task
 from tomflow.steps.scratch.plan import SCRATCH
 from tomflow.steps.stats.evidence import Evidence
-from tomflow.study.scratch import Lesson, Scratch
+from tomflow.study.scratch import Scratch
 from tomflow_core.tables import read_table
 from tomflow_report.cells import plain
 from tomflow_stats.comparison import Row, columns
@@ -47,11 +47,5 @@ def _rows(job: Job) -> Iterator[Row]:
     curves, sizes = (read_table(job.directory / f"{name}.parquet") for name in ("curves", "lessons"))
     for lesson, size in zip(job.spec(Scratch).curriculum, sizes.to_dicts(), strict=True):
         losses = curves.filter(lesson=size["lesson"])["loss"]
-        taught = {"model": job.name, "data": lesson.data, "questions": _questions(lesson), "steps": lesson.steps}
+        taught = {"model": job.name, "data": lesson.data, "questions": lesson.questions, "steps": lesson.steps}
         yield size | taught | {"first_loss": losses.head(_ENDS).mean(), "last_loss": losses.tail(_ENDS).mean()}
-
-
-def _questions(lesson: Lesson) -> str:
-    kinds = (("with", lesson.where), ("without", lesson.without))
-    said = [f"{word} {tag} {' or '.join(values)}" for word, tags in kinds for tag, values in tags.items()]
-    return "; ".join(said) or "all"
