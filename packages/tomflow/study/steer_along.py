@@ -12,12 +12,21 @@ _Value = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isin
 """Tags are text, but YAML reads `2` as a number and `false` as a boolean."""
 
 
+def _is_count_or_question(given: object) -> object:
+    if given != "question" and not (type(given) is int and given >= 1):
+        raise ValueError(f"is {given!r}, and must be `question` or a whole number from 1.")
+    return given
+
+
+_Tokens = Annotated[_Count | Literal["question"], BeforeValidator(_is_count_or_question)]
+
+
 class Pushing(Settings):
     values: Annotated[list[_Value], DISTINCT, Field(min_length=2, max_length=2)] | None = None
     """The two values to steer between, if the label has more."""
     layers: Annotated[list[_Count], DISTINCT, Field(min_length=1)] | None = None
     """Those to choose from. By default all, or ten that are spread evenly."""
-    tokens: Annotated[list[_Count | Literal["question"]], DISTINCT] = Field([1, "question"], min_length=1)
+    tokens: Annotated[list[_Tokens], DISTINCT] = Field([1, "question"], min_length=1)
     """How many of the prompt's last tokens are pushed, or all from the question on. One of these is chosen too."""
     starts: Annotated[list[Start], DISTINCT] = Field(["own", "mean"], min_length=1)
     strengths: Annotated[list[Annotated[float, Field(gt=0)]], DISTINCT] = Field([1.0, 2.0], min_length=1)

@@ -98,6 +98,7 @@ def test_the_tokens_of_the_question_run_from_its_first_word_to_the_prompts_end()
         ({"belief": {}}, {"shuffled": True}, "whose labels are shuffled"),
         ({"belief": {"checkpoints": ["tiny.tom.dpo"]}}, {}, "checkpoints has tiny.tom.dpo, which is none"),
         ({"belief": {"layers": [3]}}, {}, "`layers` has 3, and the model has 2 layers"),
+        ({"belief": {"tokens": ["quest"]}}, {}, "must be `question` or a whole number"),
         ({"belief": {"tokens": [999]}}, {}, "`tokens` has 999, and the shortest prompt has"),
     ],
 )

@@ -193,5 +193,7 @@ def test_an_arm_takes_only_the_questions_with_its_tags(filters, ids):
 def test_tags_that_leave_nothing_are_refused():
     with pytest.raises(TomflowError, match="leave no item of playroom"):
         load_examples(Data(data="playroom", where={"kind": "saw", "belief": True}), Path(), Order("sft", 4))
+    with pytest.raises(TomflowError, match=r"an arm trains on playroom without knd saw\. .* Did you mean kind\?"):
+        load_examples(Data(data="playroom", without={"knd": "saw"}), Path(), Order("sft", 4))
     with pytest.raises(ValueError, match="for a built-in set"):
         Data(data="./mine.csv", where={"kind": "saw"})

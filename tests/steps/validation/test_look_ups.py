@@ -110,6 +110,8 @@ def planned(tmp_path, monkeypatch):
         ({"row": {"arm": []}}, "row.arm must be a text"),
         ({"is": ..., "is_not": "abilty"}, r"is_not has abilty, .* never holds\. Did you mean ability\?"),
         ({"is": ["ability", "habit", "ability and habit"], "table": "claims", "row": {}}, "could not fail"),
+        ({"column": "same_source", "is": [True, False]}, "could not fail"),
+        ({"column": "same_source", "is": ..., "is_not": [True, False]}, "could not hold"),
         ({"is": ..., "above": 0}, "holds text. `above` and `below` are for numbers"),
         ({"column": "effect"}, "holds numbers"),
         ({"column": "same_source", "is": ..., "is_not": "yes"}, "holds true or false"),
@@ -131,6 +133,8 @@ def test_a_name_that_the_study_lacks_gets_a_warning(planned):
     assert warnings_of(planned(row={"condition": "smol.tom.sft", "baseline": "smol.base"})) == []
     (warning,) = warnings_of(planned(row={"benchmark": "who_sew"}))
     assert "Did you mean who_saw?" in warning
+    (warning,) = warnings_of(planned(table="layers", row={"task": "saw"}, column="found", **{"is": True}))
+    assert "row.task has saw, which the study lacks" in warning
 
 
 def test_an_expectation_reruns_only_the_tables_and_survives_a_saved_plan(planned):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tomflow.study.arms import Data, Labels, TrainingStage
 from tomflow.study.training_sets import TRAINING_SETS
-from tomflow_benchmarks.benchmark import tagged
+from tomflow_benchmarks.benchmark import tagged, tags_in_words
 from tomflow_benchmarks.prompts import candidates, example, render
 from tomflow_core.errors import TomflowError
 from tomflow_core.hashing import file_digest
@@ -132,9 +132,13 @@ def load_items(data: Data, folder: Path, stories: int, most_rows: int | None = N
         first = islice(records(folder, data.data, data.config, data.split), most_rows)
         return read(tabular.from_records(data.data, first, example_rows.layouts(theirs)), mendable=False)
     loaded = TRAINING_SETS[data.data].load(folder, stories)
-    return (
-        replace(loaded, items=tagged(loaded.items, data.data, data.where, data.without)) if data.is_filtered else loaded
-    )
+    if not data.is_filtered:
+        return loaded
+    try:
+        return replace(loaded, items=tagged(loaded.items, data.data, data.where, data.without))
+    except TomflowError as error:
+        tags = "; ".join(tags_in_words(data.where, data.without))
+        raise TomflowError(f"params.yaml: an arm trains on {data.data} {tags}. {error}") from None
 
 
 def _as_shown(data: Data, items: Sequence[Item]) -> Sequence[Item]:

@@ -29,6 +29,8 @@ def _unknown_names(plan: Plan) -> Iterator[str]:
         "claim": set(study.stats.claims),
         "benchmark": set(study.benchmarks),
         "arm": set(study.training.arms if study.training else ()),
+        "model": set(study.models),
+        "task": set(study.probing.tasks if study.probing else ()),
         "checkpoint": {label.name for label in labels},
         "condition": conditions,
         "baseline": conditions,
@@ -74,9 +76,11 @@ def _objections(look_up: LookUp, tables: Mapping[str, Table]) -> Iterator[str]:
                 yield f"{key} has {value!r}, but the column {column} of {table.name} holds {kind}.{advice}"
             elif words and value not in words:
                 yield f"{key} has {value}, which the column {column} never holds. {suggest(str(value), words)}"
-    words = table.words.get(look_up.column, ())
-    if words and set(words) <= set(look_up.is_ or ()):
-        yield f"is lists all that the column {look_up.column} can hold, so the check could not fail."
+    is_truth = _kind_of_column(table, look_up.column) == _TRUTH
+    possible: set[Value] = {True, False} if is_truth else set(table.words.get(look_up.column, ()))
+    for key, listed, outcome in (("is", look_up.is_, "fail"), ("is_not", look_up.is_not, "hold")):
+        if possible and possible <= set(listed or ()):
+            yield f"{key} lists all that the column {look_up.column} can hold, so the check could not {outcome}."
 
 
 _TEXT, _NUMBERS, _TRUTH = "text", "numbers", "true or false"
