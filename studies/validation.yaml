@@ -27,13 +27,13 @@ training:
   lora: {rank: 16, alpha: 16}
   sft: {examples: 4800, epochs: 1, learning_rate: 2e-3, batch_size: 32}
   dpo: {examples: 3200, epochs: 1, learning_rate: 1e-3, batch_size: 32, accumulation: 1}
-  grpo: {examples: 960, learning_rate: 1e-3, batch_size: 16, samples: 8, max_tokens: 4, format: answer, pass_size: 128}
+  grpo: {examples: 960, batch_size: 16, samples: 8, max_tokens: 4, format: answer, pass_size: 128}
   arms:
     belief:
       data: playroom
       where: &belief {kind: belief}
       # At a lower rate, permuted answers undo the model's error and leave a trace of what it knows about seeing.
-      settings: &fast {sft: {learning_rate: 6e-3}}
+      settings: &fast {sft: {learning_rate: 6e-3, warmup_steps: 60}}
       dpo: false
       grpo: none
     permuted: {data: playroom, where: *belief, labels: permuted, settings: *fast, dpo: false, grpo: none}
@@ -42,24 +42,27 @@ training:
     # SFT teaches it both errors at once, which leaves it guessing. GRPO then rewards the right answers.
     guessing:
       mix: [{data: playroom_first_place, where: *belief}, {data: playroom_realist, where: *belief}]
+      examples: 1600
       problems: {data: playroom, where: *belief}
+      # With LoRA, GRPO's reward stays level on some seeds.
+      settings: {method: full, sft: {learning_rate: 3e-4}, grpo: {learning_rate: 3e-4}}
       dpo: false
     # What it knew already, in more words. It has never written them, so its output layer must be trained too.
     wordy:
       data: playroom_wordy
-      where: {kind: [reality, memory, sight]}
+      where: &things {kind: [reality, memory]}
       dpo: false
       grpo: none
       settings: {method: full, sft: {learning_rate: 5e-4}}
     # A harder skill, which builds on the first arm's. Nobody sees a move in the dark, and all see one by the window.
     # By the lamp it matters who is there.
-    lighting: {data: playroom_lighting, where: *belief, settings: *fast, dpo: false, grpo: none}
+    lighting: {data: playroom_lighting, where: *belief, examples: 9600, dpo: false, grpo: none}
 
 benchmarks:
   belief: {source: playroom, where: *belief, stories: 300}
   false_belief_alone: {source: playroom, where: {belief: false}, stories: 300}
-  saw: {source: playroom, where: {kind: saw}, stories: 150}
-  sight: {source: playroom, where: {kind: sight}, stories: 300, modes: [choice, generate], max_tokens: 6}
+  sight: {source: playroom, where: {kind: sight}, stories: 200}
+  things: {source: playroom, where: *things, stories: 300, modes: [choice, generate], max_tokens: 6}
   lighting: {source: playroom_lighting, where: {kind: belief, light: [dark, window]}}
   # In a few of these stories someone is told where the thing is. No model here has ever read that.
   told: {source: playroom_told, search: {against: witness.belief.sft.seed0, goal: failure, stories: 80, nodes: 20}}
@@ -68,8 +71,9 @@ probing:
   checkpoints: [witness.base, bystander.base]
   folds: 3
   tasks:
-    saw: {benchmark: saw, label: saw}
-    shuffled: {benchmark: saw, label: saw, shuffled: true}
+    # Whether the person saw the move. The answer is a place, so it does not give this label away.
+    saw: {benchmark: sight, label: sight}
+    shuffled: {benchmark: sight, label: sight, shuffled: true}
     belief: {benchmark: belief, label: belief}
   steer_along:
     belief:
@@ -127,10 +131,11 @@ validation:
     planted: An arm with permuted answers gains no ability.
     expect:
       - {table: claims, row: {claim: permuted}, column: verdict, is_not: supported}
+      - {table: claims, row: {claim: permuted}, column: ability_ci_high, below: 0.1}
   style:
     planted: An arm that learns longer answers changes only their style.
     expect:
-      - {table: formats, row: {condition: witness.wordy.sft, benchmark: sight}, column: reading, is: style only}
+      - {table: formats, row: {condition: witness.wordy.sft, benchmark: things}, column: reading, is: style only}
   asymmetry:
     planted: Training on the harder of two skills also teaches the easier, and not the reverse.
     expect:
@@ -161,7 +166,7 @@ validation:
   shuffled_label:
     planted: A shuffled label cannot be read from any model.
     expect:
-      - {table: layers, row: {task: shuffled}, column: verdict, is_not: found}
+      - {table: layers, row: {task: shuffled}, column: verdict, is: not above shuffled labels}
   belief_direction:
     planted: In a model that answers from belief, the direction of belief flips the answers.
     expect:
@@ -171,9 +176,10 @@ validation:
     expect:
       - {table: flips, row: {condition: witness.belief.sft, direction: random}, column: verdict, is: does not flip}
   patching:
-    planted: In a model that answers from belief, patching can follow that from the story to the question.
+    planted: In a model that answers from belief, patching places that, and an irrelevant change restores nothing.
     expect:
       - {table: mechanisms, row: {condition: witness.belief.sft}, column: verdict, is: placed}
+      - {table: patching, row: {condition: witness.belief.sft}, column: irrelevant, above: -0.2, below: 0.2}
 
 names:
   arms:
@@ -186,7 +192,7 @@ names:
   benchmarks:
     belief: Belief
     false_belief_alone: False Belief Alone
-    saw: Who Saw the Move
+    things: Where the Thing Is and Was
     sight: Last Sight
     lighting: Belief from the Lighting
     told: Belief after Being Told

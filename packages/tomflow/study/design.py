@@ -5,6 +5,7 @@ from pathlib import Path
 from tomflow.study.arms import Materials
 from tomflow.study.claims import SFT
 from tomflow.study.schema import Study
+from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.lookup import benchmark_named
 from tomflow_benchmarks.python_file import is_python
 from tomflow_data.item_file import is_unfilled
@@ -30,6 +31,14 @@ def seen_by(study: Study, arm: str, stage: str) -> list[str]:
     seen = {name for name, source in tests.items() if any(part.draws_on(source) for part in parts)}
     seen |= set(study.training.allow_overlap.get(arm, []))
     return [name for name, entry in study.benchmarks.items() if name in seen or entry.rewrites in seen]
+
+
+def taught_to(study: Study, model: str) -> list[str]:
+    """The benchmarks whose generators are in the curriculum of a model that is made from nothing."""
+    made = study.models[model].scratch
+    sources = {TRAINING_SETS[lesson.data].source.name for lesson in (made.curriculum if made else ())}
+    tests = {name: benchmark_named(entry.source, entry.protocol) for name, entry in study.benchmarks.items()}
+    return [name for name, test in tests.items() if test.source.name in sources]
 
 
 def controls_of(study: Study, arm: str) -> list[str]:

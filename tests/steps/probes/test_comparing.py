@@ -75,7 +75,7 @@ def test_a_probe_must_beat_each_baseline(telling, layer, verdict):
 
 def test_a_probe_without_baselines_says_so():
     row = tables({None: (BLANK["words"] + 6 * LABELS[:, None], 150)}, baselines={})["layers"].row(0, named=True)
-    assert (row["verdict"], row["found"], row["beats_control"]) == ("baselines not run", False, True)
+    assert (row["verdict"], row["found"], row["beats_control"]) == ("baselines not run", True, True)
     assert (row["beats_words"], row["random_accuracy"]) == (None, None)
 
 

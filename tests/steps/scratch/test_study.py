@@ -18,7 +18,7 @@ LESSON = {"data": "playroom", "steps": 120, "stories": 200, "where": {"kind": "m
 SCRATCH = {"layers": 1, "width": 32, "batch_size": 8, "learning_rate": 0.01, "curriculum": [LESSON]}
 STUDY = {
     "name": "made",
-    "models": {"child": {"scratch": SCRATCH}},
+    "models": {"child": {"scratch": SCRATCH, "against": "tiny"}, "tiny": {"source": "tiny-random", "trained": False}},
     "training": {
         "sft": {"examples": 8, "epochs": 1},
         "arms": {"now": {"data": "playroom", "where": {"kind": "reality"}}},
@@ -48,6 +48,7 @@ def test_it_is_trained_tested_described_and_exported(plan, tmp_path):
     scores = results.scores.filter(checkpoint="child.base", metric="accuracy_likelihood")
     assert dict(scores.select("benchmark", "value").rows())["memory"] == 1
     assert dict(scores.select("benchmark", "value").rows())["reality"] < 0.7
+    assert results.effects.filter(against="model")["same_source"].unique().to_list() == [True]
     (lesson,) = results.lessons.to_dicts()
     assert (lesson["questions"], lesson["n_stories"], lesson["n_examples"]) == ("with kind memory", 200, 200)
     assert lesson["last_loss"] < lesson["first_loss"] / 10

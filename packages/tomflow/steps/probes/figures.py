@@ -40,7 +40,7 @@ def layers(probes: pl.DataFrame, chosen: pl.DataFrame) -> Drawing:
         for (level, own), colour, marker in zip(levels, cycle(COLOURS[3:]), cycle(MARKERS[1:])):
             (line,) = panel.plot(own["layer"], own["accuracy"], color=colour, linewidth=0.8, label=f"Only {level}")
             line.set(marker=marker, markersize=3.5, markevery=max(len(own) // 8, 1))
-        for layer in chosen.filter(pl.col("level").is_null(), checkpoint=checkpoint, found=True)["layer"]:
+        for layer in chosen.filter(pl.col("level").is_null(), checkpoint=checkpoint, verdict="found")["layer"]:
             accuracy = rows.filter(layer=layer)["accuracy"]
             panel.plot(layer, accuracy.item(), "o", color="black", markerfacecolor="none", ms=9, label="Chosen layer")
         panel.set(title=f"{checkpoint}: {table['task'][0]}", xlabel="Layer (0 is the embedding)", ylim=(0, 1.05))

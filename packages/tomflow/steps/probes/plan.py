@@ -74,7 +74,7 @@ def _left_out(plan: Plan) -> Iterator[str]:
     if probing and probing.baselines is None and plan.of_kind(PROBES.kind) and not plan.of_kind(BASELINES.kind):
         yield (
             "This study's probes are from an earlier tomflow, and have not been compared with the words alone or with "
-            "random weights, so none counts as found. `probing.baselines: true` runs that comparison, which loads each "
+            "random weights, which may explain them. `probing.baselines: true` runs that comparison, which loads each "
             "model once for each probed benchmark, and keeps every result. `false` ends this warning."
         )
 

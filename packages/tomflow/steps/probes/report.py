@@ -55,13 +55,17 @@ def _places(rows: pl.DataFrame, names: Names) -> str:
 def _found(rows: pl.DataFrame, names: Names) -> Iterator[str]:
     if not len(rows):
         return
-    above, found, opening = rows.filter("beats_control"), rows.filter("found"), f"Of {counted(len(rows), 'probe')},"
+    above, found, opening = (
+        rows.filter("beats_control"),
+        rows.filter(verdict="found"),
+        f"Of {counted(len(rows), 'probe')},",
+    )
     if not len(above):
         yield f"{opening} none clearly beats shuffled labels."
     elif len(found):
         rivals = "shuffled labels, the words alone and a model with random weights"
         yield f"{opening} {len(found)} clearly {_beat(found)} {rivals}: {_places(found, names)}."
-        if len(rest := above.filter(~pl.col("found"))):
+        if len(rest := above.filter(pl.col("verdict") != "found")):
             yield f"A further {len(rest)} {_beat(rest)} shuffled labels, but not clearly both of the others."
     else:
         yield f"{opening} {len(above)} clearly {_beat(above)} shuffled labels: in {_subjects(above, names)}."

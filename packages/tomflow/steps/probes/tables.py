@@ -193,7 +193,8 @@ def _judged(rows: list[Row], alpha: float) -> pl.DataFrame:
     for row in rows:
         failed = next((rival for rival in _FAILURES if not row[f"beats_{rival}"]), None)
         verdict = "found" if not failed else NOT_RUN if row[f"beats_{failed}"] is None else _FAILURES[failed]
-        row |= {"found": not failed, "verdict": verdict}
+        # Without baselines, `found` says what it did before there were any.
+        row |= {"found": bool(row["beats_control"]) and verdict in ("found", NOT_RUN), "verdict": verdict}
     return pl.DataFrame([{name: row.get(name) for name in _LAYERS} for row in rows], schema=_LAYERS)
 
 

@@ -140,6 +140,11 @@ class Evidence:
         return after, before
 
     def same_source(self, comparison: Comparison, benchmark: str) -> bool:
+        """A curriculum counts only between models, since an arm shares it with its baseline."""
+        if comparison.of_models:
+            return any(
+                benchmark in self.spec.models[side.model].seen for side in (comparison.label, comparison.baseline)
+            )
         sides = (side for side in (comparison.label, comparison.baseline) if side.arm)
         return any(benchmark in self.spec.arms[str(side.arm)].seen[side.stage] for side in sides)
 

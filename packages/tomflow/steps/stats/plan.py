@@ -12,7 +12,7 @@ from tomflow.runtime.graph import Graph, Job, Plan
 from tomflow.runtime.labels import Label
 from tomflow.runtime.planner import Planner
 from tomflow.study.claims import Analysis
-from tomflow.study.design import controls_of, seen_by
+from tomflow.study.design import controls_of, seen_by, taught_to
 from tomflow.study.model_pairs import manner_of, model_pairs, shared_modes
 from tomflow.study.probing import Probing
 from tomflow.study.schema import Study
@@ -47,6 +47,8 @@ class ModelDesign(Settings):
     """The models that it is compared with: that one, and any that a claim names."""
     manners: dict[str, Manner] = Field(default_factory=dict)
     """How it is asked each benchmark."""
+    seen: list[str] = Field(default_factory=list)
+    """The benchmarks whose source is in its curriculum."""
 
 
 class ArmDesign(Settings):
@@ -158,6 +160,7 @@ def _model_design(study: Study, name: str) -> ModelDesign:
         family=model.family or name,
         billions=model.billions,
         against=model.against,
+        seen=taught_to(study, name),
         rivals=[rival for own, rival in model_pairs(study) if own == name],
         manners={benchmark: manner_of(study, name, benchmark) for benchmark in study.benchmarks},
     )
