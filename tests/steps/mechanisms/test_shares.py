@@ -75,7 +75,13 @@ def test_without_a_gap_towards_the_belief_there_is_nothing_to_restore(gap):
 
 @pytest.mark.parametrize(
     ("shares", "gain", "verdict"),
-    [([0.1, 0.8, 0.1], 4, "placed"), ([0.3, 0.4, 0.3], 4, "spread"), ([1], 4, "not placed"), ([0, 1], 0, "no gain")],
+    [
+        ([0.1, 0.8, 0.1], 4, "placed"),
+        ([0.3, 0.4, 0.3], 4, "spread"),
+        ([0.51, 0.25, 0.25], 4, "not placed"),
+        ([1], 4, "not placed"),
+        ([0, 1], 0, "no gain"),
+    ],
 )
 def test_a_gain_is_placed_only_where_some_bands_hold_most_of_it(shares, gain, verdict):
     """Training also brings a strong habit of answering, which is no gain."""

@@ -64,7 +64,7 @@ def _of_adapter(rows: pl.DataFrame, bands: pl.DataFrame, names: Names) -> Iterat
     if len(placed) > _MOST_TOLD:
         yield f"The section Mechanisms places it in {len(placed) - _MOST_TOLD} more."
     for verdict, words in (
-        (SPREAD, "the gain draws on several bands of layers, and could not be narrowed down to a few"),
+        (SPREAD, "the gain is spread over several bands of layers"),
         (NOT_PLACED, "there is a gain, but it could not be placed"),
         (NO_GAIN, "training gave no clear gain on the matched stories"),
     ):

@@ -252,7 +252,9 @@ def adapter_rows(cells: Cells, sample: Sample) -> tuple[Row, list[Row]]:
         row["holds_most"] = any(_passes(most.get((number, name)), sample) for name in ("lost", "kept"))
     contributing, main = ([row for row in rows if row[verdict]] for verdict in ("contributes", "holds_most"))
     # In a chain, every link loses most of the gain. That places nothing.
-    verdict = PLACED if 0 < len(main) <= len(rows) / 2 else SPREAD if contributing[1:] or main[1:] else NOT_PLACED
+    is_chain = len(main) > len(rows) / 2
+    all_small = bool(parts) and all(_passes(sample.p_above_zero(gain / 2 - part), sample) for part in parts.values())
+    verdict = SPREAD if is_chain or all_small else PLACED if main else NOT_PLACED
     summary = _of_whole(after, sample) | _named("gain", sample.mean(gain)) | {"n_layers": bands[-1][1]}
     summary["adapter_verdict"] = verdict if has_gain else NO_GAIN
     return summary | {"contributing_layers": _listed(contributing), "main_layers": _listed(main)}, rows
