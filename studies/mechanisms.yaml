@@ -34,7 +34,7 @@ probing:
     belief: {benchmark: who_saw, label: belief}
   steer_along:
     # Fewer choices and random directions than the defaults, which are for a GPU.
-    belief: {layers: [6, 12, 18, 24], strengths: [1], choosing_stories: 8, random_directions: 6}
+    belief: {layers: [6, 12, 18, 24], strengths: [1, 2], choosing_stories: 8, random_directions: 6}
 
 names:
   arms:

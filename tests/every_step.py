@@ -138,6 +138,9 @@ class _Backend:
             [[-_number(s.ids, layer, round(float(v.sum()), 1)) % 64 for s in spans] for layer, v, _ in pushes]
         )
 
+    def push_slope(self, contests, layer, vectors):
+        return _vectors([layer, *contests[0].goal.ids], *vectors.shape)
+
 
 def scripted_services():
     return patch("tomflow_models.hosted.HostedEngine.answer", _answer)

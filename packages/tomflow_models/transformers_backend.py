@@ -8,7 +8,7 @@ from types import ModuleType
 import numpy as np
 import torch
 
-from tomflow_models import pushes, sharing, two_sided, unshared
+from tomflow_models import push_slopes, pushes, sharing, two_sided, unshared
 from tomflow_models.adapters import Adapters
 from tomflow_models.backend import Prompt, canary_scores, require_effect
 from tomflow_models.budget import Budget
@@ -108,6 +108,9 @@ class TransformersBackend:
         return self._budget.once(
             lambda budget: pushes.pushed_scores(self._model, self._path(read), spans, each, budget)
         )
+
+    def push_slope(self, contests: Sequence[push_slopes.Contest], layer: int, vectors: np.ndarray) -> np.ndarray:
+        return self._budget.once(lambda budget: push_slopes.slope(self._model, contests, layer, vectors, budget))
 
     @torch.inference_mode()
     def mean_embedding(self, prompt: list[int]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Pushes along a label's direction and along random ones, and the choice among them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple, get_args
 
@@ -9,6 +9,8 @@ import numpy as np
 from tomflow_probe.settings import Start
 
 _MOST_LAYERS = 10
+_FIRST_TURN = 0.2
+"""Of a tuning step, as a share of the direction's length. It falls to nothing by the last step."""
 
 
 class Way(NamedTuple):
@@ -21,6 +23,7 @@ class Way(NamedTuple):
     start: Start
     strength: float
     """In distances between the two classes' means. Only a random direction's may be negative."""
+    tuned: bool = False
 
     def steps(self) -> tuple["Way", "Way", "Way"]:
         """Towards the first class, the start alone, and towards the second."""
@@ -52,6 +55,30 @@ class Directions:
 
     def __init__(self, means: np.ndarray, draws: int, seed: int) -> None:
         self._means, self._difference, self._draws, self._seed = means, means[1] - means[0], draws, seed
+        self._tuned: dict[tuple[int, int], np.ndarray] = {}
+
+    def tune(self, way: Way, steps: int, slope: Callable[[np.ndarray], np.ndarray]) -> Way:
+        """Turn the label's direction up the `slope`, at the same length.
+
+        A difference of means also holds all that merely goes with the label, and the model may read little of it.
+        """
+        vectors = self._difference[way.layer - 1, -way.tokens :]
+        length = np.linalg.norm(vectors)
+        for step in range(steps if length else 0):
+            if np.isfinite(size := np.linalg.norm(uphill := slope(vectors))) and size:
+                vectors = vectors + uphill * (_FIRST_TURN * (1 - step / steps) * length / size)
+                vectors = vectors * (length / np.linalg.norm(vectors))
+        self._tuned[way.layer, way.tokens] = vectors
+        return way._replace(tuned=True)
+
+    def cosine(self, way: Way) -> float | None:
+        """Of a tuned direction with the difference of means."""
+        start = self._difference[way.layer - 1, -way.tokens :]
+        return (
+            float((self._tuned[way.layer, way.tokens] * start).sum() / (start**2).sum())
+            if way.tuned and start.any()
+            else None
+        )
 
     def ways(
         self, layers: Sequence[int], tokens: Sequence[int], starts: Sequence[Start], strengths: Sequence[float]
@@ -69,7 +96,7 @@ class Directions:
 
     def _vectors(self, way: Way) -> np.ndarray:
         """Towards the second class. At each token, a random direction is as long as the label's."""
-        vectors = self._difference[way.layer - 1, -way.tokens :]
+        vectors = self._tuned[way.layer, way.tokens] if way.tuned else self._difference[way.layer - 1, -way.tokens :]
         if way.draw:
             drawn = np.random.default_rng([self._seed, way.draw, way.layer]).normal(size=vectors.shape)[::-1]
             vectors = drawn * (np.linalg.norm(vectors, axis=1) / np.linalg.norm(drawn, axis=1))[:, None]

@@ -1,9 +1,12 @@
+from itertools import cycle
+
 import numpy as np
 import pytest
 import torch
 
 from references import SHARING, architecture, load, logprob
 from tomflow_core.records import Request
+from tomflow_models.push_slopes import Contest
 from tomflow_models.residuals import blocks
 from tomflow_models.transformers_backend import TransformersBackend
 
@@ -41,3 +44,19 @@ def test_each_of_many_pushes_in_a_pass_equals_that_push_alone(name, shared, tiny
         np.testing.assert_allclose(states[:, 1], backend.residuals(ids)[0], atol=1e-4)
         np.testing.assert_allclose(states[:, 0], backend.residuals(ids[:-1])[0], atol=1e-4)
     assert (backend.facts["sharing"] == "on") == shared
+
+
+@pytest.mark.parametrize("budget", [16, 2048])
+def test_the_slope_of_a_push_is_that_of_its_scores(budget, tiny, encoder):
+    backend, random = TransformersBackend(tiny, encoder, budget), np.random.default_rng(0)
+    pairs = [encoder.candidates(request)[:2] for request in ASKED]
+    contests = [Contest(*pair, strength) for pair, strength in zip(pairs, cycle([2.0, -1.0]))]
+    vectors, along = random.normal(size=(2, 3, 64)).astype(np.float32)
+
+    def wins(push):
+        scores = [backend.pushed_scores(each[:2], [(1, each.strength * push, False)])[0] for each in contests]
+        return -sum(np.logaddexp(0, rival - goal) for goal, rival in scores)
+
+    measured = (wins(vectors + 0.01 * along) - wins(vectors - 0.01 * along)) / 0.02
+    assert abs(measured) > 0.1
+    assert (backend.push_slope(contests, 1, vectors) * along).sum() == pytest.approx(measured, rel=0.02)

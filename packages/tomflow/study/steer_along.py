@@ -36,6 +36,8 @@ class Pushing(Settings):
     choosing_stories: int = Field(16, ge=1)
     """How many of the first half every choice is tried on."""
     random_directions: int = Field(20, ge=2)
+    tuning_steps: int = Field(24, ge=0)
+    """For turning the direction by gradient, where the difference of means flips too few. 0 never does."""
     seed: int = Field(0, ge=0)
 
 

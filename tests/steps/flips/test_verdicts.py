@@ -62,9 +62,9 @@ def own_words(story):
     return 2 * story, 2 * story + 1
 
 
-def tables_of(answer, words=own_words, mind=Mind, starts=("own",), draws=4):
+def tables_of(answer, words=own_words, mind=Mind, starts=("own",), draws=4, tuning_steps=0):
     stories, mind = aimed_stories(ITEMS, "belief", VALUES, by_belief(), 0), mind(answer, words)
-    pushing = Pushing(random_directions=draws, choosing_stories=8, starts=list(starts))
+    pushing = Pushing(random_directions=draws, choosing_stories=8, starts=list(starts), tuning_steps=tuning_steps)
     spec = FlipsSpec.model_construct(pushing=pushing, asking=Asking(modes=["choice"], options="text"))
     found = measure(mind, mind, spec, Split(VALUES, stories[::2], stories[1::2]), lambda *_: None)
     answers = found["answers"].with_columns(cluster=pl.col("item_id").str.split("/").list.first())
@@ -153,6 +153,36 @@ def test_a_value_that_is_held_in_two_ways_flips_only_from_the_mean_state():
         ("flips", 1, "mean"),
         ("does not flip", 0, None),
     ]
+
+
+class Diluted(Mind):
+    """It reads the label from its first dimension. Its second goes with the label, and ten times as far."""
+
+    def endings(self, prompts, _tokens):
+        return np.array(
+            [np.tile((2 * side - 1) * (np.eye(WIDTH)[0] + 10 * np.eye(WIDTH)[1]), (3, 1, 1)) for _, side in prompts]
+        )
+
+    def push_slope(self, contests, layer, vectors):
+        return (
+            np.eye(WIDTH)[:1]
+            * (layer == 2)
+            * sum(each.strength * (2 * (each.goal.ids[2] % 2) - 1) for each in contests)
+        )
+
+
+def test_a_direction_is_tuned_only_where_the_difference_of_means_is_not_enough():
+    def stubborn(held, push, *_):
+        return int(9 * held + push[0] > 0)
+
+    def label(answer, mind=Diluted, **settings):
+        return tables_of(answer, mind=mind, **settings)["flips"].row(0, named=True)
+
+    plain, tuned, needless = label(stubborn), label(stubborn, tuning_steps=24), label(uses_it, Mind, tuning_steps=24)
+    assert (plain["verdict"], plain["tuned"]) == ("does not flip", False)
+    assert (tuned["verdict"], tuned["tuned"], tuned["layer"]) == ("flips", True, 2)
+    assert 0 < tuned["cosine"] < 0.9
+    assert (needless["verdict"], needless["tuned"], needless["cosine"]) == ("flips", False, None)
 
 
 def test_a_mean_state_that_leaves_the_model_undecided_does_not_flip_both_ways():

@@ -23,6 +23,7 @@ from tomflow_report.drawing import (
 
 _DIRECTIONS = {LABEL: "The label's direction", RANDOM: "Random directions"}
 _STARTS = {"own": ("from the item's state", "-", "full"), "mean": ("from the mean state", "--", "none")}
+_STARTS["tuned"] = ("tuned", ":", "left")
 _LIMITS = (-0.03, 1.03)
 
 
@@ -46,13 +47,14 @@ def held_out(shares: pl.DataFrame) -> Drawing:
 @styled
 def by_layer(search: pl.DataFrame) -> Drawing:
     """Each direction at its best for the layer and the start. The random ones are then averaged."""
-    checkpoints = split(search, "checkpoint")
+    start = pl.when("tuned").then(pl.lit("tuned")).otherwise("start")
+    checkpoints = split(search.with_columns(start=start), "checkpoint")
     figure, axes = panels(len(checkpoints), height=2.3, margin=0.3)
     for panel, (checkpoint, rows) in zip(axes, checkpoints.items(), strict=True):
-        for (direction, start), own in rows.group_by("direction", "start", maintain_order=True):
+        for (direction, kind), own in rows.group_by("direction", "start", maintain_order=True):
             best = own.group_by("layer", "draw").agg(pl.col("flipped").max())
             curve = best.group_by("layer").agg(pl.col("flipped").mean()).sort("layer")
-            style, (words, dash, fill) = list(_DIRECTIONS).index(direction), _STARTS[start]
+            style, (words, dash, fill) = list(_DIRECTIONS).index(direction), _STARTS[kind]
             (line,) = panel.plot(*curve, color=COLOURS[style], label=f"{_DIRECTIONS[direction]}, {words}")
             line.set(linestyle=dash, marker=MARKERS[style], fillstyle=fill)
         panel.set(title=checkpoint, xlabel="Layer", ylabel="Share flipped", ylim=_LIMITS)

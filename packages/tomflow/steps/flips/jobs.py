@@ -1,6 +1,7 @@
 """Finding a label's direction on some stories, and pushing along it on others."""
 
-from collections.abc import Iterator, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median_high
 from typing import TYPE_CHECKING, NamedTuple
@@ -37,6 +38,11 @@ if TYPE_CHECKING:
 _STORIES_AT_ONCE = 8
 _MOST_OF_A_QUESTION = 32
 _TIE = -1
+_ENOUGH = 0.8
+"""A difference of means that flips this share is not tuned."""
+_GUESSING = 0.5
+"""Nor is any, if the model gets no more than this share of either value's items right."""
+_ITEMS_IN_A_STEP = 16
 
 
 class Split(NamedTuple):
@@ -124,10 +130,20 @@ def measure(
     tokens = token_counts(encoder, spec, split)
     means = asker.means(split.fitted, max(tokens))
     directions = Directions(means, pushing.random_directions, pushing.seed)
-    ways = directions.ways(pushing.layers or spread_layers(len(means[0])), tokens, pushing.starts, pushing.strengths)
-    items, (plain, pushed) = _flat(choosing), asker.picks(choosing, directions, ways)
-    right = plain == _keys(items)[1]
-    shares = search(ways, pushed[..., right], *_keys(items)[:, right])
+    layers = sorted(pushing.layers or spread_layers(len(means[0])))
+
+    def tried_on_choosing(ways: Sequence[Way]) -> tuple[dict[Way, float], float]:
+        keys, (plain, pushed) = _keys(_flat(choosing)), asker.picks(choosing, directions, ways)
+        right = plain == keys[1]
+        return search(ways, pushed[..., right], *keys[:, right]), min(right[keys[0] == side].mean() for side in (0, 1))
+
+    shares, accuracy = tried_on_choosing(directions.ways(layers, tokens, pushing.starts, pushing.strengths))
+    if pushing.tuning_steps and shares[best(shares)[0]] < _ENOUGH and accuracy > _GUESSING:
+        apart = _flat(split.fitted[len(choosing) :] or choosing)
+        starts = [Way(0, layer, max(tokens), "own", max(pushing.strengths)) for layer in layers]
+        asker.expect(len(starts) * pushing.tuning_steps + len(choosing))
+        tuned = [directions.tune(way, pushing.tuning_steps, asker.slope(apart, way)) for way in starts]
+        shares |= tried_on_choosing(tuned)[0]
     chosen = best(shares)
     items, (plain, pushed) = _flat(split.held_out), asker.picks(split.held_out, directions, chosen)
     sides, golds, goals = _keys(items)
@@ -144,9 +160,15 @@ def measure(
         unpushed.with_columns(draw=pl.lit(way.draw, pl.Int64), changed=pl.Series(changed), kept=pl.Series(kept))
         for way, changed, kept in zip(chosen, *outcomes(pushed, sides, golds, goals), strict=True)
     ]
-    tried = [way._asdict() | {"flipped": share, "chosen": way in chosen} for way, share in shares.items()]
+    tried = [
+        way._asdict() | {"cosine": directions.cosine(way), "flipped": share, "chosen": way in chosen}
+        for way, share in shares.items()
+    ]
     counts = {"n_fitted": len(split.fitted), "n_choosing": len(choosing), "n_held_out": len(split.held_out)}
-    return {"search": pl.DataFrame([row | counts for row in tried]), "answers": pl.concat(answers)}
+    return {
+        "search": pl.DataFrame([row | counts for row in tried], schema_overrides={"cosine": pl.Float64}),
+        "answers": pl.concat(answers),
+    }
 
 
 class _Asker:
@@ -184,6 +206,27 @@ class _Asker:
             picks += [[self._pick(each, logprobs) for logprobs in scores[place]] for place, each in enumerate(items)]
         table = np.array(picks).T[[rows[step] for step in steps]]
         return table[0], table[1:].reshape(len(ways), 3, -1)
+
+    def expect(self, more: int) -> None:
+        self._total += more
+
+    def slope(self, items: Sequence[Aimed], way: Way) -> Callable[[np.ndarray], np.ndarray]:
+        """Towards the goals of a new sample of the items at each call."""
+        from tomflow_models.push_slopes import Contest
+
+        def contest(each: Aimed) -> Contest:
+            spans = self._encoder.candidates(_request(each.item, self._spec))
+            gold = each.item.options.index(each.item.answer)
+            return Contest(spans[each.goal], spans[gold], (1 - 2 * each.side) * way.strength)
+
+        def at(vectors: np.ndarray) -> np.ndarray:
+            self._done += 1
+            self._progress(self._done, self._total)
+            sample = rng.sample(items, min(_ITEMS_IN_A_STEP, len(items)))
+            return self._backend.push_slope(list(map(contest, sample)), way.layer, vectors)
+
+        rng = random.Random(self._spec.pushing.seed)
+        return at
 
     def forks(self, stories: Sequence[list[Aimed]]) -> list[Fork]:
         items = _flat(stories)

@@ -27,7 +27,7 @@ class FlipsSpec(Loading):
 
 
 FLIPS = Step(
-    "flips", "probe", FlipsSpec, "flips.jobs:flips", f"3.{prompts.VERSION}", needs="model", check="flips.jobs:check"
+    "flips", "probe", FlipsSpec, "flips.jobs:flips", f"4.{prompts.VERSION}", needs="model", check="flips.jobs:check"
 )
 STEPS = (FLIPS,)
 

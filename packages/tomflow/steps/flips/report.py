@@ -54,6 +54,8 @@ def _shares(rows: pl.DataFrame) -> str:
     own, random = (rows.filter(direction=name).row(0, named=True) for name in (LABEL, RANDOM))
     share = rough_estimate(own["flipped"], own["ci_low"], own["ci_high"], signed=False)
     start = ", starting from the mean state of the item's own value" if own["start"] == "mean" else ""
+    if own["tuned"]:
+        start = ", once the direction was tuned to flip them (the random ones were not)"
     return (
         f": a share of {share} at layer {own['layer']}{start}, against {rough(random['flipped'])} "
         f"for random directions ({rough(random['highest'])} for the best of them)"

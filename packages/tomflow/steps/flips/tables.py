@@ -24,6 +24,7 @@ _MOST = 0.5
 _NAMES = columns(pl.String, "checkpoint condition task direction")
 _FLIPPED = columns(pl.Float64, "flipped ci_low ci_high") | columns(pl.Int64, "n_items n_clusters")
 _WAY = columns(pl.Int64, "layer tokens") | columns(pl.String, "start") | columns(pl.Float64, "strength")
+_WAY |= columns(pl.Boolean, "tuned") | columns(pl.Float64, "cosine")
 _FLIPS = (
     _NAMES
     | columns(pl.String, "verdict")
@@ -42,7 +43,7 @@ _SHARE = {"Flipped": with_interval("flipped", signed=False)}
 _CHOICE = {
     "Layer": plain("layer"),
     "Tokens": plain("tokens"),
-    "From": plain("start"),
+    "From": lambda row: f"{row['start'] or ''}{', tuned' if row['tuned'] else ''}",
     "Strength": significant("strength"),
 }
 _DIRECTIONS: dict[str, tuple[str, ...]] = {"direction": (LABEL, RANDOM)}

@@ -21,7 +21,7 @@ _HEADINGS = {
     Metric("search_gap"): "A* minus random",
 }
 _VERDICTS = {
-    FASTER: "A*, led by the words of earlier failures, found failures of {who} with fewer calls than random search did: {counts}",
+    FASTER: "A*, guided by word counts, found failures of {who} with fewer calls than random search did: {counts}",
     SLOWER: "A* needed more calls than random search to find failures of {who}: {counts}",
     UNCLEAR: "it is unclear whether A* finds failures of {who} with fewer calls than random search: {counts}",
     NO_FAILURES: "neither A* nor random search found a failure of {who}",
