@@ -49,7 +49,7 @@ def teach(
     special = {"bos_token_id": BEGIN, "eos_token_id": END, "vocab_size": tokenizer.get_vocab_size()}
     config = settings.config | special | {"initializer_range": _SPREAD}
     model: Any = LlamaForCausalLM(LlamaConfig.from_dict(config))
-    total, losses = sum(lesson.steps for lesson in lessons), []
+    total, losses = sum(lesson.steps for lesson in lessons), list[tuple[int, int, float]]()
     optimisers, encode, rng = _optimisers(model, settings), encoder(tokenizer), random.Random(settings.seed)
     for number, lesson in enumerate(lessons, start=1):
         stories = _endlessly(lesson.examples, rng)

@@ -49,7 +49,7 @@ def test_each_of_many_pushes_in_a_pass_equals_that_push_alone(name, shared, tiny
 @pytest.mark.parametrize("budget", [16, 2048])
 def test_the_slope_of_a_push_is_that_of_its_scores(budget, tiny, encoder):
     backend, random = TransformersBackend(tiny, encoder, budget), np.random.default_rng(0)
-    pairs = [encoder.candidates(request)[:2] for request in ASKED]
+    pairs = [encoder.candidates(request)[::-1] for request in ASKED]
     contests = [Contest(*pair, strength) for pair, strength in zip(pairs, cycle([2.0, -1.0]))]
     vectors, along = random.normal(size=(2, 3, 64)).astype(np.float32)
 
