@@ -51,12 +51,12 @@ def test_the_slope_of_a_push_is_that_of_its_scores(budget, tiny, encoder):
     backend, random = TransformersBackend(tiny, encoder, budget), np.random.default_rng(0)
     pairs = [encoder.candidates(request)[::-1] for request in ASKED]
     contests = [Contest(*pair, strength) for pair, strength in zip(pairs, cycle([2.0, -1.0]))]
-    vectors, along = random.normal(size=(2, 3, 64)).astype(np.float32)
+    vectors, along = (random.normal(0, spread, (3, 64)).astype(np.float32) for spread in (0.1, 1))
 
     def wins(push):
         scores = [backend.pushed_scores(each[:2], [(1, each.strength * push, False)])[0] for each in contests]
         return -sum(np.logaddexp(0, rival - goal) for goal, rival in scores)
 
-    measured = (wins(vectors + 0.01 * along) - wins(vectors - 0.01 * along)) / 0.02
+    measured = (wins(vectors + 0.002 * along) - wins(vectors - 0.002 * along)) / 0.004
     assert abs(measured) > 0.1
     assert (backend.push_slope(contests, 1, vectors) * along).sum() == pytest.approx(measured, rel=0.02)
