@@ -9,7 +9,7 @@ from tomflow_benchmarks.catalog import BENCHMARKS
 from tomflow_benchmarks.settings import Selection
 from tomflow_core.errors import TomflowError
 
-ON_SOME_ITEMS = {"fantom": {"order"}, "tombench": {"kind", "belief"}}
+ON_SOME_ITEMS = {"fantom": {"order"}, "tombench": {"kind", "belief"}, "playroom": {"belief"}}
 SIZES = {
     "fantom": 2122 - 178,  # Of the 146 sets that the tests have.
     "fantom_full": 2122,

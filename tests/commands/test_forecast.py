@@ -168,7 +168,7 @@ def test_the_disk_and_the_hours_against_a_real_run():
 
     plan = plan_of()
     disk = Forecast(plan, {"tiny.model": tiny.SHAPE}).disk()
-    make(plan, "model", "items", "examples", "requests", "sft", "states", "replies")
+    make(plan, "model", "items", "examples", "requests", "sft", "states", "baseline_states", "replies")
     assert disk.adapters == pytest.approx(size_on_disk(Path("results/train")), rel=0.03)
     assert disk.states == pytest.approx(sum(path.stat().st_size for path in Path().glob("results/*/*/*/*.npy")), 0.01)
     assert disk.calls == pytest.approx(size_on_disk(Path("work/cache")), rel=0.3)
@@ -176,7 +176,7 @@ def test_the_disk_and_the_hours_against_a_real_run():
     stamp(plan.of_kind("sft")[0], seconds=600)
     assert "tiny, sft: 10 to 40 minutes for 1 job, by 1 job on" in hours(plan_of(examples=16, epochs=2))
     assert "  tiny, states: " in hours(plan_of(examples=16))
-    assert "has run, and the data is here: tiny's sft, tiny's probes." in hours(plan_of(batch_size=4))
+    assert "has run, and the data is here: tiny's sft, tiny's probes, tiny's baselines." in hours(plan_of(batch_size=4))
 
     def interrupt(step, *_):
         if step == 4:

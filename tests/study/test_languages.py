@@ -192,7 +192,7 @@ def test_a_phrase_reruns_only_what_holds_it():
 
     english, italian = study(), study(language="it")
     assert not moved(english, study(language="en"))
-    assert moved(english, italian) == {"sft", "replies", "states", "judgments"}
+    assert moved(english, italian) == {"sft", "replies", "states", "baseline_states", "judgments"}
     assert moved(italian, study(language={"code": "it", "answer": "R:"})) == moved(english, italian)
     assert moved(italian, study(language={"code": "it", "judge": {"match": "Uguale:"}})) == {"judgments"}
     assert moved(english, study(language={"code": "en", "judge": {"match": "Same:"}})) == {"judgments"}

@@ -122,7 +122,8 @@ class Forecast:
         for job in self._pending("states", "baseline_states"):
             if shape := self.shape(job):
                 shown = self.load(self._plan, job).calls * (job.spec(StatesSpec).shuffles or 1)
-                states += (shape.layers + 1) * shape.width * shown * _BYTES_PER_NUMBER
+                vectors = shape.layers + 1 + (job.kind == "baseline_states")  # That also stores the words' mean.
+                states += vectors * shape.width * shown * _BYTES_PER_NUMBER
         calls = sum(self.load(self._plan, job).calls for job in self._pending("replies", "judgments") if job.engine)
         return Disk(adapters, models, states, calls * _BYTES_PER_CALL, training)
 
