@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from tomflow_models.encoding import Span
-from tomflow_models.residuals import blocks
+from tomflow_models.residuals import adding, blocks
 
 _BACKWARD = 4
 """A token takes about so many times the memory when its gradient is kept."""
@@ -48,14 +48,8 @@ def _wins(model: Any, contests: Sequence[Contest], layer: int, push: torch.Tenso
     width = max(len(ids) for ids, _, _ in rows)
     pad = torch.nn.functional.pad
     added = torch.stack([pad(strength * push, (0, 0, end - len(push), width - end)) for _, end, strength in rows])
-
-    def pushed(_module: Any, _inputs: Any, output: Any) -> Any:
-        return (
-            (output[0] + added.to(output[0]), *output[1:]) if isinstance(output, tuple) else output + added.to(output)
-        )
-
     ids = torch.tensor([[*ids, *[0] * (width - len(ids))] for ids, _, _ in rows], device=model.device)
-    with blocks(model)[layer - 1].register_forward_hook(pushed):
+    with blocks(model)[layer - 1].register_forward_hook(adding(added)):
         logits = model(input_ids=ids, attention_mask=torch.ones_like(ids), use_cache=False).logits
 
     def logprob(span: Span, strength: float) -> torch.Tensor:

@@ -17,7 +17,7 @@ import torch
 
 from tomflow_models import sharing
 from tomflow_models.encoding import Span
-from tomflow_models.residuals import blocks
+from tomflow_models.residuals import blocks, changing
 
 Push = tuple[int, np.ndarray, bool]
 """A layer from 1, vectors for its output at each of the prompt's last tokens, as (tokens, width), and whether they
@@ -86,14 +86,12 @@ def _visiting(model: Any, entry: torch.nn.Module, visit: _Visit) -> Iterator[Non
         marks = ids[places] // _MARK - 1
         return arguments, named | {"input_ids": ids % _MARK}
 
-    def after(layer: int, _module: Any, _inputs: Any, output: Any) -> Any:
-        stream = output[0] if isinstance(output, tuple) else output
+    def after(layer: int, stream: torch.Tensor) -> torch.Tensor:
         own = tuple(each.to(stream.device) for each in places)
-        stream = stream.index_put(own, visit(layer, stream[own], marks))
-        return (stream, *output[1:]) if isinstance(output, tuple) else stream
+        return stream.index_put(own, visit(layer, stream[own], marks))
 
     with ExitStack() as hooks:
         hooks.enter_context(entry.register_forward_pre_hook(unmark, with_kwargs=True))
         for layer, block in enumerate(blocks(model), start=1):
-            hooks.enter_context(block.register_forward_hook(partial(after, layer)))
+            hooks.enter_context(block.register_forward_hook(changing(partial(after, layer))))
         yield

@@ -1,6 +1,6 @@
 """Reading and shifting the residual stream. Layer n is the output of the nth block, before any final norm."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -18,6 +18,20 @@ def blocks(model: Any) -> torch.nn.ModuleList:
     raise TomflowError(f"tomflow cannot find the {count} layers of a {model.config.model_type} model, to steer it.")
 
 
+def changing(change: Callable[[torch.Tensor], torch.Tensor]) -> Callable[..., Any]:
+    """A block's forward hook, after which what `change` returns takes the place of the stream."""
+
+    def hook(_module: Any, _inputs: Any, output: Any) -> Any:
+        changed = change(_stream(output))
+        return (changed, *output[1:]) if isinstance(output, tuple) else changed
+
+    return hook
+
+
+def adding(vectors: torch.Tensor) -> Callable[..., Any]:
+    return changing(lambda stream: stream + vectors.to(stream))
+
+
 @contextmanager
 def steered(model: Any, steering: Steering | None) -> Iterator[None]:
     """Meanwhile, the vector is added at every position, in the prompt and in the reply."""
@@ -28,12 +42,8 @@ def steered(model: Any, steering: Steering | None) -> Iterator[None]:
     if not 1 <= steering.layer <= len(layers):
         raise TomflowError(f"The model has the layers 1 to {len(layers)}, and cannot be steered at {steering.layer}.")
 
-    def shift(_module: Any, _inputs: Any, output: Any) -> Any:
-        shifted = _stream(output) + vector.to(_stream(output))
-        return (shifted, *output[1:]) if isinstance(output, tuple) else shifted
-
     # First, so that whatever else reads this layer sees the shift.
-    with layers[steering.layer - 1].register_forward_hook(shift, prepend=True):
+    with layers[steering.layer - 1].register_forward_hook(adding(vector), prepend=True):
         yield
 
 
