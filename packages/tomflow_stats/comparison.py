@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from tomflow_stats.effects import Effect, holm, p_together, weighted
+from tomflow_stats.intervals import Estimate
 from tomflow_stats.pairing import Scores, n_unpaired, paired, paired_means, standardised
 from tomflow_stats.parts import Parts, Sides, in_logits, parts, summed
 from tomflow_stats.power import detectable, needed
@@ -53,10 +54,18 @@ def effect_row(after: Scores, before: Scores, settings: StatsSettings) -> Row:
     }
 
 
-def cells(name: str, effect: Effect | None, confidence: float) -> Row:
+def interval_cells(name: str, value: float | None, low: float | None, high: float | None) -> Row:
     """Those of `with_intervals`."""
+    return {name: value, f"{name}_ci_low": low, f"{name}_ci_high": high}
+
+
+def cells(name: str, effect: Effect | None, confidence: float) -> Row:
     low, high = effect.interval(confidence) if effect else (None, None)
-    return {name: effect.value if effect else None, f"{name}_ci_low": low, f"{name}_ci_high": high}
+    return interval_cells(name, effect.value if effect else None, low, high)
+
+
+def estimate_cells(name: str, estimate: Estimate) -> Row:
+    return interval_cells(name, estimate.value, estimate.ci_low, estimate.ci_high)
 
 
 def parts_row(change: Parts, confidence: float) -> Row:

@@ -10,9 +10,9 @@ from tomflow.runtime.task import Task
 from tomflow.steps.flips.plan import FLIPS, job_name
 from tomflow.steps.stats.evidence import Evidence
 from tomflow_report.cells import CHECKPOINT, SIZES, p_of, plain, rounded, significant, with_interval
-from tomflow_stats.comparison import Row, cells, columns, corrected, with_intervals
+from tomflow_stats.comparison import Row, cells, columns, corrected, estimate_cells, with_intervals
 from tomflow_stats.effects import Effect, p_together
-from tomflow_stats.intervals import Estimate, balanced_score
+from tomflow_stats.intervals import balanced_score
 from tomflow_stats.pairing import Scores, paired, scores_by
 from tomflow_stats.seed_means import mean_over_seeds
 from tomflow_stats.settings import StatsSettings
@@ -117,7 +117,7 @@ def _rows(search: pl.DataFrame, answers: pl.DataFrame, confidence: float) -> lis
         row = {"direction": direction, "ways": ways, "n_directions": 1 if direction == LABEL else search["draw"].max()}
         row["highest"] = own.group_by("draw").agg(pl.col("flipped").mean())["flipped"].max()
         row |= _against_words(own.filter("against_words"), confidence)
-        rows.append(row | counts | _shares(own, confidence) | _named("accuracy", accuracy) | {"p_value": None})
+        rows.append(row | counts | _shares(own, confidence) | estimate_cells("accuracy", accuracy) | {"p_value": None})
     leads = [_lead(*(own.filter(towards=value) for own in sides.values())) for value in values]
     rows[0] |= {name: chosen[name] for name in _WAY} | cells("lead", _lead(*sides.values()), confidence)
     rows[0]["p_value"] = p_together(leads)
@@ -152,14 +152,14 @@ def _shares(right: pl.DataFrame, confidence: float) -> Row:
     flipped, changed, kept = (mean_over_seeds(each, confidence) for each in scores.values())
     low, _ = paired(scores["changed"], _scores(right, ~pl.col("kept"))).interval(confidence)
     row = asdict(flipped) | {"flipped": flipped.value, "follows_sign": (low or 0) > 0}
-    return row | _named("changed", changed) | _named("kept", kept)
+    return row | estimate_cells("changed", changed) | estimate_cells("kept", kept)
 
 
 def _against_words(right: pl.DataFrame, confidence: float) -> Row:
     if right.is_empty():
         return {"n_against_words": 0}
     share = mean_over_seeds(_scores(right, pl.col("flipped")), confidence)
-    return _named("against_words", share) | {"n_against_words": share.n_items}
+    return estimate_cells("against_words", share) | {"n_against_words": share.n_items}
 
 
 def _lead(own: pl.DataFrame, random: pl.DataFrame) -> Effect:
@@ -169,7 +169,3 @@ def _lead(own: pl.DataFrame, random: pl.DataFrame) -> Effect:
 def _scores(right: pl.DataFrame, score: pl.Expr) -> Scores:
     """The random directions count as seeds do, so that an interval allows for the luck of their draw."""
     return scores_by(right.with_columns(score=score, seed="draw", whole=pl.lit("")), "whole")[("",)]
-
-
-def _named(name: str, estimate: Estimate) -> Row:
-    return {name: estimate.value, f"{name}_ci_low": estimate.ci_low, f"{name}_ci_high": estimate.ci_high}

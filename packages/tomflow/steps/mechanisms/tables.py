@@ -16,9 +16,9 @@ from tomflow.steps.mechanisms.plan import PATCHING, SWITCHING
 from tomflow.steps.stats.evidence import Evidence
 from tomflow_benchmarks.story_spans import LAST, STORY
 from tomflow_report.cells import Columns, p_of, plain, rounded, with_interval
-from tomflow_stats.comparison import Row, columns, with_intervals
+from tomflow_stats.comparison import Row, columns, interval_cells, with_intervals
 from tomflow_stats.effects import holm
-from tomflow_stats.shares import Bounded, Sample
+from tomflow_stats.shares import Sample
 
 LEAST_GAP = 0.1
 """In log-odds. A gap or a gain must be clearly larger before any share of it is given."""
@@ -183,11 +183,11 @@ def patching_rows(cells: Cells, sample: Sample) -> tuple[Row, list[Row]]:
     rows = []
     for layer, span in places:
         own, controls = restored["twin", layer, span], {name: restored[name, layer, span] for name in _CONTROLS}
-        row = {"layer": layer, "span": span, "p_value": None, **_named("restored", sample.mean(own))}
+        row = {"layer": layer, "span": span, "p_value": None, **interval_cells("restored", *sample.mean(own))}
         patched = cells["twin", layer, span]
         row |= {"into_true": float(patched.true.mean()), "into_false": float(patched.false.mean())}
         for name, part in ({"share": own} | controls).items() if has_gap else ():
-            row |= _named(name, sample.share(part, gap))
+            row |= interval_cells(name, *sample.share(part, gap))
         if has_gap and 0 < layer < top:
             leads = [own, *(own - control for control in controls.values())]
             row["p_value"] = max(sample.p_above_zero(lead - LEAST_SHARE * gap) or 0.0 for lead in leads)
@@ -237,7 +237,7 @@ def adapter_rows(cells: Cells, sample: Sample) -> tuple[Row, list[Row]]:
         for name, runs in (("without", without), ("alone", alone)):
             row |= {f"gap_{name}": float(runs.gap.mean()), f"both_right_{name}": runs.both_right}
         for name, part in (("lost", after.gap - without.gap), ("kept", alone.gap - before.gap)) if has_gain else ():
-            row |= _named(name, sample.share(part, gain))
+            row |= interval_cells(name, *sample.share(part, gain))
             if bands[1:]:  # A single band holds the whole gain in any model.
                 parts[number, name] = part
         rows.append(row)
@@ -255,7 +255,7 @@ def adapter_rows(cells: Cells, sample: Sample) -> tuple[Row, list[Row]]:
     is_chain = len(main) > len(rows) / 2
     all_small = bool(parts) and all(_passes(sample.p_above_zero(gain / 2 - part), sample) for part in parts.values())
     verdict = SPREAD if is_chain or all_small else PLACED if main else NOT_PLACED
-    summary = _of_whole(after, sample) | _named("gain", sample.mean(gain)) | {"n_layers": bands[-1][1]}
+    summary = _of_whole(after, sample) | interval_cells("gain", *sample.mean(gain)) | {"n_layers": bands[-1][1]}
     summary["adapter_verdict"] = verdict if has_gain else NO_GAIN
     return summary | {"contributing_layers": _listed(contributing), "main_layers": _listed(main)}, rows
 
@@ -270,7 +270,7 @@ def _listed(bands: list[Row]) -> str | None:
 
 def _of_whole(runs: Runs, sample: Sample) -> Row:
     means = {"true_log_odds": float(runs.true.mean()), "false_log_odds": float(runs.false.mean())}
-    return means | {"both_right": runs.both_right} | _named("gap", sample.mean(runs.gap))
+    return means | {"both_right": runs.both_right} | interval_cells("gap", *sample.mean(runs.gap))
 
 
 def _is_clear(whole: np.ndarray, sample: Sample) -> bool:
@@ -279,7 +279,3 @@ def _is_clear(whole: np.ndarray, sample: Sample) -> bool:
 
 def _passes(p_value: float | None, sample: Sample) -> bool:
     return p_value is not None and p_value < 1 - sample.confidence
-
-
-def _named(name: str, values: Bounded) -> Row:
-    return dict(zip(with_intervals(name), values, strict=True))

@@ -11,7 +11,6 @@ from tomflow.study.training_sets import TRAINING_SETS
 from tomflow_benchmarks.benchmark import tagged
 from tomflow_benchmarks.prompts import example
 from tomflow_core.errors import TomflowError
-from tomflow_core.languages import or_english
 from tomflow_core.records import Example, Item
 
 _STORIES_FOR_WORDS = 200
@@ -22,9 +21,10 @@ def lessons_of(name: str, spec: Scratch) -> Iterator[list[Example]]:
     written = cache(_written)
     for number, lesson in enumerate(spec.curriculum):
         try:
-            yield _examples(tagged(written(lesson.data, lesson.stories), lesson.data, lesson.where, lesson.without))
+            items = tagged(written(lesson.data, lesson.stories), lesson.data, lesson.where, lesson.without)
         except TomflowError as error:
             raise TomflowError(f"params.yaml: models.{name}.scratch.curriculum.{number}: {error}") from None
+        yield list(map(example, items))
 
 
 def lesson_problems(jobs: Iterable[Job]) -> list[str]:
@@ -41,13 +41,8 @@ def lesson_problems(jobs: Iterable[Job]) -> list[str]:
 def texts_of(spec: Scratch) -> Iterator[str]:
     """For the tokenizer. They hold the withheld questions too, so models that differ in those have the same tokens."""
     for generator in spec.generators:
-        yield from (each.prompt + each.chosen for each in _examples(_written(generator, _STORIES_FOR_WORDS)))
+        yield from (each.prompt + each.chosen for each in map(example, _written(generator, _STORIES_FOR_WORDS)))
 
 
 def _written(generator: str, stories: int) -> list[Item]:
     return TRAINING_SETS[generator].load(Path(), stories).items
-
-
-def _examples(items: list[Item]) -> list[Example]:
-    english = or_english(None)
-    return [example(item, english) for item in items]

@@ -11,7 +11,7 @@ from tomflow.steps.scratch.plan import SCRATCH
 from tomflow.steps.stats.evidence import Evidence
 from tomflow.study.scratch import Scratch
 from tomflow_core.tables import read_table
-from tomflow_report.cells import plain
+from tomflow_report.cells import plain, rounded
 from tomflow_stats.comparison import Row, columns
 
 _ENDS = 20
@@ -31,8 +31,8 @@ TABLES = (
         {
             "Steps": plain("steps"),
             "Stories": plain("n_stories"),
-            "Loss at the start": lambda row: f"{row['first_loss']:.3f}",
-            "Loss at the end": lambda row: f"{row['last_loss']:.3f}",
+            "Loss at the start": rounded("first_loss"),
+            "Loss at the end": rounded("last_loss"),
         },
     ),
 )

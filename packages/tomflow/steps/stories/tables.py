@@ -12,8 +12,8 @@ from tomflow.steps.stats.evidence import Evidence
 from tomflow.steps.stories.plan import CALLS, SEARCH, SearchSpec
 from tomflow_core.tables import read_records
 from tomflow_report.cells import Cell, plain, rounded, with_interval
-from tomflow_stats.comparison import Row, columns, with_intervals
-from tomflow_stats.intervals import Estimate, mean_score
+from tomflow_stats.comparison import Row, columns, estimate_cells, with_intervals
+from tomflow_stats.intervals import mean_score
 from tomflow_synth.stories import search as searching
 from tomflow_synth.stories.search import Call
 from tomflow_synth.stories.spaces import SPACES
@@ -93,7 +93,7 @@ def compared(calls: Sequence[Call], confidence: float) -> Row:
         row |= _rate(strategy, [call for call in calls if call.strategy == strategy], confidence)
     drawn = [call for call in calls if call.strategy == searching.RANDOM]
     accuracy = mean_score([call.right for call in drawn], [call.slot for call in drawn], confidence)
-    row |= _named("accuracy", accuracy) | {"chance": fmean(1 / call.options for call in drawn)}
+    row |= estimate_cells("accuracy", accuracy) | {"chance": fmean(1 / call.options for call in drawn)}
     row["difference"] = row["search_rate"] - row["random_rate"]
     for end, opposite, sign in (("low", "high", -1), ("high", "low", 1)) if row["n_clusters"] > 1 else ():
         reaches = (
@@ -114,8 +114,8 @@ def described(calls: Sequence[Call], tags: Sequence[str], confidence: float) -> 
             share = mean_score([call.tags[tag] == level for call in wrong], [call.slot for call in wrong], confidence)
             yield (
                 {"strategy": strategy, "tag": tag, "level": level, "n_wrong": sum(errors), "n_calls": len(asked)}
-                | _named("share", share)
-                | _named("error_rate", mean_score(errors, [call.slot for call in asked], confidence))
+                | estimate_cells("share", share)
+                | estimate_cells("error_rate", mean_score(errors, [call.slot for call in asked], confidence))
             )
 
 
@@ -126,7 +126,7 @@ def _rate(strategy: str, calls: Sequence[Call], confidence: float) -> Row:
     by_story = mean_score([story in failed for story in stories], [slot for slot, _ in stories], confidence)
     by_call = {
         name: None if value is None else value * len(stories) / len(calls)
-        for name, value in _named(f"{strategy}_rate", by_story).items()
+        for name, value in estimate_cells(f"{strategy}_rate", by_story).items()
     }
     return by_call | {
         f"{strategy}_calls_per_failure": len(calls) / len(failed) if failed else None,
@@ -144,7 +144,3 @@ def _verdict(row: Row) -> str:
     if row["accuracy_ci_low"] <= row["chance"]:
         return AT_CHANCE
     return FASTER if row["difference_ci_low"] > 0 else SLOWER if row["difference_ci_high"] < 0 else UNCLEAR
-
-
-def _named(name: str, estimate: Estimate) -> Row:
-    return {name: estimate.value, f"{name}_ci_low": estimate.ci_low, f"{name}_ci_high": estimate.ci_high}

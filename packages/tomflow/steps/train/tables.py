@@ -11,7 +11,7 @@ from tomflow.steps.stats.evidence import Evidence
 from tomflow.steps.train.plan import GRPO, TrainingFacts, trainings
 from tomflow_core.tables import read_table
 from tomflow_report.cells import CHECKPOINT, plain, rounded, with_interval
-from tomflow_stats.comparison import Row, columns, with_intervals
+from tomflow_stats.comparison import Row, columns, interval_cells, with_intervals
 from tomflow_stats.trends import Direction, trend
 
 _COUNTS = ("given", "trained", "held_out", "tokens", "answer_tokens", "steps")
@@ -59,8 +59,6 @@ def _reward(job: Job, confidence: float) -> Row:
     return {
         "first_reward": found.first,
         "last_reward": found.last,
-        "reward_change": found.change,
-        "reward_change_ci_low": found.ci_low,
-        "reward_change_ci_high": found.ci_high,
+        **interval_cells("reward_change", found.change, found.ci_low, found.ci_high),
         "reward_verdict": found.verdict,
     }
